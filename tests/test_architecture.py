@@ -14,7 +14,16 @@ from instroute.hosts import host_names
 from instroute.routing.state import State
 
 SOURCE = Path(instroute.__file__).parent
-PUBLIC = ("text", "storage", "project", "terminal", "transcripts", "toolkit", "hosts.claude.native")
+PUBLIC = (
+    "text",
+    "storage",
+    "project",
+    "terminal",
+    "shell",
+    "hosts.claude.transcripts",
+    "toolkit",
+    "hosts.claude.native",
+)
 PLUGINS = [folder.name for folder in (SOURCE / "plugins").iterdir() if (folder / "__init__.py").exists()]
 CORE = [path for path in SOURCE.rglob("*.py") if "plugins" not in path.relative_to(SOURCE).parts]
 

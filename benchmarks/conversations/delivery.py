@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from instroute.recordings import Compaction, Request, Step
+from instroute.hosts.recordings import Compaction, Request, Step
 from instroute.replay.player import Answered
 
 ENOUGH = 0.7  # of a section's characters

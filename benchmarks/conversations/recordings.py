@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from instroute.hosts import load_host
-from instroute.recordings import Call, Compaction, HostText, Prompt, Read, Recording, Request, Step, Usage
+from instroute.hosts.recordings import Call, Compaction, HostText, Prompt, Read, Recording, Request, Step, Usage
 from instroute.replay.sources import moved_to
 
 RECORDED_ROOT = "/repo"

@@ -11,13 +11,13 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.topics.routing import UNRELATED, typed_prompts
-from instroute.compiler.host_view import Audience, tailor
-from instroute.compiler.incremental import Derivations
-from instroute.compiler.keyword_tables import form_table, phrase_table
-from instroute.compiler.layout import Compiled, lay_out
-from instroute.compiler.merge import merge_libraries
-from instroute.compiler.term_table import term_table
-from instroute.compiler.weights import vocabulary_weight
+from instroute.index.compiler.host_view import Audience, tailor
+from instroute.index.compiler.incremental import Derivations
+from instroute.index.compiler.keyword_tables import form_table, phrase_table
+from instroute.index.compiler.layout import Compiled, lay_out
+from instroute.index.compiler.merge import merge_libraries
+from instroute.index.compiler.term_table import term_table
+from instroute.index.compiler.weights import TERM_WEIGHTS, vocabulary_weight
 from instroute.index.reader import Index
 from instroute.index.writer import MatchTables
 from instroute.library.documents import parse_document
@@ -25,7 +25,7 @@ from instroute.library.loader import load_libraries
 from instroute.library.model import Instruction, Library
 from instroute.project.walk import MARKDOWN
 from instroute.routing.evidence import MARGIN, SELECT_SCORE, THRESHOLD_WITH_KEYWORD, gather_evidence
-from instroute.routing.ranking import PROMPT_WEIGHTS, TERM_WEIGHTS
+from instroute.routing.ranking import PROMPT_WEIGHTS
 from instroute.storage.stamps import Watch
 from instroute.text.prompts import own_words
 

@@ -6,13 +6,13 @@ The public names load on first use, because the hook imports this package on eve
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from instroute.contract.hookspecs import hookimpl as hookimpl
-    from instroute.contract.outline import Outline as Outline
-    from instroute.contract.outline import Part as Part
+    from instroute.contract.results import BudgetError as BudgetError
+    from instroute.contract.results import Outline as Outline
+    from instroute.contract.results import Part as Part
+    from instroute.contract.results import Trimmed as Trimmed
+    from instroute.contract.session import Project as Project
     from instroute.contract.session import Session as Session
-    from instroute.contract.settings import Project as Project
-    from instroute.contract.settings import Settings as Settings
-    from instroute.contract.trimmed import BudgetError as BudgetError
-    from instroute.contract.trimmed import Trimmed as Trimmed
+    from instroute.contract.session import Settings as Settings
     from instroute.errors import Fault as Fault
     from instroute.errors import InstrouteError as InstrouteError
     from instroute.events import AddContext as AddContext
@@ -20,35 +20,35 @@ if TYPE_CHECKING:
     from instroute.events import Event as Event
     from instroute.events import On as On
     from instroute.events import Tool as Tool
-    from instroute.plugin_access import Plugins as Plugins
     from instroute.plugins.history.api import trim as trim
     from instroute.plugins.history.assemble import assemble as assemble
     from instroute.plugins.memory.api import Memory as Memory
     from instroute.plugins.summarize.api import summarize as summarize
-    from instroute.router import Conversation as Conversation
-    from instroute.router import Router as Router
-    from instroute.routing.routed import Routed as Routed
+    from instroute.routing.plugin_access import Plugins as Plugins
+    from instroute.routing.router import Conversation as Conversation
+    from instroute.routing.router import Routed as Routed
+    from instroute.routing.router import Router as Router
 
 _HOMES = {
     "AddContext": "events",
-    "BudgetError": "contract.trimmed",
-    "Conversation": "router",
+    "BudgetError": "contract.results",
+    "Conversation": "routing.router",
     "Decline": "events",
     "Event": "events",
     "Fault": "errors",
     "InstrouteError": "errors",
     "Memory": "plugins.memory.api",
     "On": "events",
-    "Outline": "contract.outline",
-    "Part": "contract.outline",
-    "Plugins": "plugin_access",
-    "Project": "contract.settings",
-    "Routed": "routing.routed",
-    "Router": "router",
+    "Outline": "contract.results",
+    "Part": "contract.results",
+    "Plugins": "routing.plugin_access",
+    "Project": "contract.session",
+    "Routed": "routing.router",
+    "Router": "routing.router",
     "Session": "contract.session",
-    "Settings": "contract.settings",
+    "Settings": "contract.session",
     "Tool": "events",
-    "Trimmed": "contract.trimmed",
+    "Trimmed": "contract.results",
     "assemble": "plugins.history.assemble",
     "hookimpl": "contract.hookspecs",
     "summarize": "plugins.summarize.api",

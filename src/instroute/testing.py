@@ -4,7 +4,7 @@ import marshal
 from typing import Any
 
 from instroute.contract.registry import Registry
-from instroute.contract.settings import Project
+from instroute.contract.session import Project
 from instroute.events import AddContext, Decline, Event
 from instroute.routing.steps import wants_event
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 from support import HOOK, Conversation, has_mode, install_plugin
 
-from instroute.error_log import MAX_BYTES, log_error
+from instroute.storage.error_log import MAX_BYTES, log_error
 
 BUG = "import {module} as module\ndef bug(*arguments):\n    raise KeyError(repr(arguments))\nmodule.{name} = bug\n"
 

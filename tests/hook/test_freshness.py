@@ -1,13 +1,9 @@
-"""What a tool call notices in a library that is too large to check on every call, and the hook's own bytecode."""
+"""What a tool call notices in a library that is too large to check on every call."""
 
-import shutil
 import time
-from pathlib import Path
 
 import pytest
 from support import Conversation, write
-
-import instroute
 
 RULE = "---\ncommands: [deploy]\n---\nDEPLOY-RULE\n"
 
@@ -52,30 +48,3 @@ def test_any_other_edit_applies_from_the_next_prompt_and_in_a_new_conversation(t
     write(library, {"instructions/topic98.md": RULE.replace("DEPLOY", "OTHER")})
     turn.prompt("go on")
     assert "OTHER-RULE" in deploy(turn)
-
-
-@pytest.fixture
-def package(tmp_path, library, project):
-    """A copy of the package whose hook has run once, and the environment in which it is the one that runs."""
-    copy = tmp_path / "site/instroute"
-    shutil.copytree(Path(instroute.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
-    env = {"PYTHONPATH": str(copy.parent), "PYTHONDONTWRITEBYTECODE": ""}
-    assert "GIT-RULE" in Conversation(project, "first", env=env).prompt("git").context
-    return copy, env
-
-
-def test_an_upgraded_module_is_not_taken_from_the_bundle(package, project):
-    copy, env = package
-    assert list(copy.glob("__pycache__/*.bundle"))
-    source = copy / "routing/messages.py"
-    source.write_text(source.read_text(encoding="utf-8").replace("From {}:", "UPGRADED {}:"), encoding="utf-8")
-    assert "UPGRADED" in Conversation(project, env=env).prompt("git").context
-
-
-@pytest.mark.parametrize("share", [0, 0.001, 0.5])
-def test_a_bundle_that_is_cut_short_costs_only_time(package, project, share):
-    copy, env = package
-    (bundle,) = copy.glob("__pycache__/*.bundle")
-    content = bundle.read_bytes()
-    bundle.write_bytes(content[: int(len(content) * share)])
-    assert "GIT-RULE" in Conversation(project, env=env).prompt("git").context

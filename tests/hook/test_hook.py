@@ -199,7 +199,7 @@ def test_the_warm_path_imports_no_heavy_library(library, project):
     conversation.prompt("lint")
     answer = conversation.prompt("git")
     imported = {line.rpartition("|")[2].strip() for line in answer.stderr.partition("| site\n")[2].splitlines()}
-    assert "GIT-RULE" in answer.context and "instroute.router" in imported
+    assert "GIT-RULE" in answer.context and "instroute.routing.router" in imported
     assert not imported & {"pluggy", "yaml", "tiktoken", "click", "re", "regex", "json", "typing", "collections"}
 
 

@@ -8,7 +8,7 @@ import pytest
 from support import write
 
 from instroute.hosts.claude.native.instructions import TEXT_SUFFIXES
-from instroute.hosts.setups import host_setup
+from instroute.hosts.setup import host_setup
 from instroute.text.globs import glob_rules
 from instroute.text.paths import matches
 

@@ -12,7 +12,7 @@ from split_support import filler, write_plan
 from support import write
 
 from instroute.hosts.codex.setup import SETUP as CODEX
-from instroute.recordings import Call
+from instroute.hosts.recordings import Call
 from instroute.text.tokens import count_tokens
 
 from .rig.model import conversation

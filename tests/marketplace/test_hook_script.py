@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, write
 
-from instroute.hosts.setups import host_setup
+from instroute.hosts.setup import host_setup
 
 pytestmark = pytest.mark.posix("the plugin does not run on Windows")
 

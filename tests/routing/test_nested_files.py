@@ -198,7 +198,7 @@ def test_a_commit_compiles_nothing(project):
     imported = {line.rpartition("|")[2].strip() for line in conversation.tool(*edit).stderr.splitlines()}
 
     assert "instroute.routing.nested" in imported
-    assert not imported & {"instroute.compiler", "subprocess", "tree_sitter"}
+    assert not imported & {"instroute.index.compiler", "subprocess", "tree_sitter"}
 
 
 def test_it_is_no_saving(project, monkeypatch):

@@ -13,8 +13,8 @@ from init_support import SETTINGS, git, init, put, snapshot
 
 from instroute.cli import main
 from instroute.events import On
-from instroute.hosts.setups import host_setups
-from instroute.plugin_access import Plugins
+from instroute.hosts.setup import host_setups
+from instroute.routing.plugin_access import Plugins
 
 
 def follow(command):

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from init_support import git, init, put
 
 from instroute.cli import main
-from instroute.hosts.setups import host_setups
+from instroute.hosts.setup import host_setups
 
 OPTIONS = {"local": [], "shared": ["--shared"], "user": ["--user"]}
 THEIRS = {"type": "command", "command": "lint"}

@@ -8,7 +8,7 @@ from support import write
 from windows.needs import has_symlinks
 
 from instroute.hosts.claude.native.context import load_context
-from instroute.hosts.setups import host_setup
+from instroute.hosts.setup import host_setup
 
 MAIN_FILES = {"claude": "CLAUDE.md", "codex": "AGENTS.md", "gemini": "GEMINI.md", "copilot": "AGENTS.md"}
 SKILL_FOLDERS = dict.fromkeys(MAIN_FILES, ".agents/skills") | {"claude": ".claude/skills"}

@@ -16,7 +16,7 @@ import instroute
 PROTOCOL = """
 from instroute.events import SizeCap
 from instroute.hosts import Host, Trigger
-from instroute.text.payloads import write_object
+from instroute.storage.json_values import write_object
 
 
 class Acme(Host):
@@ -34,7 +34,7 @@ HOST = Acme()
 SETUP = """
 from instroute.hosts.acme.protocol import HOST
 from instroute.hosts.config_files import check_switch
-from instroute.hosts.setup_base import HostSetup
+from instroute.hosts.setup import HostSetup
 
 
 class AcmeSetup(HostSetup):

@@ -7,7 +7,7 @@ import pytest
 from init_support import SETTINGS, hooks, init, put, refusal
 from support import has_mode
 
-from instroute.hosts.setups import host_setup
+from instroute.hosts.setup import host_setup
 from instroute.setup.json_text import JsonText
 
 STALE = "'/old env/python' -I -c 'from instroute.hook import main; main()' --host claude || true"

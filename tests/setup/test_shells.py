@@ -15,7 +15,7 @@ from init_support import init, put
 
 import instroute
 from instroute.cli import main
-from instroute.hosts.setups import host_setup, host_setups
+from instroute.hosts.setup import host_setup, host_setups
 from instroute.setup import shells
 
 PWSH = shutil.which("pwsh")

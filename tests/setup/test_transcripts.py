@@ -14,7 +14,7 @@ from transcript_support import START, ClaudeTranscript, CodexTranscript
 from instroute.hosts import transcript_files
 from instroute.hosts.claude.setup import SETUP as CLAUDE
 from instroute.hosts.codex.setup import SETUP as CODEX
-from instroute.recordings import Call, Compaction, HostText, Prompt, Request, Usage
+from instroute.hosts.recordings import Call, Compaction, HostText, Prompt, Request, Usage
 
 PATCH = "*** Begin Patch\n*** Add File: a.py\n+x\n*** End Patch"
 OWN_TEXT = "<instroute>\nA rule.\n</instroute>"

@@ -1,6 +1,6 @@
 import json
 
-from instroute.text.json_comments import blank_comments, blank_trailing_commas, find_comments
+from instroute.storage.json_comments import blank_comments, blank_trailing_commas, find_comments
 
 TEXT = '// top\r\n{/* a\nb */ "url": "http://x/*,]\\"", "list": [1, // last\n],}'
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from instroute.text.payloads import read_object, write_object
+from instroute.storage.json_values import read_object, write_object
 
 CHANGED = SimpleNamespace(make_scanner=lambda: None, make_encoder=lambda: None, encode_basestring_ascii=None)
 

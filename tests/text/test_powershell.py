@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from instroute.text.shell import ShellLine
+from instroute.shell.line import ShellLine
 
 
 def parsed(line):

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from instroute.text.shell import ShellLine
+from instroute.shell.line import ShellLine
 
 
 @pytest.mark.parametrize(

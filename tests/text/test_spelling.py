@@ -4,7 +4,7 @@ import ntpath
 
 import pytest
 
-from instroute.text.spelling import windows_path
+from instroute.text.path_case import windows_path
 
 
 @pytest.mark.parametrize(

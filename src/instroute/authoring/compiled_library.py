@@ -5,14 +5,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from instroute.compiler.build import compile_libraries, load_libraries_cached
-from instroute.compiler.host_view import Audience, tailor
-from instroute.compiler.merge import merge_libraries
 from instroute.hosts import DEFAULT_HOST, load_host
+from instroute.index.compiler.build import compile_libraries, load_libraries_cached
+from instroute.index.compiler.host_view import Audience, tailor
+from instroute.index.compiler.merge import merge_libraries
 from instroute.index.reader import Index
 from instroute.library.folder import LibraryFolder
 from instroute.library.model import Instruction, Library
-from instroute.router import Router
+from instroute.routing.router import Router
 from instroute.storage.stamps import Watch
 from instroute.text.tokens import count_tokens
 

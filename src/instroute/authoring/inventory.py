@@ -9,7 +9,7 @@ from instroute.library.model import LeftOut
 
 if TYPE_CHECKING:
     from instroute.index.reader import Index
-    from instroute.router import Router
+    from instroute.routing.router import Router
 
 
 class ListedFile(NamedTuple):

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from instroute.authoring.compiled_library import DEFAULT_CAP, CompiledLibrary, compile_in_memory, normalize_prompt
 from instroute.authoring.example_files import save_example
-from instroute.compiler.phrases import key_of_example
 from instroute.errors import InstrouteError, did_you_mean
+from instroute.index.compiler.phrases import key_of_example
 from instroute.library.model import Instruction
 from instroute.library.names import name_of
-from instroute.router import Router
 from instroute.routing.explain import Candidate
+from instroute.routing.router import Router
 
 MAX_CHARACTERS = 500
 

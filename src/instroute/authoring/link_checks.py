@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from instroute.authoring.compiled_library import CompiledLibrary
 from instroute.errors import Fault, InstrouteError, did_you_mean
-from instroute.hosts.setups import host_setups
+from instroute.hosts.setup import host_setups
 from instroute.library.folder import MAX_FILE_BYTES, LibraryFolder
 from instroute.project.boundary import real_path
 from instroute.project.root import PROJECT_LIBRARY

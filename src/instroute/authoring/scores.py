@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from instroute.authoring.cases import Case
-from instroute.routing.routed import Routed
+from instroute.routing.router import Routed
 
 
 class Outcome(NamedTuple):

@@ -7,7 +7,7 @@ from instroute.authoring.balance import Balance, TokenCost, balance_of, token_co
 from instroute.authoring.suggestions import Suggestion, TriggersByName, suggest_changes
 from instroute.authoring.usage_totals import UsageTotals, add_up_usage
 from instroute.index.reader import Index
-from instroute.router import Router
+from instroute.routing.router import Router
 from instroute.text.prices import Prices
 
 

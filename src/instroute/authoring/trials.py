@@ -6,8 +6,8 @@ from typing import NamedTuple
 from instroute.authoring.cases import Case
 from instroute.authoring.compiled_library import DEFAULT_CAP, CompiledLibrary, normalize_prompt
 from instroute.authoring.scores import Outcome, outcome_of
-from instroute.router import Router
 from instroute.routing.explain import Candidate
+from instroute.routing.router import Router
 from instroute.terminal import with_progress
 
 _FOLDS = 5

@@ -42,7 +42,7 @@ def _fault_for(error: Exception, command: str | None) -> Fault:
     if isinstance(error, OSError):
         return Fault("", 0, str(error))
 
-    from instroute.error_log import unexpected_fault  # slow to import, and rarely needed
+    from instroute.storage.error_log import unexpected_fault  # slow to import, and rarely needed
 
     step = f"instroute {command}" if command else "instroute"
     return unexpected_fault(step, error)

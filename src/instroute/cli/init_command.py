@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from instroute.hosts import DEFAULT_HOST
-from instroute.hosts.setups import host_setups
+from instroute.hosts.setup import host_setups
 from instroute.setup.plugin_plans import plugin_options
 from instroute.setup.starters import STARTERS
 from instroute.terminal import examples, json_option, say_json, say_lines

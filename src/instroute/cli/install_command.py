@@ -3,8 +3,7 @@ from pathlib import Path
 
 import click
 
-from instroute.hosts.setup_base import HostSetup
-from instroute.hosts.setups import host_setup, host_setups
+from instroute.hosts.setup import HostSetup, host_setup, host_setups
 from instroute.project.root import find_root
 from instroute.setup.changes import HookChange, apply_changes
 from instroute.setup.install import plan_install

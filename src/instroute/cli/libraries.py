@@ -1,7 +1,7 @@
 """Finding the libraries that a command works on."""
 
 from instroute.errors import InstrouteError
-from instroute.router import Router
+from instroute.routing.router import Router
 
 
 def router_for(library: str | None) -> Router:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import click
 
 from instroute.contract.discovery import installed_plugins
-from instroute.plugin_access import Plugins
+from instroute.routing.plugin_access import Plugins
 from instroute.terminal import examples, exit_on, json_option, library_option, say, say_json, say_table
 
 

@@ -40,7 +40,7 @@ def command(transcripts: tuple[Path, ...], plan: Path | None, library: str | Non
 
 
 def _planned_files(plan: Path) -> dict[Path, str]:
-    from instroute.plugin_access import Plugins
+    from instroute.routing.plugin_access import Plugins
 
     plugins = Plugins()
     files = plugins.first("instroute_planned_files", dict, plan=plan)

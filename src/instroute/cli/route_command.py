@@ -8,7 +8,7 @@ from instroute.cli.reply_rows import HEADS, pointer_rows, sent_row
 from instroute.hosts import DEFAULT_HOST, host_names, load_host
 from instroute.index.reader import Index
 from instroute.routing.explain import Candidate
-from instroute.routing.routed import Routed
+from instroute.routing.router import Routed
 from instroute.terminal import (
     examples,
     exit_on,

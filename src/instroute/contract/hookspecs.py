@@ -15,12 +15,8 @@ if TYPE_CHECKING:
 
     import click
 
-    from instroute.contract.init_plan import InitPlan
-    from instroute.contract.outline import Outline
-    from instroute.contract.session import Session
-    from instroute.contract.settings import Project, Settings
-    from instroute.contract.trimmed import Trimmed
-    from instroute.contract.uninstall_plan import UninstallPlan
+    from instroute.contract.results import InitPlan, Outline, Trimmed, UninstallPlan
+    from instroute.contract.session import Project, Session, Settings
     from instroute.events import AddContext, Decline, Event, On
 
 hookspec = pluggy.HookspecMarker("instroute")

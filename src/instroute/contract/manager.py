@@ -167,7 +167,7 @@ def _finish(wrapper: pluggy.HookImpl, generator: Generator[None, Any, Any], resu
 def _fault(name: str, step: str, error: BaseException) -> Fault:
     import traceback
 
-    from instroute.error_log import log_error
+    from instroute.storage.error_log import log_error
 
     if isinstance(error, InstrouteError):  # the plugin's own words, such as on a bad setting
         return Fault(error.fault.file, error.fault.line, f'plugin "{name}": {error.fault.message}')

@@ -6,8 +6,7 @@ import marshal
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from instroute.contract.manager import Call, Manager, PluginAnswer
-from instroute.contract.session import Session
-from instroute.contract.settings import Project, Settings
+from instroute.contract.session import Project, Session, Settings
 from instroute.errors import InstrouteError
 from instroute.events import AddContext, Decline, Event, On, PluginResults
 

@@ -4,8 +4,6 @@ import gc
 import os
 import sys
 
-from instroute.bytecode import import_from_bundle
-
 _MAX_SECONDS = 28
 USAGE = """\
 usage: instroute-hook --host NAME [--library DIR]
@@ -19,7 +17,6 @@ def main() -> None:
     gc.disable()  # the process is about to end anyway
     try:
         _limit_time()
-        import_from_bundle()
         from instroute.events import OFF_VALUES
 
         options = _parse_options(sys.argv[1:])
@@ -30,7 +27,7 @@ def main() -> None:
 
             run(options["--host"], options.get("--library"))
     except BaseException as error:
-        from instroute.error_log import unexpected_fault
+        from instroute.storage.error_log import unexpected_fault
 
         print(f"instroute: {unexpected_fault('the hook', error)}", file=sys.stderr)
     finally:

@@ -10,8 +10,8 @@ from instroute.hook.reconcile import reconcile
 from instroute.hook.replies import faults_to_tell, reply_for, with_task
 from instroute.hook.state_store import StateFile, main_agent_event, parent_event, task_event
 from instroute.hosts import load_host
-from instroute.router import Router
 from instroute.routing import advance
+from instroute.routing.router import Router
 from instroute.routing.usage import usage_after
 
 TYPE_CHECKING = False
@@ -126,7 +126,7 @@ def _print(host: Host, event: Event, reply: Reply) -> None:
 
 def _report_bug(host: Host, event: Event, error: Exception) -> None:
     """Hosts hide a hook's stderr, so the user is told with each prompt, though not with each tool call."""
-    from instroute.error_log import unexpected_fault
+    from instroute.storage.error_log import unexpected_fault
 
     message = f"instroute: {unexpected_fault('the hook', error)}"
     print(message, file=sys.stderr)

@@ -9,7 +9,7 @@ import os
 
 from instroute.events import BATCH_END, POWERSHELL, TURN_END, Event, Tool
 from instroute.project.root import as_stored, stored_path
-from instroute.text.payloads import object_at, read_object, text_at, write_object
+from instroute.storage.json_values import object_at, read_object, text_at, write_object
 from instroute.values import Value
 
 TYPE_CHECKING = False

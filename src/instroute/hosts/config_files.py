@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from instroute.errors import InstrouteError
-from instroute.hosts.setup_base import Obstacle
+from instroute.hosts.setup import Obstacle
 from instroute.project.boundary import real_path
 from instroute.project.files import read_text
-from instroute.text.json_comments import blank_comments
-from instroute.text.payloads import object_at
+from instroute.storage.json_comments import blank_comments
+from instroute.storage.json_values import object_at
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from datetime import datetime
 from instroute.events import Tool
 from instroute.hosts import Host
 from instroute.hosts.transcript_files import Row
+from instroute.storage.json_values import blocks_in, text_at
 from instroute.text.estimate import likely_tokens
-from instroute.text.payloads import blocks_in, text_at
 
 _IMAGE_TOKENS = 1_500  # about the most that providers bill for one, after scaling it down
 _IMAGE_TYPES = ("image", "input_image", "local_image", "document", "input_file")

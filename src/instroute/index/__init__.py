@@ -19,7 +19,14 @@ if TYPE_CHECKING:
 
 FORMAT = 10
 LEXICON_SHARDS = 1024
-SECTION_GAP = "\n\n"  # between the pieces of a reply; a section's token count includes one
+SHORT_FILE_TOKENS = 500  # up to this size, the index lists a file's distinctive terms
+EVERY_GLOB = "\0"  # the needle under which the index lists each file that has globs
+WEIGHT_SCALE = 10_000  # a term's weight is stored as a 16-bit integer
+
+# Rows of the term table that list files, and hold no weights. No term starts with "+".
+AMBIGUOUS_ROW = "+stem "  # and an everyday stem: the files that have it in their name or keywords
+FORM_ROW = "+form "  # and a word: those of them that declare this very word, in some inflection
+KEYWORDS_ONLY_ROW = "+keywords only"  # the files that their text may not select
 
 
 class Header(Value):
@@ -98,18 +105,6 @@ class Card(Value):
     tokens: int
     library: int
     fault: FaultRow | None  # why it is missing or unreadable
-
-
-class Section(Value):
-    """A heading and its text."""
-
-    text: str
-    tokens: int
-    digest: str  # "HEADING:TEXT", so that an edited section can be told from a new one
-    under: str  # the headings above it
-    under_tokens: int
-    terms: str  # its stems, with a space on each side of each
-    title_terms: str
 
 
 class NestedFile(Value):

@@ -14,9 +14,9 @@ from instroute.index import (
     NestedFile,
     Pattern,
     Phrase,
-    Section,
     fingerprint,
 )
+from instroute.library import Section
 from instroute.storage.records import digest
 from instroute.storage.tables import Tables
 from instroute.values import EMPTY

@@ -6,7 +6,7 @@ from collections import Counter
 import yaml
 
 from instroute.errors import Fault, InstrouteError
-from instroute.index import SECTION_GAP, Section
+from instroute.library import SECTION_GAP, Section
 from instroute.library.fields import read_fields
 from instroute.library.foreign_keys import FOREIGN_KEYS
 from instroute.library.lenient_yaml import OUR_KEY_AND_COLON

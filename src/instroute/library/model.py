@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from instroute.errors import Fault
-from instroute.index import Section
+from instroute.library import Section
 from instroute.library.packed import PackedCounts, Sections, pack_counts
 from instroute.library.schema import TRIGGER_KEYS, Fields, value_of
 

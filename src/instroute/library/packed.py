@@ -5,7 +5,7 @@ from collections.abc import ItemsView, Iterator, Mapping, ValuesView
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from instroute.index import Section
+from instroute.library import Section
 from instroute.storage.records import dump_checked, load_checked
 
 

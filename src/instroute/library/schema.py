@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from instroute.contract.settings import PLACE
+from instroute.contract.session import PLACE
 from instroute.values import EMPTY
 
 # For each key, every value given for it, with its file and line. Lists add up; otherwise the last value wins.

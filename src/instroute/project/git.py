@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 from instroute.errors import InstrouteError
 
@@ -17,6 +18,9 @@ _NO_PROGRAMS = (
 # The last two keep a partial clone from fetching, through a transport of its choice, an object that it lacks.
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none/"}
 TIMEOUT = 20.0  # seconds
+MAX_COMMITS = 300
+_MAX_PATHS_IN_COMMIT = 100  # a larger one is an import or a reformatting, and says nothing of ordinary work
+_COMMIT_MARK = "\x01"
 
 
 def run_git(root: Path, *arguments: str, stdin: str = "", seconds: float | None = None) -> str:
@@ -49,3 +53,24 @@ def _find_git() -> str | None:
     if program and os.path.isabs(program):
         return program
     return None
+
+
+class Commit(NamedTuple):
+    subject: str
+    paths: list[str]  # from the project's root
+    id: str = ""
+    time: int = 0
+
+
+def recent_commits(root: Path) -> list[Commit]:
+    """Return the commits that changed something below `root`, latest first. Outside a repository there are none."""
+    options = ["--no-merges", "--no-renames", "--no-show-signature", "--relative", "--name-only", "-z"]
+    log = run_git(root, "log", f"--max-count={MAX_COMMITS}", "--format=%x00%x01%h %ct %s", *options, "--", ".")
+    commits = []
+    for record in log.split(f"\0{_COMMIT_MARK}")[1:]:
+        head, *names = record.split("\0")
+        short_hash, time, subject = head.split(" ", 2)
+        paths = [name.lstrip("\n") for name in names if name.strip()]
+        if len(paths) <= _MAX_PATHS_IN_COMMIT:
+            commits.append(Commit(subject, paths, short_hash, int(time or 0)))
+    return commits

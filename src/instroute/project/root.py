@@ -27,7 +27,7 @@ _MAX_WORDS = 100
 def absolute_path(path: str, cwd: str) -> str:
     """Return a path that an agent or a user wrote, as the system takes it."""
     if sys.platform == "win32":
-        from instroute.text.spelling import windows_path
+        from instroute.text.path_case import windows_path
 
         path, cwd = windows_path(path), windows_path(cwd)
     return os.path.normpath(os.path.join(cwd, path))
@@ -37,7 +37,7 @@ def as_stored(path: str) -> str:
     """Return an absolute path in the case that it has on disk, so that two names of one file are equal."""
     if sys.platform == "linux" and not path.startswith("/mnt/"):  # where WSL has the drives of Windows
         return path
-    from instroute.text.spelling import native_path, stored_spelling
+    from instroute.text.path_case import native_path, stored_spelling
 
     return stored_spelling(native_path(path))
 

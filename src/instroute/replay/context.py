@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from instroute.recordings import Call, Compaction, HostText, Prompt, Recording, Request, Step
+from instroute.hosts.recordings import Call, Compaction, HostText, Prompt, Recording, Request, Step
 
 _BY_TOOL = {"read": "file reads", "edit": "edits", "write": "edits", "shell": "shell", "agent": "subagents' results"}
 _HOSTS_OWN = "the host's own prompt and tools"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from instroute.recordings import Call, Compaction, Recording, Request, Usage
+from instroute.hosts.recordings import Call, Compaction, Recording, Request, Usage
 from instroute.text.prices import Prices
 
 _CACHE_HIT = 0.9  # of the first request that had a text: a later one that read this much from the cache read the text

@@ -1,6 +1,6 @@
 """A fork's transcript starts with a copy of its parent's, which was paid for only once."""
 
-from instroute.recordings import Call, HostText, Recording, Request, Step
+from instroute.hosts.recordings import Call, HostText, Recording, Request, Step
 
 
 def without_copies(recording: Recording, counted: set[str]) -> Recording:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from instroute.compiler.host_view import host_rule
 from instroute.events import Tool
 from instroute.hosts.native import NativeContext, OnDemandFile
-from instroute.hosts.setup_base import HostSetup
+from instroute.hosts.setup import HostSetup
 from instroute.index import HostRule
+from instroute.index.compiler.host_view import host_rule
 from instroute.project.root import nested_folders
 from instroute.routing.host_loads import is_loaded_by
 from instroute.text.tokens import count_tokens

@@ -5,18 +5,18 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 
-from instroute.compiler.phrases import key_of_example
 from instroute.events import Event
+from instroute.hosts.recordings import Call, Recording
+from instroute.index.compiler.phrases import key_of_example
 from instroute.project.root import stored_path
-from instroute.recordings import Call, Recording
 from instroute.replay.library import HostLibrary
 from instroute.replay.own_reads import OwnRead
 from instroute.replay.player import Answered
 from instroute.replay.report import Lesson
 from instroute.routing.state import State
+from instroute.shell.line import ShellLine
 from instroute.text.display import one_line
 from instroute.text.prompts import own_words
-from instroute.text.shell import ShellLine
 from instroute.text.words import BREAK, STOP_WORDS, words
 
 _MAX_LESSONS = 5

@@ -5,14 +5,14 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from instroute.compiler.build import compile_libraries, load_libraries_cached
-from instroute.compiler.host_view import Audience
 from instroute.events import Event
 from instroute.hosts import load_host
 from instroute.hosts.native import NativeContext
-from instroute.hosts.setups import host_setup
+from instroute.hosts.setup import host_setup
+from instroute.index.cache import IndexKey, with_nested_files
+from instroute.index.compiler.build import compile_libraries, load_libraries_cached
+from instroute.index.compiler.host_view import Audience
 from instroute.index.reader import Index
-from instroute.index_cache import IndexKey, with_nested_files
 from instroute.library.documents import parse_document
 from instroute.library.model import Instruction, Library
 from instroute.library.names import name_of
@@ -43,7 +43,7 @@ class HostLibrary:
         self.host_files = HostFiles(self.setup, root, native)
 
     def answer(self, event: Event, state: State) -> Answer:
-        index = with_nested_files(self.index, self._key, event, state)
+        index = with_nested_files(self.index, self._key, event, [*state.context.sent, *state.history.recent])
         return answer_event(index, event, state, Subscribers(event, state.plugins), self.host.cap, lambda: state)
 
 

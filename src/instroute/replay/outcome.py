@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from instroute.events import Event
-from instroute.recordings import Prompt, Recording, Request
+from instroute.hosts.recordings import Prompt, Recording, Request
 from instroute.replay.context import context_parts
 from instroute.replay.costs import Pricing
 from instroute.replay.lessons import missing_examples

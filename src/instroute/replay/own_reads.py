@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from instroute.hosts.recordings import Call, Recording
 from instroute.index.reader import Index
 from instroute.project.root import stored_path
-from instroute.recordings import Call, Recording
 from instroute.replay.player import Answered
-from instroute.text.shell import ShellLine
+from instroute.shell.line import ShellLine
 
 
 class OwnRead(NamedTuple):

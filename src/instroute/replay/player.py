@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from instroute.events import TURN_END, Event
-from instroute.recordings import Call, Compaction, Prompt, Recording, Request
+from instroute.hosts.recordings import Call, Compaction, Prompt, Recording, Request
 from instroute.replay.library import HostLibrary
 from instroute.routing import advance
 from instroute.routing.state import State

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from instroute.recordings import Call, Compaction, Recording, Request
+from instroute.hosts.recordings import Call, Compaction, Recording, Request
 from instroute.replay.costs import Pricing
 from instroute.replay.report import ReadSaving
 

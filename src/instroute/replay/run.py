@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from instroute.hosts.recordings import Recording, Request
 from instroute.project.root import find_libraries
-from instroute.recordings import Recording, Request
 from instroute.replay import tally
 from instroute.replay.forks import without_copies
 from instroute.replay.lessons import best_lessons

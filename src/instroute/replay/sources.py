@@ -8,11 +8,11 @@ from pathlib import Path
 from instroute.errors import InstrouteError
 from instroute.events import Tool
 from instroute.hosts import DEFAULT_HOST
-from instroute.hosts.setups import host_setups, hosts_in_use
-from instroute.project.commits import Commit, recent_commits
+from instroute.hosts.recordings import Call, Prompt, Recording, Request, Step
+from instroute.hosts.setup import host_setups, hosts_in_use
+from instroute.project.git import Commit, recent_commits
 from instroute.project.root import PROJECT_LIBRARY, find_root
 from instroute.project.walk import walk_files
-from instroute.recordings import Call, Prompt, Recording, Request, Step
 from instroute.text.estimate import likely_tokens
 
 _ENDINGS = (".jsonl", ".jsonl.zst")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from instroute.recordings import Call, Compaction, Recording
+from instroute.hosts.recordings import Call, Compaction, Recording
 from instroute.replay.costs import Cost, Pricing
 from instroute.replay.library import HostLibrary
 from instroute.replay.own_reads import OwnRead

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from instroute.index import SECTION_GAP
+from instroute.library import SECTION_GAP
 from instroute.routing import messages
 
 TYPE_CHECKING = False
@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence, Set
 
     from instroute.events import SizeCap
-    from instroute.index import Section
     from instroute.index.reader import Entry
+    from instroute.library import Section
     from instroute.routing.messages import Piece
     from instroute.routing.state import Context
 

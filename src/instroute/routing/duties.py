@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from instroute.events import TURN_END
 from instroute.routing import tool_rules
-from instroute.text.programs import may_touch_files, may_write_folders, searchable
+from instroute.shell.programs import may_touch_files, may_write_folders, searchable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from instroute.index.reader import Index
     from instroute.routing.choose import Plan
     from instroute.routing.state import Context, Duties, Owed
-    from instroute.text.shell import ShellLine
+    from instroute.shell.line import ShellLine
 
 
 def check_duties(index: Index, event: Event, plan: Plan, context: Context, duties: Duties) -> tuple[Plan, Owed]:
@@ -80,7 +80,7 @@ class _Review:
             if duty.number in called:
                 self._check(duty)
         if tool.kind == "shell" and self._may_matter(searchable(tool)):
-            from instroute.text.shell import ShellLine  # its grammar is slow to load
+            from instroute.shell.line import ShellLine  # its grammar is slow to load
 
             for pipeline in ShellLine(tool.command, self._event.cwd, tool.shell).pipelines():
                 self._follow_pipeline(pipeline)

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 SELECT_SCORE = 1.0
 THRESHOLD_WITH_KEYWORD = 0.95  # a keyword has shown that the prompt is on the library's topics
 THRESHOLD_FOR_SHORT_FILE = 0.8  # which costs little to send by mistake, and has few words by which to score
-SHORT_FILE_TOKENS = 500
 MARGIN = 0.38  # how far below the best a score may be
 POINT_SCORE = 0.65
 LIKELY_SCORE = 0.33  # a file under this is not considered

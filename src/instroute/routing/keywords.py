@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from instroute.text.words import BREAK, plain, words
+from instroute.text.words import example_key, plain, words
 from instroute.values import EMPTY, Value
 
 TYPE_CHECKING = False
@@ -49,11 +49,6 @@ def find_keywords(index: Index, text: str, reading: Reading = AS_TYPED) -> tuple
             if search.finds(phrase.words) and _has_literal(folded, phrase.literal):
                 _note_trigger(vetoed if phrase.vetoes else fired, phrase.number, phrase.written)
     return fired, vetoed
-
-
-def example_key(found: list[str]) -> str:
-    """Return the key among the phrases of an example with just these words. No keyword starts with it."""
-    return "= " + " ".join([word for word in found if word != BREAK])
 
 
 def _note_trigger(by_file: ByFile, number: int, written: str) -> None:

@@ -8,15 +8,15 @@ from __future__ import annotations
 
 import os
 
-from instroute.index import SECTION_GAP
+from instroute.library import SECTION_GAP
 from instroute.text.prompts import escape_closing_tags
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from instroute.index import Section
     from instroute.index.reader import Entry
+    from instroute.library import Section
     from instroute.routing.state import Context
 
     Piece = tuple[str, int]  # a text and its tokens

@@ -68,7 +68,7 @@ def _touched_by(tool: Tool, cwd: str) -> _Touched:
 
 
 def _touched_by_line(tool: Tool, cwd: str) -> _Touched:
-    from instroute.text.shell import ShellLine  # its grammar is slow to load
+    from instroute.shell.line import ShellLine  # its grammar is slow to load
 
     line = ShellLine(tool.command, cwd, tool.shell)
     named = [word for words in line.commands if words[0] not in _ONLY_LOOKING for word in words]

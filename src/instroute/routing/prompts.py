@@ -58,7 +58,7 @@ def read_prompt(index: Index, text: str) -> Reading:
     suspects = _suspects(index, _plain_words(edges))
     if not suspects:
         return AS_TYPED
-    from instroute.routing.respelling import respell
+    from instroute.routing.typos import respell
 
     return respell(index, parts, suspects)
 

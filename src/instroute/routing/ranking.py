@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from instroute.index import AMBIGUOUS_ROW, FORM_ROW, KEYWORDS_ONLY_ROW, WEIGHT_SCALE
 from instroute.text.words import STOP_WORDS, pairs, stems, words
 from instroute.values import Value
 
@@ -10,16 +11,6 @@ if TYPE_CHECKING:
     from instroute.index.reader import Index
 
 # `benchmarks/topics/routing_fit.py` fits these weights, and shows what each is worth.
-# What one of the prompt's terms says for a file. These are compiled into the index.
-TERM_WEIGHTS = {
-    "bm25": 0.832,  # a word, by BM25F over all fields
-    "word": 0.057,  # any word that the file has
-    "density": 0.423,  # a word that is denser in the file than in the others and in everyday English
-    "name": 0.347,  # a word's share of the file's name
-    "brief": 0.926,  # a rare word in a brief text, which has no room for asides
-    "bare": 0.938,  # a rare word in the text of a file that has no description
-    "pair": 0.717,  # two words side by side
-}
 # What the prompt as a whole adds to a file's score.
 PROMPT_WEIGHTS = {
     "declared": 0.064,  # for each of up to three words in the file's name, keywords, or description or else opening
@@ -29,13 +20,6 @@ PROMPT_WEIGHTS = {
     "many_words": -0.431,  # and its fourth root: among many, some always match
     "constant": 1.011,
 }
-
-WEIGHT_SCALE = 10_000  # a term's weight is stored as a 16-bit integer
-
-# Rows of the term table that list files, and hold no weights. No term starts with "+".
-AMBIGUOUS_ROW = "+stem "  # and an everyday stem: the files that have it in their name or keywords
-FORM_ROW = "+form "  # and a word: those of them that declare this very word, in some inflection
-KEYWORDS_ONLY_ROW = "+keywords only"  # the files that their text may not select
 
 _OTHER_WORD_SHARE = 0.5  # of a stem's weight, where the prompt has "product" and the file "production"
 _MAX_DECLARED = 3

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from instroute.events import Tool
-    from instroute.index import Section
     from instroute.index.reader import Entry
+    from instroute.library import Section
 
     Owed = Mapping[str, Sequence[str]]  # commands of `requires`, by the name of their file
 

@@ -92,7 +92,7 @@ def wants_event(subscriptions: Sequence[On], event: Event, watched: Set[str]) ->
 
 
 def _maybe_written(tool: Tool, cwd: str, watched: Set[str]) -> list[str]:
-    from instroute.text.programs import may_write_files, searchable  # a prompt does without it
+    from instroute.shell.programs import may_write_files, searchable  # a prompt does without it
 
     line = searchable(tool)
     if not may_write_files(line):
@@ -181,8 +181,8 @@ def _match_and_choose(
     except Damaged:
         raise
     except Exception as error:
-        from instroute.error_log import unexpected_fault
         from instroute.routing.fallback import after_crash
+        from instroute.storage.error_log import unexpected_fault
 
         fault = unexpected_fault("routing", error)
         plan = after_crash(index, fault, context) if event.routes else Plan()
@@ -226,7 +226,7 @@ def _being_read(index: Index, event: Event) -> list[Entry]:
         return []
     paths = tool.paths if tool.kind == "read" else []
     if tool.kind == "shell" and _may_name_an_instruction(tool.command):
-        from instroute.text.shell import ShellLine  # its grammar is slow to load
+        from instroute.shell.line import ShellLine  # its grammar is slow to load
 
         paths = [stored_path(path, event.cwd) for path in ShellLine(tool.command, event.cwd, tool.shell).read]
     numbers = index.numbers_at(paths) if paths else []

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import time
 
+from instroute.index import EVERY_GLOB
 from instroute.project.root import absolute_path, checkouts_around
-from instroute.text.programs import may_touch_files, may_write_folders, searchable
+from instroute.shell.programs import may_touch_files, may_write_folders, searchable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,9 +15,7 @@ if TYPE_CHECKING:
     from instroute.index import CommandRule, Glob
     from instroute.index.reader import Index
     from instroute.routing.keywords import ByFile
-    from instroute.text.shell import ShellLine
-
-EVERY_GLOB = "\0"  # the needle under which the index lists each file that has globs
+    from instroute.shell.line import ShellLine
 
 _PATCH_MARKS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 _EDITING_KINDS = ("edit", "write")
@@ -122,7 +121,7 @@ def _parse_if_needed(index: Index, event: Event, tool: Tool) -> ShellLine | None
     )
     if not may_match:
         return None
-    from instroute.text.shell import ShellLine  # its grammar is slow to load
+    from instroute.shell.line import ShellLine  # its grammar is slow to load
 
     return ShellLine(tool.command, event.cwd, tool.shell)
 
@@ -154,7 +153,7 @@ def _match_paths(index: Index, event: Event, paths: list[str]) -> dict[int, str]
     candidates = index.files_with_globs_for("\n".join(absolute))
     if not candidates:
         return {}
-    from instroute.text.spelling import ignores_case
+    from instroute.text.path_case import ignores_case
 
     root = index.header.root or event.project
     return _match_globs(index, candidates, _paths_from_root(absolute, root), ignores_case(root))
@@ -164,8 +163,8 @@ def _match_below(index: Index, event: Event, replaced: list[str]) -> dict[int, s
     """Return, by file number, a glob for something below one of the paths that are removed, moved or copied over."""
     if not replaced:
         return {}
+    from instroute.text.path_case import ignores_case
     from instroute.text.paths import expand_wildcards, files_below, starts_below
-    from instroute.text.spelling import ignores_case
 
     deadline = time.monotonic() + _MAX_SECONDS / 2
     root = index.header.root or event.project

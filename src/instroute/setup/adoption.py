@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from instroute.index.reader import Index
-from instroute.router import Router
+from instroute.routing.router import Router
 from instroute.text.display import counted
 
 

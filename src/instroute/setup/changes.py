@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from instroute.hosts.setup_base import HostSetup
+from instroute.hosts.setup import HostSetup
 from instroute.project.files import write_all
 from instroute.project.ignore import merge_rules
 from instroute.setup.receipts import Receipt, delete_receipt, load_receipt, save_receipt

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from instroute.hosts.setups import host_setups
+from instroute.hosts.setup import host_setups
 from instroute.library.formats import RULE_FOLDERS
 from instroute.project.root import PROJECT_LIBRARY
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from instroute.hosts.setup_base import HostSetup
+from instroute.hosts.setup import HostSetup
 from instroute.setup import shells
 from instroute.setup.interpreter import IMPORT_HOOK, python_command
 

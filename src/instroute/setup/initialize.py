@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from instroute.contract.init_plan import InitPlan
+from instroute.contract.results import InitPlan
 from instroute.hosts import DEFAULT_HOST
-from instroute.hosts.setup_base import HostSetup
-from instroute.hosts.setups import host_setup, host_setups, hosts_in_use
+from instroute.hosts.setup import HostSetup, host_setup, host_setups, hosts_in_use
 from instroute.project.boundary import check_destination, real_path
 from instroute.project.root import PROJECT_LIBRARY, find_root
 from instroute.setup.changes import HookChange, apply_changes

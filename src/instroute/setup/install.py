@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from instroute.hosts.setup_base import HostSetup
+from instroute.hosts.setup import HostSetup
 from instroute.project.boundary import real_path
 from instroute.project.ignore import is_tracked
 from instroute.setup.changes import HookChange

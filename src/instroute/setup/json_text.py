@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from instroute.text.json_comments import STRING, blank_comments, find_comments
+from instroute.storage.json_comments import STRING, blank_comments, find_comments
 
 Keys = Sequence[str | int]
 

@@ -7,9 +7,8 @@ from pathlib import Path
 import click
 
 from instroute.contract.discovery import installed_plugins
-from instroute.contract.init_plan import InitPlan
 from instroute.contract.registry import Registry
-from instroute.contract.uninstall_plan import UninstallPlan
+from instroute.contract.results import InitPlan, UninstallPlan
 from instroute.errors import InstrouteError
 from instroute.project.boundary import check_destination, real_path, stays_inside
 from instroute.project.files import read_bytes

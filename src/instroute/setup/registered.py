@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from instroute.errors import InstrouteError
-from instroute.hosts.setup_base import SCOPES, HostSetup
-from instroute.hosts.setups import host_setups
+from instroute.hosts.setup import SCOPES, HostSetup, host_setups
 from instroute.project.boundary import stays_inside
 from instroute.setup.settings_file import read_settings
 

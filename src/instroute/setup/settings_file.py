@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from instroute.errors import InstrouteError
 from instroute.hosts import Trigger
-from instroute.hosts.setup_base import HookEntry, HostSetup
+from instroute.hosts.setup import HookEntry, HostSetup
 from instroute.project.boundary import check_destination
 from instroute.project.files import read_text
 from instroute.setup.hook_command import command_in, is_hook_command, portable_command

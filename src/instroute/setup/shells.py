@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from instroute.hosts.setup_base import HostSetup
+from instroute.hosts.setup import HostSetup
 
 ON_WINDOWS = os.name == "nt"
 SH = "sh"

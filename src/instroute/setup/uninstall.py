@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 from urllib.parse import unquote
 
-from instroute.hosts.setup_base import HostSetup
+from instroute.hosts.setup import HostSetup
 from instroute.project.root import PROJECT_LIBRARY
 from instroute.setup.changes import HookChange
 from instroute.setup.ignore_rules import remove_ignore_rule

@@ -4,7 +4,7 @@ import os
 import re
 import time
 
-from instroute.text.spelling import ignores_case, names_in
+from instroute.text.path_case import ignores_case, names_in
 
 _MAX_EXPANSIONS = 200
 _MAX_FILES_BELOW = 5000

@@ -153,3 +153,8 @@ def terms(text: str) -> list[str]:
 def pairs(found: list[str]) -> list[str]:
     """Return each two neighbouring words, with a space between them."""
     return [f"{found[position - 1]} {found[position]}" for position in range(1, len(found))]
+
+
+def example_key(found: list[str]) -> str:
+    """Return the key among the phrases of an example with just these words. No keyword starts with it."""
+    return "= " + " ".join([word for word in found if word != BREAK])

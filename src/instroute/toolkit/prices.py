@@ -2,7 +2,7 @@
 
 import os
 
-from instroute.router import Router
+from instroute.routing.router import Router
 from instroute.text.prices import Prices
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from instroute.index import SECTION_GAP
+from instroute.library import SECTION_GAP
 from instroute.routing.duty_messages import is_about_missing_commands
 from instroute.routing.messages import NOT_RUN, framed
 

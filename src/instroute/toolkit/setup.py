@@ -1,9 +1,7 @@
 """Setting a project up, and finding out how its coding agents are set up."""
 
-from instroute.contract.init_plan import InitPlan
-from instroute.contract.uninstall_plan import UninstallPlan
-from instroute.hosts.setup_base import HostSetup
-from instroute.hosts.setups import host_setup, hosts_in_use
+from instroute.contract.results import InitPlan, UninstallPlan
+from instroute.hosts.setup import HostSetup, host_setup, hosts_in_use
 from instroute.setup.existing_rules import is_split
 from instroute.setup.hook_command import find_script
 from instroute.setup.initialize import Initialized, initialize

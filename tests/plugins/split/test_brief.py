@@ -11,7 +11,7 @@ from support import cli
 
 from instroute.plugins.split.overview import describe_repository
 from instroute.plugins.split.repository import Repository
-from instroute.project.commits import Commit
+from instroute.project.git import Commit
 from instroute.text.tokens import count_tokens
 
 

@@ -7,8 +7,8 @@ import sys
 
 from instroute.errors import InstrouteError
 from instroute.project.worktrees import main_checkout
+from instroute.storage.json_values import object_at, read_object, text_at
 from instroute.text.files import read_text
-from instroute.text.payloads import object_at, read_object, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from instroute.hosts.config_files import is_plugin_enabled, read_config
 from instroute.hosts.installed_plugin import NAME, InstalledPlugin
 from instroute.project.boundary import real_path
 from instroute.project.worktrees import main_checkout
-from instroute.text.payloads import object_at, text_at
+from instroute.storage.json_values import object_at, text_at
 
 
 def find_plugins(user_folder: Path, root: Path, settings: Sequence[Path]) -> list[InstalledPlugin]:

@@ -5,8 +5,8 @@ from pathlib import Path
 from instroute.events import OFF_VALUES
 from instroute.hosts.config_files import check_policy, managed_path, read_config, read_list, read_setting
 from instroute.hosts.installed_plugin import NAME
-from instroute.hosts.setup_base import Obstacle
-from instroute.text.payloads import object_at
+from instroute.hosts.setup import Obstacle
+from instroute.storage.json_values import object_at
 
 _PLUGINS_ONLY = "strictPluginOnlyCustomization"  # true, or a list of what it covers
 

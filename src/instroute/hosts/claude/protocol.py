@@ -6,7 +6,7 @@ import os
 
 from instroute.events import BATCH_END, TURN_END, SizeCap
 from instroute.hosts import Host, Trigger, context_and_decision, load_host, nested_reply, project_in
-from instroute.text.payloads import object_at, read_object, text_at, write_object
+from instroute.storage.json_values import object_at, read_object, text_at, write_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

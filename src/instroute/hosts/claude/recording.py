@@ -9,6 +9,7 @@ from pathlib import Path
 
 from instroute.hosts.claude.native.paths import SLUG_LENGTH, slug
 from instroute.hosts.claude.protocol import HOST
+from instroute.hosts.recordings import Call, Compaction, HostText, Prompt, Read, Recording, Request, Step, Usage
 from instroute.hosts.transcript_files import Row, TranscriptFile, is_held_in, opening_rows, project_folders
 from instroute.hosts.transcript_steps import (
     content_tokens,
@@ -19,8 +20,7 @@ from instroute.hosts.transcript_steps import (
     time_of,
     value_tokens,
 )
-from instroute.recordings import Call, Compaction, HostText, Prompt, Read, Recording, Request, Step, Usage
-from instroute.text.payloads import blocks_in, object_at, text_at
+from instroute.storage.json_values import blocks_in, object_at, text_at
 
 _COPIES_OF_REQUESTS = (b'{"type":"api-request',)
 # The model gets these as the user's words, but no prompt hook does. A built-in command starts with its name.

@@ -10,9 +10,9 @@ from instroute.hosts.claude.protocol import HOST
 from instroute.hosts.config_files import check_switch
 from instroute.hosts.installed_plugin import InstalledPlugin
 from instroute.hosts.native import DependOn, NativeContext
-from instroute.hosts.setup_base import HostSetup, Obstacle, Registration
+from instroute.hosts.recordings import Recording
+from instroute.hosts.setup import HostSetup, Obstacle, Registration
 from instroute.project.worktrees import main_checkout
-from instroute.recordings import Recording
 
 
 class ClaudeCodeSetup(HostSetup):

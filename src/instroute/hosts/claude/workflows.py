@@ -4,7 +4,7 @@ import glob
 import os
 from itertools import takewhile
 
-from instroute.text.payloads import object_at, read_object, text_at
+from instroute.storage.json_values import object_at, read_object, text_at
 
 _PREAMBLE_START = "[Workflow harness"
 

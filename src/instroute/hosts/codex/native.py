@@ -10,7 +10,7 @@ from instroute.hosts.native_markdown import frontmatter_of, parse_fields, string
 from instroute.hosts.native_reader import NativeReader, Places, is_file_name
 from instroute.project.boundary import real_path
 from instroute.project.worktrees import main_checkout
-from instroute.text.payloads import object_at, text_at
+from instroute.storage.json_values import object_at, text_at
 
 _NAMES = ("AGENTS.override.md", "AGENTS.md")
 _DEFAULT_MAX_BYTES = 32 * 1024

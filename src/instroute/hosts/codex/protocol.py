@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from instroute.events import TURN_END, Event, Reply, SizeCap
 from instroute.hosts import Host, Trigger, continued_turn
-from instroute.text.payloads import write_object
+from instroute.storage.json_values import write_object
 
 _TOOL_KINDS = {"Bash": "shell", "apply_patch": "edit", "spawn_agent": "agent"}
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from instroute.hosts.transcript_files import Row
-from instroute.text.payloads import object_at, read_object, text_at
+from instroute.storage.json_values import object_at, read_object, text_at
 
 _SHELL_TOOLS = ("exec_command", "shell_command", "shell", "container.exec")
 _PATCH_START = "*** Begin Patch"

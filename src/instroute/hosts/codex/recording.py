@@ -8,6 +8,7 @@ from pathlib import Path
 
 from instroute.hosts.codex.protocol import HOST
 from instroute.hosts.codex.recorded_calls import HookCall, direct_call, nested_call
+from instroute.hosts.recordings import Call, Compaction, HostText, Prompt, Recording, Request, Step, Usage
 from instroute.hosts.transcript_files import Row, TranscriptFile, is_held_in, opening_rows, project_folders
 from instroute.hosts.transcript_steps import (
     content_tokens,
@@ -18,9 +19,8 @@ from instroute.hosts.transcript_steps import (
     time_of,
     value_tokens,
 )
-from instroute.recordings import Call, Compaction, HostText, Prompt, Recording, Request, Step, Usage
+from instroute.storage.json_values import blocks_in, object_at, text_at
 from instroute.storage.records import digest
-from instroute.text.payloads import blocks_in, object_at, text_at
 
 _FOLDERS = ("sessions", "archived_sessions")
 _CALL_TYPES = ("function_call", "custom_tool_call", "local_shell_call")

@@ -10,9 +10,9 @@ from instroute.hosts.codex.protocol import HOST
 from instroute.hosts.config_files import check_policy, check_switch, is_in_any, managed_path, read_config
 from instroute.hosts.installed_plugin import NAME
 from instroute.hosts.native import DependOn, NativeContext
-from instroute.hosts.setup_base import HookEntry, HostSetup, Obstacle, Registration
-from instroute.recordings import Recording
-from instroute.text.payloads import object_at
+from instroute.hosts.recordings import Recording
+from instroute.hosts.setup import HookEntry, HostSetup, Obstacle, Registration
+from instroute.storage.json_values import object_at
 
 _WINDOWS_KEY = "commandWindows"
 _DEFAULT_TIMEOUT = 600  # seconds

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from instroute.hosts.config_files import is_plugin_enabled, read_list
 from instroute.hosts.installed_plugin import NAME, InstalledPlugin
-from instroute.text.payloads import text_at
+from instroute.storage.json_values import text_at
 
 
 def find_plugins(user_folder: Path, settings: Sequence[Path]) -> list[InstalledPlugin]:

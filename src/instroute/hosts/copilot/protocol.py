@@ -6,7 +6,7 @@ import os
 
 from instroute.events import TURN_END, Event, Reply, SizeCap
 from instroute.hosts import Host, Trigger, context_and_decision, continued_turn, project_in
-from instroute.text.payloads import read_object, text_at, write_object
+from instroute.storage.json_values import read_object, text_at, write_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

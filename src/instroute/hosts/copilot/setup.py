@@ -8,8 +8,8 @@ from instroute.hosts.config_files import check_switch, is_in_any, read_list
 from instroute.hosts.copilot.protocol import HOST
 from instroute.hosts.installed_plugin import InstalledPlugin
 from instroute.hosts.native import DependOn, NativeContext
-from instroute.hosts.setup_base import HostSetup, Obstacle, Registration
-from instroute.text.payloads import text_at
+from instroute.hosts.setup import HostSetup, Obstacle, Registration
+from instroute.storage.json_values import text_at
 
 
 class CopilotCliSetup(HostSetup):

@@ -7,7 +7,7 @@ from typing import Any
 from instroute.hosts.native import NativeContext, NativeFile, NativeSkill, OnDemandFile
 from instroute.hosts.native_markdown import Importer, frontmatter_of, parse_fields, strings_in, without_code
 from instroute.hosts.native_reader import NativeReader, Places, folders_down_to, is_file_name
-from instroute.text.payloads import object_at, text_at
+from instroute.storage.json_values import object_at, text_at
 
 _DEFAULT_NAME = "GEMINI.md"
 _MAX_IMPORT_DEPTH = 5

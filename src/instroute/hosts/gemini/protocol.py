@@ -5,7 +5,7 @@ from __future__ import annotations
 from instroute.events import TURN_END, Event, Reply, SizeCap
 from instroute.hosts import Host, Trigger, nested_reply, project_in
 from instroute.project.root import stored_path
-from instroute.text.payloads import object_at, text_at, write_object
+from instroute.storage.json_values import object_at, text_at, write_object
 
 _MAX_RESULT_BYTES = 44_000  # a tool's result and the text after it are cut at 64 KiB together
 _TOOL_KINDS = {

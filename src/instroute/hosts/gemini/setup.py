@@ -15,7 +15,7 @@ from instroute.hosts.config_files import (
 )
 from instroute.hosts.gemini.protocol import HOST
 from instroute.hosts.native import DependOn, NativeContext
-from instroute.hosts.setup_base import HostSetup, Obstacle, Registration
+from instroute.hosts.setup import HostSetup, Obstacle, Registration
 from instroute.project.boundary import real_path
 
 

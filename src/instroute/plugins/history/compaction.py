@@ -7,12 +7,12 @@ from itertools import groupby
 from typing import Any
 
 from instroute import InstrouteError, Plugins
+from instroute.hosts.claude.transcripts import typed_in_mid_turn
 from instroute.plugins.history.api import trim
 from instroute.plugins.history.counting import count_messages
 from instroute.plugins.history.host_instructions import is_carried, latest_versions, loaded_by_host
 from instroute.plugins.history.messages import Block, Message, blocks_of, blocks_of_type, text_of
 from instroute.toolkit.replies import without_instructions
-from instroute.transcripts import typed_in_mid_turn
 
 ClientRow = dict[str, Any]  # what the client gives and takes: a row for each block of a message
 _DEFAULT_BUDGET = 20_000

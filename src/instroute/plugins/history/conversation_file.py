@@ -5,8 +5,8 @@ import re
 from typing import IO, Any, NamedTuple
 
 from instroute import InstrouteError
+from instroute.hosts.claude.transcripts import conversation_in
 from instroute.text import files
-from instroute.transcripts import conversation_in
 
 _MAX_BYTES = 500_000_000
 _FORMATS = "Give a JSON list of messages, a whole request, one message a line, or a Claude Code transcript."

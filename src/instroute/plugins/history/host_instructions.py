@@ -6,9 +6,9 @@ touches a matching file, which may be an edit, and a skill never.
 
 from collections.abc import Iterator, Set
 
-from instroute.text.payloads import blocks_in, object_at, text_at
+from instroute.hosts.claude.transcripts import Row, blocks_of, lines_backwards, live_branch, rows_of
+from instroute.storage.json_values import blocks_in, object_at, text_at
 from instroute.text.prompts import escape_closing_tags
-from instroute.transcripts import Row, blocks_of, lines_backwards, live_branch, rows_of
 
 _OPEN = "<system-reminder>\nLoaded earlier in this conversation:\n"  # register.ts looks for this
 _CLOSE = "\n</system-reminder>"

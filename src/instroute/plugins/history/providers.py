@@ -3,12 +3,12 @@
 from typing import Any, NamedTuple
 
 from instroute import InstrouteError
+from instroute.hosts.claude.transcripts import append_blocks
 from instroute.plugins.history.cache_marks import add_marks, marks_left
 from instroute.plugins.history.formats import ANTHROPIC, OPENAI, RESPONSES, as_responses_item
 from instroute.plugins.history.messages import SYSTEM_ROLES, Block, Message, Placed, blocks_of, has_results, text_of
 from instroute.plugins.history.placement import with_system_messages_in_slots
 from instroute.plugins.history.sent_requests import with_valid_thinking
-from instroute.transcripts import append_blocks
 
 _FORMAT_NAMES = {ANTHROPIC: "Anthropic's blocks", OPENAI: "OpenAI's chat calls or media", RESPONSES: "Responses items"}
 

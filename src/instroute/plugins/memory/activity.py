@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from instroute.text.payloads import object_at, text_at
+from instroute.hosts.claude.transcripts import Row, blocks_of, lines_backwards, live_branch, request_in, rows_of
+from instroute.storage.json_values import object_at, text_at
 from instroute.toolkit.hosts import tool_kinds
-from instroute.transcripts import Row, blocks_of, lines_backwards, live_branch, request_in, rows_of
 
 _MAX_SECONDS = 0.5  # of the 1.5 that Claude Code gives all hooks at a session's end
 

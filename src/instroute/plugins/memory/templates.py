@@ -7,8 +7,8 @@ from pathlib import Path
 
 from instroute import InstrouteError
 from instroute.project.root import VAULT, folders_upwards
+from instroute.storage.json_values import text_at
 from instroute.text.files import read_text
-from instroute.text.payloads import text_at
 from instroute.text.words import fold
 
 TYPE = "template"

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from instroute import Event
+from instroute.hosts.claude.transcripts import blocks_of, lines_backwards, live_branch, rows_of, transcript_of
 from instroute.project.root import stored_path
-from instroute.text.payloads import object_at, text_at
+from instroute.storage.json_values import object_at, text_at
 from instroute.toolkit.hosts import tool_kinds
-from instroute.transcripts import blocks_of, lines_backwards, live_branch, rows_of, transcript_of
 
 
 def read_still_stands(event: Event, read_id: str, path: str) -> bool:

@@ -6,8 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from instroute.project.commits import Commit, recent_commits
-from instroute.project.git import run_git
+from instroute.project.git import Commit, recent_commits, run_git
 from instroute.project.root import PROJECT_LIBRARY
 from instroute.text.globs import glob_rules
 

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 from instroute import Event, InstrouteError, Session
+from instroute.hosts.claude.transcripts import latest_requests
 from instroute.plugins.summarize.settings import never_globs
+from instroute.text.path_case import ignores_case
 from instroute.text.paths import from_root, matches
-from instroute.text.spelling import ignores_case
-from instroute.transcripts import latest_requests
 
 _RECENT_REQUESTS = 3
 _SHORTEST_DISTINCTIVE_STEM = 4

@@ -42,7 +42,7 @@ def check_write(event: Event, session: Session, tool: Tool) -> Decline | None:
 
 def check_shell(event: Event, session: Session, tool: Tool) -> Decline | None:
     """Do the same for a shell line. Programs write logs and data anew, so only code is held every time."""
-    from instroute.text.shell import ShellLine  # its grammar is slow to load
+    from instroute.shell.line import ShellLine  # its grammar is slow to load
 
     for written in ShellLine(tool.command, event.cwd, tool.shell).overwritten:
         path = os.path.normpath(os.path.join(event.cwd, written))

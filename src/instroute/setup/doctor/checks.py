@@ -7,12 +7,11 @@ from pathlib import Path
 from instroute.errors import InstrouteError
 from instroute.events import OFF_VALUES, On
 from instroute.hosts import DEFAULT_HOST
-from instroute.hosts.setup_base import HostSetup, Registration
-from instroute.hosts.setups import host_setup, host_setups, hosts_in_use
-from instroute.plugin_access import Plugins
+from instroute.hosts.setup import HostSetup, Registration, host_setup, host_setups, hosts_in_use
 from instroute.project.ignore import same_place_in_other_worktrees
 from instroute.project.root import find_libraries, find_root
-from instroute.router import Router
+from instroute.routing.plugin_access import Plugins
+from instroute.routing.router import Router
 from instroute.setup.doctor.coverage import check_coverage
 from instroute.setup.doctor.findings import Diagnosis, install_command, registration_fault
 from instroute.setup.doctor.host_plugin import check_plugins

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from instroute.events import On
 from instroute.hosts import Trigger
-from instroute.hosts.setup_base import HostSetup
+from instroute.hosts.setup import HostSetup
 from instroute.setup.doctor.findings import Diagnosis, install_command
 from instroute.setup.doctor.registrations import HostHooks
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from instroute.hosts.setup_base import HostSetup, Registration
+from instroute.hosts.setup import HostSetup, Registration
 
 
 class Diagnosis(NamedTuple):

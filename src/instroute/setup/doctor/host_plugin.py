@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from instroute.hosts.installed_plugin import InstalledPlugin
-from instroute.hosts.setup_base import Registration
+from instroute.hosts.setup import Registration
 from instroute.setup.doctor.findings import Diagnosis
 from instroute.setup.doctor.registrations import HostHooks
 from instroute.setup.interpreter import IMPORT_HOOK, last_line

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from instroute.errors import InstrouteError
 from instroute.hosts.installed_plugin import InstalledPlugin
-from instroute.hosts.setup_base import HostSetup, Registration
+from instroute.hosts.setup import HostSetup, Registration
 from instroute.setup.doctor.findings import Diagnosis
 from instroute.setup.settings_file import read_settings
 

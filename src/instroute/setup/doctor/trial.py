@@ -8,8 +8,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from instroute.hosts.setup_base import SCOPES, HostSetup, Obstacle, Registration
-from instroute.hosts.setups import host_setups
+from instroute.hosts.setup import SCOPES, HostSetup, Obstacle, Registration, host_setups
 from instroute.project.boundary import real_path
 from instroute.project.root import PROJECT_LIBRARY
 from instroute.setup.doctor.findings import Diagnosis, registration_fault
@@ -18,7 +17,7 @@ from instroute.setup.interpreter import last_line
 from instroute.setup.shells import shell_arguments, shell_of
 from instroute.storage.atomic import replace_file
 from instroute.storage.folders import private_folder
-from instroute.text.payloads import read_object
+from instroute.storage.json_values import read_object
 
 TIMEOUT = 30  # seconds, as the hosts allow a prompt hook
 _RECOMPILE_SECONDS = 3600

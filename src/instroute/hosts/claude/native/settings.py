@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from instroute.hosts.claude.native.paths import LOCAL_SETTINGS, SHARED_SETTINGS, ClaudePaths
 from instroute.hosts.claude.native.problems import Problem, Reason
 from instroute.hosts.claude.native.reader import Reader
+from instroute.storage.json_values import object_at
 from instroute.text.globs import glob_rules
 from instroute.text.paths import matches
-from instroute.text.payloads import object_at
 
 GlobRules = list[tuple[str, bool]]
 JsonObject = dict[str, Any]

@@ -7,7 +7,7 @@ from instroute.plugins.summarize.formats.lines import Lines
 from instroute.plugins.summarize.formats.nodes import Node
 from instroute.plugins.summarize.formats.stops import Stop, with_stop
 from instroute.plugins.summarize.formats.tree import outline_tree
-from instroute.text.json_comments import blank_comments, blank_trailing_commas
+from instroute.storage.json_comments import blank_comments, blank_trailing_commas
 
 _MAX_LENGTH_WITH_COMMENTS = 2_000_000
 

@@ -1,0 +1,178 @@
+"""Compiling libraries into an index."""
+
+import glob
+import io
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import BinaryIO
+
+from instroute.contract.discovery import installed_plugins
+from instroute.contract.registry import Registry
+from instroute.contract.session import PLACE, Project
+from instroute.errors import Fault, did_you_mean
+from instroute.hosts import load_host
+from instroute.hosts.setup import host_setup
+from instroute.index import KEYWORDS_ONLY_ROW
+from instroute.index.compiler.config import keywords_only_files, refused_opt_ins
+from instroute.index.compiler.host_view import Audience, tailor
+from instroute.index.compiler.incremental import Derivations
+from instroute.index.compiler.keyword_tables import form_table, phrase_table
+from instroute.index.compiler.layout import Compiled, lay_out
+from instroute.index.compiler.lexicon import lexicon
+from instroute.index.compiler.merge import MergedLibrary, merge_libraries
+from instroute.index.compiler.patterns import compile_patterns
+from instroute.index.compiler.term_table import term_table
+from instroute.index.compiler.tool_rules import (
+    compile_commands,
+    compile_duties,
+    compile_globs,
+    glob_needles,
+    tool_names,
+)
+from instroute.index.compiler.vocabulary import vocabulary_rows
+from instroute.index.compiler.weights import file_row, vocabulary_weight
+from instroute.index.compiler.workload import TooMuchWorkError, Workload
+from instroute.index.writer import MatchTables
+from instroute.library.folder import LibraryFolder
+from instroute.library.loader import load_libraries, load_library
+from instroute.library.model import EMPTY, Instruction, Library
+from instroute.library.parsecache import ParseCache
+from instroute.storage.atomic import replace_file
+from instroute.storage.folders import package_folders, private_folder, user_folder
+from instroute.storage.records import digest
+from instroute.storage.shelf import Shelf
+from instroute.storage.stamps import Watch, stamp
+from instroute.text.tokens import count_tokens
+
+_PACKAGE = Path(__file__).parents[2]
+
+
+def build_index(
+    libraries: list[tuple[str, str]], host: str, start: str, path: str | None, *, limited: bool = False
+) -> BinaryIO | None:
+    """Return the index of `libraries` for `host` when it is launched in `start`, and try to save it at `path`.
+
+    If it is `limited`, return None instead of compiling much of a huge library.
+    """
+    watch = Workload(libraries, limited=limited)
+    for folder in package_folders():
+        watch.add(folder)  # changes when a package comes or goes
+    watch.add(str(Path(__file__).parent))  # and this when a checkout that is installed in place is updated
+    derive = partial(Derivations, shelf=Shelf(path, _code_version()), announce=watch.before_deriving)
+    try:
+        loaded = load_libraries_cached(libraries, watch, watch.before_parsing)
+        pieces = _index_pieces(loaded, watch, _audience(host, start, watch), Project(libraries, watch), derive)
+    except TooMuchWorkError:
+        return None
+    if path:
+        with suppress(OSError):
+            replace_file(path, pieces, private=True)
+            return open(path, "rb", buffering=0)
+    return io.BytesIO(b"".join(pieces))
+
+
+def load_libraries_cached(
+    libraries: list[tuple[str, str]], watch: Watch, before_parsing: Callable[[str], object] = str
+) -> list[Library]:
+    """Load `libraries`, parsing only the files that changed since they were last loaded."""
+    folder = private_folder("cache", "indexes")
+    prefix = os.path.join(folder, digest(sys.version, sys.prefix, libraries)) if folder else None
+    parsed = ParseCache(Shelf(prefix, _code_version()), before_parsing)
+    loaded = load_libraries(libraries, watch, parsed.document)
+    parsed.save()
+    if "named" in dict(libraries):
+        _add_users_plugin_entries(loaded[0], watch)
+    return loaded
+
+
+@cache
+def _code_version() -> str:
+    modules = sorted(glob.glob("*/*.py", root_dir=_PACKAGE) + glob.glob("index/compiler/*.py", root_dir=_PACKAGE))
+    return digest([stamp(os.path.join(_PACKAGE, module)) for module in modules])
+
+
+def _add_users_plugin_entries(named: Library, watch: Watch) -> None:
+    """A named library is used alone, but the user still has the last word on the plugins that it names."""
+    entries = named.config.get("plugins", [])
+    names = {name for (name, _), _, _ in entries}
+    if names:
+        user = load_library(LibraryFolder("user", user_folder("config"), watch), lambda *_: EMPTY, {})
+        named.config["plugins"] = entries + [entry for entry in user.config.get("plugins", []) if entry[0][0] in names]
+
+
+def compile_libraries(loaded: list[Library], watch: Watch, audience: Audience) -> bytes:
+    """Return an index of what is already loaded, and keep nothing."""
+    return b"".join(_index_pieces(loaded, watch, audience, None, Derivations))
+
+
+def _index_pieces(
+    loaded: list[Library],
+    watch: Watch,
+    audience: Audience,
+    project: Project | None,
+    derive: Callable[[list[Instruction]], Derivations],
+) -> list[bytes]:
+    tailored = tailor(merge_libraries(loaded), audience, count_tokens)
+    merged = tailored.merged
+    files = derive(merged.instructions)
+    plugins = installed_plugins()
+    registry = Registry(plugins, merged.config.plugins, project=project)
+    subscriptions = registry.subscriptions()
+    for fault in registry.faults:
+        watch.add(fault.file)  # so that mending the plugin is noticed
+    faults = registry.faults + _misspelt_plugins(merged, list(plugins))
+    matching = _match_tables(merged, files, faults)
+    tailored.warnings.extend(refused_opt_ins(merged.config.plugins, registry.waiting))
+    compiled = Compiled(matching, vocabulary_weight(matching.terms), plugins, subscriptions, faults)
+    return lay_out(tailored, compiled, watch, count_tokens, files)
+
+
+def _audience(host_name: str, start: str, watch: Watch) -> Audience:
+    if not host_name:
+        return Audience()
+    host = load_host(host_name)
+    if not host.triggers:
+        return Audience(host.cap)
+    native = host_setup(host_name).native_context(Path(start), lambda path: watch.add(str(path)))
+    return Audience(host.cap, native)
+
+
+def _match_tables(merged: MergedLibrary, files: Derivations, faults: list[Fault]) -> MatchTables:
+    instructions = merged.instructions
+    terms, distinctive = term_table(files)
+    if keywords_only := keywords_only_files(merged.libraries, instructions):
+        terms = terms.updated({KEYWORDS_ONLY_ROW: file_row(keywords_only)})
+    globs = compile_globs(instructions, faults)
+    commands = compile_commands(instructions, faults)
+    forms = form_table(files)
+    return MatchTables(
+        forms=forms,
+        vocabulary=vocabulary_rows(terms, forms),
+        lexicon=lexicon(),
+        phrases=phrase_table(files),
+        terms=terms,
+        distinctive=distinctive,
+        commands=commands,
+        tool_names=tool_names(instructions),
+        duties=compile_duties(instructions, commands, faults),
+        patterns=compile_patterns(instructions, faults),
+        glob_needles=glob_needles(globs),
+        globs=globs,
+    )
+
+
+def _misspelt_plugins(merged: MergedLibrary, installed: list[str]) -> list[Fault]:
+    """Only a near miss is a fault, since another name may be that of a plugin which a teammate has."""
+    faults = []
+    for name, settings in merged.config.plugins.items():
+        if name in installed:
+            continue
+        remedy = did_you_mean(name, installed, "")
+        if remedy:
+            file, line = settings[PLACE]
+            faults.append(Fault(file, line, f'"{name}" is not a plugin. {remedy}'))
+    return faults

@@ -1,0 +1,94 @@
+"""Merging the user's config.yaml and the project's. A project fills in what the user left open, and no more."""
+
+import os
+from typing import Any, NamedTuple
+
+from instroute.contract.session import FROM_PROJECT, PLACE
+from instroute.errors import Fault
+from instroute.index import Config
+from instroute.library.model import Instruction, Library
+from instroute.library.schema import CONFIG_KEYS, Fields, combined, value_of
+from instroute.storage.folders import user_folder
+from instroute.text.prices import Prices
+
+PluginEntries = dict[str, dict[str, Any]]
+
+
+class _Sides(NamedTuple):
+    user: Fields
+    project: Fields  # a named library counts as one
+    has_user_files: bool  # beside a project's
+
+    def setting(self, name: str) -> Any:
+        return value_of(combined(self.project, self.user), name, CONFIG_KEYS)
+
+    def limit(self, name: str) -> int:
+        """The user's files share each reply, so a project may not make it smaller than they would have had."""
+        if self.has_user_files:
+            return int(max(self.setting(name), _value(self.user, name)))
+        return int(self.setting(name))
+
+
+def merge_config(libraries: list[Library]) -> Config:
+    sides = _sides_of(libraries)
+    has_files_to_rank = sides.has_user_files or _value(sides.project, "text_match")
+    return Config(
+        max_files=sides.limit("max_files"),
+        max_tokens=sides.limit("max_tokens"),
+        text_match=_value(sides.user, "text_match") and has_files_to_rank,
+        nested_files=sides.setting("nested_files"),
+        notify=sides.setting("notify"),
+        prices=tuple(Prices.given(sides.setting("prices") or {})),
+        plugins=_merged_plugins(_value(sides.user, "plugins"), _value(sides.project, "plugins")),
+    )
+
+
+def keywords_only_files(libraries: list[Library], instructions: list[Instruction]) -> list[int]:
+    """Return the files that turn text matching off, or whose project does, which it can do for its own only."""
+    project_ranks = _value(_sides_of(libraries).project, "text_match")
+    numbers = []
+    for number, instruction in enumerate(instructions):
+        is_projects = instruction.library == len(libraries) - 1
+        if not instruction.value("text_match") or (is_projects and not project_ranks):
+            numbers.append(number)
+    return numbers
+
+
+def refused_opt_ins(plugins: PluginEntries, waiting: set[str]) -> list[Fault]:
+    """Return a warning for each of the `waiting` plugins, which only the user can turn on, that a project asks for."""
+    own_config = os.path.join(user_folder("config"), "config.yaml")
+    warnings = []
+    for name in sorted(waiting & plugins.keys()):
+        file, line = plugins[name][PLACE]
+        remedy = f'If you want it, put "plugins: {{{name}: true}}" in {own_config}.'
+        warnings.append(Fault(file, line, f"{name} stays off, since only you can turn it on. {remedy}"))
+    return warnings
+
+
+def _sides_of(libraries: list[Library]) -> _Sides:
+    fields: Fields = {}
+    for library in libraries:
+        fields = combined(fields, library.config)
+    user: Fields = {}
+    project: Fields = {}
+    own_folder = user_folder("config")
+    for name, given in fields.items():
+        for value, file, line in given:
+            side = user if os.path.dirname(file) == own_folder else project
+            side.setdefault(name, []).append((value, file, line))
+    return _Sides(user, project, has_user_files=len(libraries) > 1 and bool(libraries[0].instructions))
+
+
+def _value(fields: Fields, name: str) -> Any:
+    return value_of(fields, name, CONFIG_KEYS)
+
+
+def _merged_plugins(user: PluginEntries, project: PluginEntries) -> PluginEntries:
+    merged = {}
+    for name in user | project:
+        own = user.get(name, {})
+        added = {key: value for key, value in project.get(name, {}).items() if key not in own}
+        merged[name] = own | added | {FROM_PROJECT: [key for key in added if key != PLACE]}
+        if added:
+            merged[name][PLACE] = project[name][PLACE]
+    return merged

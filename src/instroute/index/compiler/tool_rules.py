@@ -1,0 +1,132 @@
+"""Compiling `paths`, `commands`, `tools` and `requires` for `routing.tool_rules` and `routing.duties`."""
+
+import re
+import shlex
+import unicodedata
+from collections import defaultdict
+
+from instroute.errors import Fault
+from instroute.index import EVERY_GLOB, CommandRule, Duty, Glob
+from instroute.library.model import Instruction, users_first
+from instroute.shell.arguments import operands_in, without_windows_suffix
+
+MAX_GLOBS = 30_000  # with braces expanded
+_NOT_LITERAL = re.compile(r"\[[^\]]*\]|\{.*\}|[*?/\\]")
+_PERMISSION_RULE = re.compile(r"(?i:bash|shell|powershell|run_shell_command)\((.+)\)")
+_BEFORE_THE_PROGRAM = re.compile(r"^(?:[$>] ++|\w++=\S*+ ++)++")  # a shell's prompt, or variables
+_PLACEHOLDER = re.compile(r"\*|\.\.\.|…|<[\w -]++>|\[[\w -]++\]")
+_NOT_A_PROGRAM = re.compile(r"\S*[()^*|;]|/.*/i?$|mcp__")
+_NOT_AN_ARGUMENT = re.compile(r"[|&;<>]++|\.[*+]|\([\w|-]++\)|[\w-]++\|[\w|-]++")
+
+
+def compile_commands(instructions: list[Instruction], faults: list[Fault]) -> list[CommandRule]:
+    rules = []
+    for number, instruction in enumerate(instructions):
+        rules += _command_rules(number, instruction, "commands", faults)
+    return rules
+
+
+def tool_names(instructions: list[Instruction]) -> list[tuple[int, str]]:
+    return [(number, name) for number, instruction in enumerate(instructions) for name in instruction.value("tools")]
+
+
+def compile_duties(instructions: list[Instruction], commands: list[CommandRule], faults: list[Fault]) -> list[Duty]:
+    duties = []
+    for number, instruction in enumerate(instructions):
+        required = {rule.written: rule.to_row() for rule in _command_rules(number, instruction, "requires", faults)}
+        if not required:
+            continue
+        duty = Duty(
+            number=number,
+            name=instruction.name,
+            required_rows=list(required.values()),
+            command_rows=[rule.to_row() for rule in commands if rule.number == number],
+            has_paths=bool(instruction.value("paths")),
+            is_due_at_end=not (instruction.value("commands") or instruction.value("tools")),
+        )
+        duties.append(duty)
+    return duties
+
+
+def _command_rules(number: int, instruction: Instruction, key: str, faults: list[Fault]) -> list[CommandRule]:
+    rules = []
+    for written, file, line in instruction.fields.get(key, ()):
+        try:
+            words = _leading_words(written)
+        except ValueError as error:
+            faults.append(Fault(file, line, f'the command "{written}" {error}.'))
+        else:
+            rules.append(CommandRule(number=number, written=written, words=words))
+    return rules
+
+
+def _leading_words(written: str) -> list[str]:
+    """Read a command as it is written in a manual, or in a host's permissions. Raises ValueError."""
+    permission = _PERMISSION_RULE.fullmatch(written)
+    command = permission[1] if permission else written.strip("`")
+    command = _BEFORE_THE_PROGRAM.sub("", command).removesuffix(":*").removesuffix("*")
+    program, space, arguments = command.removeprefix("& ").partition(" ")
+    command = program.replace("\\", "/") + space + arguments  # as in .\gradlew.bat
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise ValueError("has an unclosed quote. Close it") from error
+    while words and _PLACEHOLDER.fullmatch(words[-1]):
+        words.pop()
+    if not operands_in(words[:1]):
+        raise ValueError('names no program. Start it with one, as in "git push --force"')
+    if _NOT_A_PROGRAM.match(command) or any(map(_is_syntax, words[1:])):
+        raise ValueError('never matches. Give the leading words of one command, such as "git push"')
+    return [without_windows_suffix(words[0].replace("\\", "/")), *words[1:]]
+
+
+def _is_syntax(word: str) -> bool:
+    return bool(_NOT_AN_ARGUMENT.fullmatch(word) or _PLACEHOLDER.fullmatch(word))
+
+
+def compile_globs(instructions: list[Instruction], faults: list[Fault]) -> list[list[Glob]]:
+    """Return each file's globs, or nothing if no file has any."""
+    if not any(instruction.fields.get("paths") for instruction in instructions):
+        return []
+    by_file: list[list[Glob]] = [[] for _ in instructions]
+    room = MAX_GLOBS
+    for number, instruction in users_first(instructions):
+        for written, file, line in instruction.fields.get("paths", ()):
+            try:
+                glob = _compile_glob(written, room)
+            except ValueError as error:
+                faults.append(Fault(file, line, f'the glob "{written[:80]}" {error}. Simplify it.'))
+            else:
+                by_file[number].append(glob)
+                room -= len(glob.rules)
+    return by_file
+
+
+def _compile_glob(written: str, room: int) -> Glob:
+    from instroute.text.globs import glob_rules  # slow to import, and many libraries have no globs
+
+    if room < 0:
+        raise ValueError(f"is past a library's limit of {MAX_GLOBS:,}")
+    return Glob(written=written, rules=glob_rules(written))
+
+
+def glob_needles(globs_by_file: list[list[Glob]]) -> dict[str, list[int]]:
+    """Index each glob's file by the glob's longest literal part, so that the hook can skip those that cannot match."""
+    numbers: dict[str, list[int]] = defaultdict(list)
+    for number, globs in enumerate(globs_by_file):
+        if globs:
+            numbers[EVERY_GLOB].append(number)
+        for glob in globs:
+            for needle in _needles(glob.written):
+                numbers[needle].append(number)
+    return numbers
+
+
+def _needles(glob: str) -> list[str]:
+    from instroute.text.globs import alternatives
+
+    if glob.startswith("!"):
+        return []
+    composed = [max(_NOT_LITERAL.split(expanded.lower()), key=len) for expanded in alternatives(glob)]
+    decomposed = [unicodedata.normalize("NFD", needle) for needle in composed]  # as macOS may spell a path
+    return list(dict.fromkeys(composed + decomposed))

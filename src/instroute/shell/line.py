@@ -1,0 +1,307 @@
+"""The commands that a shell line runs, and the files that it reads and writes."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+from itertools import pairwise
+
+import tree_sitter
+import tree_sitter_bash
+
+from instroute.events import POWERSHELL
+from instroute.shell.arguments import (
+    commands_among_arguments,
+    operands_in,
+    options_in,
+    positions_after,
+    program_name,
+    tasks_in,
+    wrapped_commands,
+)
+from instroute.shell.cmdlets import has_parameters, is_cmdlet, spellings_of
+from instroute.shell.effects import (
+    empties_its_files,
+    name_of_copy,
+    removed_by,
+    script_files_in,
+    scripts_in,
+    windows_scripts_in,
+)
+from instroute.shell.programs import COPIERS, READERS, WRITERS
+from instroute.text.path_case import native_path
+from instroute.values import Record
+
+MAX_LENGTH = 200_000  # of a line; the rest is as good as always a here-document
+_MAX_NESTING = 3
+_MAX_INPUTS = 20
+_MAX_VARIABLE_LENGTH = 1000
+_RUNS_ELSEWHERE = ("ssh", "docker", "docker-compose", "podman", "kubectl", "vagrant")
+
+
+class ShellLine(Record):
+    """A parsed line. `commands` holds the words of each command, and of each that a wrapper may hand over to.
+
+    `replaced` has the paths that are removed, moved or copied over, with all that is below them.
+    `overwritten` has the files whose text gives way to another, which is not made from it. It holds no guesses.
+    `shell` is that of `Tool`. `commands` has a cmdlet as its POSIX equal, and `spellings` under its own names.
+    """
+
+    def __init__(self, line: str, cwd: str = "", shell: str = "") -> None:
+        walker = _Walker(cwd)
+        walk = walker.walk_powershell if shell == POWERSHELL else walker.walk
+        walk(line[:MAX_LENGTH], depth=0)
+        self.commands = walker.commands
+        self.spellings = walker.spellings
+        self.read = walker.read
+        self.written = walker.written
+        self.replaced = walker.replaced
+        self.overwritten = walker.overwritten
+        self._starts = [*walker.starts, walker.position()]
+
+    def pipelines(self) -> list[ShellLine]:
+        """Return the parts that run one after another, each with its own commands and what it writes."""
+        parts = []
+        for start, end in pairwise(self._starts):
+            commands, spellings, written, replaced = map(slice, start, end)
+            part = self.replace(
+                commands=self.commands[commands],
+                spellings=self.spellings[spellings],
+                written=self.written[written],
+                replaced=self.replaced[replaced],
+            )
+            parts.append(part)
+        return parts
+
+    def attempts(self, rule: list[str]) -> bool:
+        """Return whether `rule` runs, if only as one of several tasks, or in another spelling of the same script."""
+        tasks = [task for words in self.commands for task in tasks_in(words)]
+        return self.replace(commands=self.commands + tasks).runs(rule)
+
+    def runs(self, rule: list[str]) -> bool:
+        """Return whether a command starts with the words of `rule`, and has its options anywhere."""
+        leading = operands_in(rule)
+        commands = self.commands + self.spellings
+        if len(leading) > 1:  # one word among a program's arguments is as likely the name of a package or a folder
+            for words in self.commands:
+                commands += commands_among_arguments(words, leading[0])
+        return any(positions_after(words, leading) and _has_options(words, rule) for words in commands)
+
+
+class _Walker:
+    """Goes through a line in the order in which it runs, following its variables and its `cd`."""
+
+    def __init__(self, cwd: str) -> None:
+        self.commands: list[list[str]] = []
+        self.spellings: list[list[str]] = []
+        self.read: list[str] = []
+        self.written: list[str] = []
+        self.replaced: list[str] = []
+        self.overwritten: list[str] = []
+        self.starts = [self.position()]  # of each pipeline
+        self._cwd = cwd
+        self._variables: dict[str, str] = {}
+        self._folder = ""
+        self._knows_folder = True
+        self._inputs: dict[str, tuple[str, ...]] = {}  # the files from which each one that is written may be made
+
+    def position(self) -> tuple[int, int, int, int]:
+        return len(self.commands), len(self.spellings), len(self.written), len(self.replaced)
+
+    def walk(self, line: str, depth: int) -> None:
+        tree = _parser().parse(line.encode("utf-8", "replace"))
+        # A string on this stack marks the end of a subshell, and is the folder to go back to.
+        pending: list[tree_sitter.Node | str] = [tree.root_node]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, str):
+                self._folder = node
+                continue
+            if node.type in ("subshell", "command_substitution"):
+                pending.append(self._folder)
+            elif node.type == "variable_assignment":
+                self._visit_assignment(node)
+            elif node.type == "command":
+                self._visit_command(node, depth)
+            elif node.type == "file_redirect":
+                self._visit_redirect(node)
+            pending += reversed(node.named_children)
+
+    def walk_powershell(self, line: str, depth: int) -> None:
+        from instroute.shell.powershell import commands_in  # its expressions are slow to compile
+
+        for words, outputs, appended, follows_a_pipe in commands_in(line):
+            if not follows_a_pipe:
+                self.starts.append(self.position())
+            for output in outputs:
+                paths = self._paths([output.replace("\\", "/")] if output.lower() != "nul" else [])
+                self.written += paths
+                if output not in appended:
+                    self._overwrite_unless_read(paths)
+            if not words:
+                continue
+            *as_written, plain = spellings_of(words)
+            self.spellings += as_written
+            if not scripts_in(program_name(plain[0]), plain):  # in a script for bash, a backslash is no slash
+                plain = [word.replace("\\", "/") for word in plain]
+            self._add_command(plain, depth)
+
+    def _visit_assignment(self, node: tree_sitter.Node) -> None:
+        value = node.child_by_field_name("value")
+        if value:
+            name = _text(node.children[0])
+            self._variables[name] = self._word(value)[:_MAX_VARIABLE_LENGTH]
+
+    def _visit_command(self, node: tree_sitter.Node, depth: int) -> None:
+        name = node.child_by_field_name("name")
+        if not name:
+            return
+        if not _follows_a_pipe(node):
+            self.starts.append(self.position())
+        program = name.children[0]
+        words = [self._word(program)]
+        if program.type.endswith("expansion"):
+            words = words[0].split()  # a variable may hold a program with its first arguments
+        words += map(self._word, node.children_by_field_name("argument"))
+        self._add_command(words, depth)
+
+    def _visit_redirect(self, node: tree_sitter.Node) -> None:
+        target = node.child_by_field_name("destination")
+        if not target or _names_a_descriptor(node, target):
+            return
+        paths = self._paths([self._word(target)])
+        is_output = b">" in (node.text or b"")[:3]
+        if not is_output:
+            self.read += paths
+            return
+        self.written += paths
+        if b">>" not in (node.text or b"")[:3]:
+            self._overwrite(paths, self._named_in_pipeline() + self.read[-1:])
+
+    def _add_command(self, words: list[str], depth: int) -> None:
+        if not words or depth > _MAX_NESTING:
+            return
+        self.commands.append(words)
+        name = program_name(words[0])
+        operands = operands_in(words[1:])
+        if name == "git" and operands[:1] in (["rm"], ["mv"]):
+            name = operands.pop(0)
+        if name in ("cd", "pushd", "popd"):
+            self._change_folder(operands)
+        else:
+            self._add_files(name, operands, words)
+        self._add_inner_commands(name, words, depth)
+
+    def _add_inner_commands(self, name: str, words: list[str], depth: int) -> None:
+        overwritten_before = len(self.overwritten)
+        for script in scripts_in(name, words):
+            self.walk(script, depth + 1)
+        for script in windows_scripts_in(name, words):
+            self.walk_powershell(script, depth + 1)
+        for command in wrapped_commands(words) + script_files_in(name, words):
+            self._add_command(command, depth + 1)
+        if name in _RUNS_ELSEWHERE:
+            del self.overwritten[overwritten_before:]
+
+    def _change_folder(self, operands: list[str]) -> None:
+        # Where the new folder is unknown, the line's first one is the best guess.
+        self._folder = next(iter(self._paths(operands)), "")
+        if operands and not self._folder:
+            self._knows_folder = False
+
+    def _add_files(self, name: str, operands: list[str], words: list[str]) -> None:
+        if name in ("sed", "awk"):
+            operands = operands[1:]  # past the script
+        edits_in_place = name == "sed" and not options_in(words).isdisjoint(["-i", "--in-place"])
+        if name in WRITERS or edits_in_place:
+            self.written += self._paths(operands)
+            if empties_its_files(name, words):
+                self._overwrite_unless_read(self._paths(operands))
+        elif name in READERS:
+            self.read += self._paths(operands)
+        elif name in ("cp", "mv") and words[1:2] == ["-t"] and operands:
+            self._add_copy(name, operands[1:], operands[0], options_in(words))
+        elif name in COPIERS and operands:
+            self._add_copy(name, operands[:-1], operands[-1], options_in(words))
+        else:
+            self._replace(self._paths(removed_by(name, operands, words)))
+
+    def _add_copy(self, name: str, sources: list[str], target: str, options: set[str]) -> None:
+        if name == "mv":
+            self._replace(self._paths(sources))
+        for path in self._paths([target]):
+            if os.path.isdir(os.path.join(self._cwd, path)):  # what else it holds stays as it is
+                copies = [os.path.join(path, name_of_copy(name, source)) for source in sources]
+            else:
+                copies = [path]
+            self._replace(copies)
+            if options.isdisjoint(["-n", "--no-clobber", "--dry-run"]):
+                self._overwrite(copies, self._paths(sources))
+
+    def _overwrite_unless_read(self, paths: list[str]) -> None:
+        """`(Get-Content a) -replace x, y | Set-Content a` is an edit."""
+        self._overwrite([path for path in paths if path not in self.read], self._named_in_pipeline())
+
+    def _overwrite(self, paths: list[str], sources: list[str]) -> None:
+        """`sort a > b; mv b a` is an edit, but `sort a > a` empties the file before it is read."""
+        earlier = {file for source in sources if source not in paths for file in self._inputs.get(source, ())}
+        for path in paths:
+            if path not in earlier and (self._knows_folder or os.path.isabs(path)):
+                self.overwritten.append(path)
+        self._inputs |= dict.fromkeys(paths, (*sources, *sorted(earlier)[:_MAX_INPUTS]))
+
+    def _named_in_pipeline(self) -> list[str]:
+        first = self.starts[-1][0]
+        pipeline = self.commands[first : first + _MAX_INPUTS]
+        return self._paths([word for words in pipeline for word in words[1:_MAX_INPUTS]])
+
+    def _replace(self, paths: list[str]) -> None:
+        self.written += paths
+        self.replaced += paths
+
+    def _paths(self, operands: list[str]) -> list[str]:
+        """Return the operands as paths, without those that depend on what only the shell knows."""
+        paths = []
+        for word in operands:
+            if "\0" in word:
+                continue
+            path = os.path.expanduser(word.replace("$PWD", ".").replace("${PWD}", "."))
+            if "$" not in path and "`" not in path:
+                paths.append(os.path.join(self._folder, native_path(path)))
+        return paths
+
+    def _word(self, node: tree_sitter.Node, depth: int = 0) -> str:
+        """Return a word without its quotes, and with the values of the variables that the line itself sets."""
+        text = _text(node)
+        if node.type in ("simple_expansion", "expansion"):
+            return self._variables.get(text.strip("${}"), text)
+        if node.type in ("string", "concatenation") and depth < _MAX_NESTING:
+            return "".join(self._word(child, depth + 1) for child in node.children if child.type != '"')
+        if node.type == "raw_string":
+            return text[1:-1]
+        return text.removeprefix("\\")
+
+
+def _has_options(words: list[str], rule: list[str]) -> bool:
+    if is_cmdlet(rule[0]):
+        return has_parameters(words, rule)
+    return options_in(rule) <= options_in(words)
+
+
+def _follows_a_pipe(command: tree_sitter.Node) -> bool:
+    before = command.prev_sibling
+    return before is not None and before.type in ("|", "|&")
+
+
+def _names_a_descriptor(redirect: tree_sitter.Node, target: tree_sitter.Node) -> bool:
+    """`2>&1` and `>&-` write no file."""
+    return _text(target).strip("-0123456789") == "" and "&" in _text(redirect)[1:]
+
+
+@cache
+def _parser() -> tree_sitter.Parser:
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
+
+
+def _text(node: tree_sitter.Node) -> str:
+    return (node.text or b"").decode("utf-8", "replace")

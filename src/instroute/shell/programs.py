@@ -1,0 +1,54 @@
+"""Programs whose operands are files. This is apart from `text.shell`, so that asking loads no grammar."""
+
+from instroute.events import POWERSHELL, Tool
+
+READERS = ("cat", "head", "tail", "sed", "less", "more", "nl", "bat", "awk")
+WRITERS = ("tee", "touch", "truncate")
+REMOVERS = ("rm", "rmdir", "unlink", "shred", "trash", "rimraf")
+COPIERS = ("cp", "mv", "rsync")
+_FILE_PROGRAMS = frozenset(READERS + WRITERS + REMOVERS + COPIERS)
+_WRITING_PROGRAMS = frozenset(WRITERS + COPIERS)
+_FOLDER_WORDS = frozenset(["mv", "rsync", "trash", "rimraf", "-delete", "restore"])
+_NOT_IN_A_NAME = str.maketrans(dict.fromkeys("\"'`();&|/=", " "))
+
+
+def searchable(tool: Tool) -> str:
+    """Return the text in which to look for the programs and the files of a call, before it is parsed."""
+    line = tool.command
+    if tool.kind != "shell" or not (tool.shell == POWERSHELL or _starts_a_windows_shell(line.lower())):
+        return line
+    from instroute.shell.cmdlets import with_other_names
+
+    return with_other_names(line)
+
+
+def _starts_a_windows_shell(line: str) -> bool:
+    return "powershell" in line or "pwsh" in line or "cmd /" in line or "cmd.exe" in line
+
+
+def may_touch_files(line: str) -> bool:
+    """Return whether a shell line is worth parsing for the files that it reads and writes."""
+    return "<" in line or _redirects_or_runs(line, _FILE_PROGRAMS)
+
+
+def may_write_files(line: str) -> bool:
+    """Return whether a shell line may write to a file that it names."""
+    return _redirects_or_runs(line, _WRITING_PROGRAMS)
+
+
+def _redirects_or_runs(line: str, programs: frozenset[str]) -> bool:
+    if ">" in line.replace(">&", "").replace(">/dev/null", ""):
+        return True
+    return not programs.isdisjoint(line.translate(_NOT_IN_A_NAME).split())
+
+
+def may_write_folders(line: str) -> bool:
+    """Return whether a shell line may change files that it does not name, as `rm -r` and `rm *` do."""
+    names = line.translate(_NOT_IN_A_NAME).split()
+    if "rm" in names or "cp" in names:
+        letters = "".join(name for name in names if name.startswith("-")).lower()
+        if "*" in line or "r" in letters or "a" in letters:
+            return True
+    if "checkout" in names and "--" in names:
+        return True
+    return not _FOLDER_WORDS.isdisjoint(names)
