@@ -8,11 +8,11 @@ from instroute import Event
 from instroute.plugins.memory import checkpoints
 from instroute.plugins.memory.activity import Activity, read_activity
 from instroute.plugins.memory.location import MemoryLocation
-from instroute.plugins.memory.redaction import redacted
 from instroute.storage.atomic import replace_file
 from instroute.storage.records import digest
 from instroute.text.display import one_line, printable
 from instroute.text.paths import from_root
+from instroute.text.secrets import redacted
 
 _MAX_ITEMS = 30
 _ITEM_CHARACTERS = 400

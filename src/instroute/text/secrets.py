@@ -1,4 +1,4 @@
-"""Taking out whatever looks like a secret. It errs towards taking too much."""
+"""Replacing whatever looks like a secret in a text with `[redacted]`. In doubt, it is replaced."""
 
 import re
 
@@ -22,7 +22,7 @@ _KEY_PREFIX = r"(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|py
 _PATTERNS = (
     # -----BEGIN RSA PRIVATE KEY-----
     re.compile(r"(?s)()-----BEGIN [A-Z ]{0,40}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z)"),
-    # postgres://user:SECRET@host, where both may hold an @. Digits and a slash are a port.
+    # postgres://user:SECRET@host, where both may contain an @. Digits and a slash are a port.
     re.compile(r"(://[^\s/:]{0,200}:)(?!\d{1,5}/)\S{1,200}(?=@)"),
     # <password>SECRET</password>
     re.compile(rf"(?i)({_SECRET_NAME}>)[^<]{{1,2000}}(?=</)"),

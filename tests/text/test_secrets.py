@@ -1,8 +1,8 @@
-"""Taking secrets out of a checkpoint."""
+"""Taking secrets out of a text."""
 
 import pytest
 
-from instroute.plugins.memory.redaction import redacted
+from instroute.text.secrets import redacted
 
 
 @pytest.mark.parametrize(
