@@ -1,7 +1,6 @@
 """The parts of a Markdown file that decide what a host does with it: frontmatter, globs and `@` imports."""
 
 import os
-import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from instroute.library.yamltree import parse_yaml, plain
 from instroute.project.boundary import real_path
 from instroute.text.frontmatter import find_frontmatter
 from instroute.text.globs import alternatives
+from instroute.text.markdown import replace_code_spans
 
 
 def parse_fields(source: str) -> dict[str, Any]:
@@ -84,15 +84,7 @@ class Importer:
 
 
 def without_code(text: str) -> str:
-    """Blank all that stands between two equal runs of backticks, and the rest after a run that is never closed."""
-    kept = []
-    opening = ""
-    for part in re.split(r"(`+)", text):
-        if part == opening:
-            opening = ""
-        elif not opening and part.startswith("`"):
-            opening = part
-            kept.append("`")
-        elif not opening:
-            kept.append(part)
-    return "".join(kept)
+    """Return `text` without its code, and without all that follows a run of backticks that is never closed."""
+    # The placeholder is no space, so an "@" right after a code span does not start an import.
+    prose, _, _ = replace_code_spans(text, "'").partition("`")
+    return prose

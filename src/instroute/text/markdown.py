@@ -1,4 +1,4 @@
-"""The structure of Markdown text whose lines end in "\\n"."""
+"""Finding the sections, code spans and comments of Markdown text whose lines end in "\\n"."""
 
 import re
 from functools import cache
@@ -8,7 +8,9 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-_CODE_SPAN_OR_COMMENT = re.compile(r"((?<!`)(`{1,6}+)(?!`).*?(?<!`)\2(?!`))|<!--.*?-->", re.DOTALL)
+# The groups are the backticks and the code. The limit on backticks keeps a search linear in the text's length.
+CODE_SPAN = re.compile(r"(?<!`)(`{1,6}+)(?!`)((?s:.+?))(?<!`)\1(?!`)")
+_CODE_SPAN_OR_COMMENT = re.compile(rf"{CODE_SPAN.pattern}|(?P<comment><!--.*?-->)", re.DOTALL)
 
 
 class Section(NamedTuple):
@@ -57,8 +59,18 @@ def sections(text: str) -> list[Section]:
     return found
 
 
+def code_spans(text: str) -> list[str]:
+    """Return the code between each two equal runs of backticks."""
+    return [code for _, code in CODE_SPAN.findall(text)]
+
+
+def replace_code_spans(text: str, placeholder: str) -> str:
+    """Return `text` with `placeholder` in the place of each code span and its backticks."""
+    return CODE_SPAN.sub(lambda span: placeholder, text)
+
+
 def without_comments(text: str) -> str:
-    """Return `text` without its HTML comments. Those in code are examples, and stay."""
+    """Return `text` without its HTML comments. A comment inside code is an example, so it stays."""
     if "<!--" not in text:
         return text
     lines = text.split("\n")
@@ -98,4 +110,4 @@ def _block_without_comments(block: str) -> str:
     if tail.count("`") % 2:  # that "-->" is in a code span, which must be searched to its end
         tail = tail.partition("`")[2]
     head = block.removesuffix(tail)
-    return _CODE_SPAN_OR_COMMENT.sub(lambda match: match[1] or "", head) + tail
+    return _CODE_SPAN_OR_COMMENT.sub(lambda match: "" if match["comment"] else match[0], head) + tail

@@ -14,7 +14,6 @@ from instroute.text import markdown
 from instroute.text.frontmatter import Frontmatter, find_frontmatter
 
 BOM = "\ufeff"
-_CODE_SPAN = re.compile(r"(?<!`)(`{1,6}+)(?!`).{1,1000}?(?<!`)\1(?!`)")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _IMPORT = re.compile(r"(?:^|(?<=\s))[*_]{0,3}@((?:[^\s\\*]|\\ ){1,1000}+)")
 _LINK = re.compile(
@@ -94,7 +93,7 @@ class Page:
         """The lines without their code and comments."""
         prose = []
         for number, text in self.outside_fences:
-            without_code = _CODE_SPAN.sub(" ", text)
+            without_code = markdown.replace_code_spans(text, " ")
             prose.append(Line(number, _without_comments(without_code).strip()))
         return prose
 
