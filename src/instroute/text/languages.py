@@ -55,6 +55,17 @@ SMALL_WORDS = {
     ENGLISH: STOP_WORDS - {BREAK},
     **{language: frozenset(listed.split()) for language, listed in _SMALL_WORDS.items()},
 }
+# Small words of Indonesian, Polish and Swedish, which `language_of` does not tell apart, and words that state a rule.
+_MORE_SMALL_WORDS = "yang dan tidak nie jest och inte toujours siempre sempre debe immer"
+# These are small words elsewhere, but also words or abbreviations in technical English.
+_ALSO_ENGLISH = """
+ai al algo ca ci com come comment con da de del den des die door dos dove em era es et eu fare favor ha hat hay im io
+ins ma mal man met mi mon na nada non op os par per plus prima se sem sim sin solo son sur todo todos um vale van war
+"""
+# The small words, as `words` spells them, that show a text to be in another language than English.
+FOREIGN_WORDS = frozenset(
+    word for word in " ".join([*_SMALL_WORDS.values(), _MORE_SMALL_WORDS]).split() if len(word) > 1
+).difference(STOP_WORDS, _ALSO_ENGLISH.split())
 
 # The first and last character of a script, and the language that most of its writers use.
 _SCRIPTS = (
