@@ -20,7 +20,7 @@ from support import ROOT, cli, python_source, write
 from instroute import Memory
 from instroute.cli import main
 from instroute.library.schema import CONFIG_KEYS, TRIGGER_KEYS
-from instroute.plugins.split.plan import fingerprint
+from instroute.plugins.split.topic_plan import fingerprint
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "benchmarks/README.md"])
 OURS = re.compile(r"(^|\| |^\w+=\w+ )instroute(-hook)? ")

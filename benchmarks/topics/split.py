@@ -14,8 +14,8 @@ from benchmarks.conversations.checkout import check_out
 from benchmarks.conversations.delivery import arrival
 from benchmarks.conversations.recordings import recordings_in
 from instroute import Router
+from instroute.plugins.split.applying import write_split
 from instroute.plugins.split.splitting import plan_split
-from instroute.plugins.split.writing import write_split
 from instroute.replay.player import Answered, play
 from instroute.replay.report import Report
 from instroute.replay.run import Replayer

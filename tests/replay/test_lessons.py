@@ -7,7 +7,7 @@ import pytest
 from support import cli, write
 from transcript_support import ClaudeTranscript
 
-from instroute.plugins.view.page import render_page
+from instroute.plugins.view.html_page import render_page
 from instroute.toolkit.replay import replay
 
 RULE = "# Billing\n\nAmounts are whole cents.\n"

@@ -9,7 +9,7 @@ from init_support import put, snapshot
 from split_support import GUIDE, filler
 from support import cli
 
-from instroute.plugins.split.overview import describe_repository
+from instroute.plugins.split.agent_brief import describe_repository
 from instroute.plugins.split.repository import Repository
 from instroute.project.git import Commit
 from instroute.text.tokens import count_tokens

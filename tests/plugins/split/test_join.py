@@ -11,8 +11,8 @@ from split_commands import TOPICS, contents, join, refusal, split, write
 from split_support import GUIDE, PLAN, count_lines, filler, lost_lines
 from support import ROOT, cli
 
+from instroute.plugins.split.block_parser import parse_source
 from instroute.plugins.split.blocks import line_ranges
-from instroute.plugins.split.source import parse_source
 
 RELEASING = f"{TOPICS}/releasing.md"
 LINK = f"Before publishing, read [Releasing]({RELEASING})."

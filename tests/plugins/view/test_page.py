@@ -11,8 +11,7 @@ from support import cli, write
 from transcript_support import ClaudeTranscript
 
 from instroute import Memory
-from instroute.plugins.view.output import write_page
-from instroute.plugins.view.page import render_page
+from instroute.plugins.view.html_page import render_page, write_page
 from instroute.text.prices import Prices
 from instroute.toolkit.replay import (
     BusyTrigger,

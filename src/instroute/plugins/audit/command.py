@@ -28,22 +28,22 @@ def command(folder: Path, requests: int, prune: bool, write: bool, as_json: bool
 
 
 def _audit(folder: Path, requests: int, as_json: bool) -> None:
-    from instroute.plugins.audit import output, report
+    from instroute.plugins.audit import audit_output, startup_cost
 
-    audit = report.audit_folder(folder)
+    audit = startup_cost.audit_folder(folder)
     if as_json:
-        output.print_audit_json(audit, requests)
+        audit_output.print_audit_json(audit, requests)
     else:
-        output.print_audit(audit, requests)
+        audit_output.print_audit(audit, requests)
 
 
 def _prune(folder: Path, write: bool, as_json: bool) -> None:
-    from instroute.plugins.audit import output, prune
+    from instroute.plugins.audit import audit_output, pruning
 
-    plan = prune.plan_pruning(folder)
+    plan = pruning.plan_pruning(folder)
     if write:
-        prune.write_pruning(plan)
+        pruning.write_pruning(plan)
     if as_json:
-        output.print_pruning_json(plan, written=write)
+        audit_output.print_pruning_json(plan, written=write)
     else:
-        output.print_pruning(plan, folder, written=write)
+        audit_output.print_pruning(plan, folder, written=write)

@@ -1,12 +1,19 @@
 """What the audit reports, and how it words a file that was not loaded."""
 
+import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from instroute.hosts.claude.native.instructions import MAX_IMPORT_DEPTH
+from instroute.hosts.claude.native.memory import MAX_CHARACTERS, MAX_LINES, MemoryIndex
+from instroute.hosts.claude.native.page import Page
 from instroute.hosts.claude.native.problems import Problem, Reason
-from instroute.hosts.claude.native.reader import MAX_FOLDERS
+from instroute.hosts.claude.native.reader import MAX_FOLDERS, is_allowed
 from instroute.hosts.claude.native.skills import MAX_DESCRIPTION
+from instroute.project.boundary import real_path
+from instroute.text.words import BREAK, words
 
 _KINDS_AND_MESSAGES = {
     Reason.OFF_LIMITS: (
@@ -46,6 +53,27 @@ _KINDS_AND_MESSAGES = {
         "The skill list is full: about {amount:,} lose their description. Shorten or remove some skills.",
     ),
 }
+TOP_LINES = 20
+MIN_REPEATED_WORDS = 8
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DATE = re.compile(
+    r"(?<![\w/.-])(?:20\d\d[-/]\d\d?[-/]\d\d?|\d\d?[./]\d\d?[./]20\d\d"
+    rf"|{_MONTH} \d\d?(?:st|nd|rd|th)?,? 20\d\d|\d\d? {_MONTH} 20\d\d)(?![\d/-])|20\d\d年\d\d?月\d\d?日",
+    re.IGNORECASE,
+)
+_TODAY = re.compile(r"\b(?:today is|today['\u2019]s date(?: is|:)|current (?:date|time)(?: is|:))", re.IGNORECASE)
+_STAMP = re.compile(r"\W*+(?:last )?(?:updated|modified|generated)\b.{0,20}\d", re.IGNORECASE)
+_STATUS_NAME = (
+    r"to[- ]?dos?(?: list)?|(?:current|project) (?:status|sprint|tasks?|focus|work)|(?:work )?in progress"
+    r"|next steps|recent changes|backlog|wip"
+)
+_STATUS_HEADING = re.compile(rf"#\W*+(?:{_STATUS_NAME}|status|progress)\W*+(?:\(.*)?$", re.IGNORECASE)
+_STATUS_LINE = re.compile(rf"[-*+] \[x\] |[-*+> ]*+(?:{_STATUS_NAME}|fixme)\**:", re.IGNORECASE)
+_OPEN_BOX = re.compile(r"[-*+] \[ \] ")
+_CHECKLIST = re.compile(r"check|before|after|review|when|done|verif", re.IGNORECASE)
+LONG_INDEX_LINES = 150
+_REMEDY = "Run `instroute audit --prune`, or move detail into topic files."
+_MENTION = re.compile(r"\[\[(?P<wiki_name>[^\[\]|#]++)|(?P<word>[\w.-]++)")
 
 
 class AuditFinding(NamedTuple):
@@ -68,3 +96,135 @@ def short_path(path: Path, start: Path) -> str:
     if path.is_relative_to(Path.home()):
         return "~/" + path.relative_to(Path.home()).as_posix()
     return str(path)
+
+
+def find_dates(page: Page, *, is_memory: bool = False) -> Iterator[AuditFinding]:
+    message = "Each change to this date breaks the prompt cache for all that follows it. Remove it."
+    top = {line.number for line in page.lines[:TOP_LINES]}
+    for number, text in page.prose:
+        dates_the_file = number in top and _has_date(text, is_memory)
+        if dates_the_file or _TODAY.search(text):
+            yield AuditFinding("date", page.path, number, message)
+
+
+def _has_date(text: str, is_memory: bool) -> bool:
+    if _STAMP.match(text):
+        return True
+    # A memory's entries are dated by nature, so there only a stamp on the whole file counts.
+    return not is_memory and bool(_DATE.search(text))
+
+
+def find_status(page: Page) -> Iterator[AuditFinding]:
+    """Yield the first line of each section that is a to-do item or a status."""
+    message = "To-do lists and status go stale, and each edit breaks the cache. Move this to a file of its own."
+    heading = ""
+    is_reported = False
+    for number, text in page.prose:
+        if text.startswith("#"):
+            heading = text
+            is_reported = False
+        if not is_reported and _is_status(text, heading):
+            is_reported = True
+            yield AuditFinding("status", page.path, number, message)
+
+
+def _is_status(text: str, heading: str) -> bool:
+    if _OPEN_BOX.match(text):
+        # Open boxes under a heading such as "Before you commit" are a standing checklist.
+        return not _CHECKLIST.search(heading)
+    return bool(_STATUS_HEADING.match(text) or _STATUS_LINE.match(text))
+
+
+def find_repeats(pages: list[Page], start: Path) -> Iterator[AuditFinding]:
+    """Yield one finding for each run of lines that the model has already been given."""
+    first_seen: dict[tuple[str, ...], tuple[Path, int]] = {}
+    for page in pages:
+        in_run = False
+        for number, text in page.outside_fences:
+            key = tuple(word for word in words(text) if word != BREAK)
+            if len(key) < MIN_REPEATED_WORDS:
+                continue
+            is_repeat = key in first_seen
+            if not is_repeat:
+                first_seen[key] = (page.path, number)
+            elif not in_run:
+                path, line = first_seen[key]
+                message = f"This text also stands at {short_path(path, start)}:{line}. Keep one."
+                yield AuditFinding("repeat", page.path, number, message)
+            in_run = is_repeat
+
+
+def find_dead_links(page: Page, boundary: Path | None) -> Iterator[AuditFinding]:
+    """Yield the links that lead nowhere, whether from the file's folder or from the project's root."""
+    folder = page.path.parent
+    bases = [folder, real_path(page.path).parent]
+    if boundary:
+        bases.append(boundary)
+    for number, target in page.links():
+        if not is_allowed(folder / target, boundary):
+            continue
+        if not any(os.path.exists(base / target) for base in bases):
+            message = f"{target} does not exist. Mend the link, or remove it."
+            yield AuditFinding("dead-link", page.path, number, message)
+
+
+def check_index_size(index: MemoryIndex) -> Iterator[AuditFinding]:
+    if index.dropped:
+        yield AuditFinding("memory-cut", index.page.path, index.dropped[0].number, _describe_cut(index))
+    elif len(index.kept) >= LONG_INDEX_LINES:
+        line = index.kept[LONG_INDEX_LINES - 1].number
+        message = f"The index has {len(index.kept)} lines, and is cut at {MAX_LINES}. {_REMEDY}"
+        yield AuditFinding("memory-long", index.page.path, line, message)
+
+
+def _describe_cut(index: MemoryIndex) -> str:
+    limit = f"{MAX_CHARACTERS:,} characters"
+    if len(index.kept) == MAX_LINES:
+        limit = f"{MAX_LINES} lines"
+    first = index.dropped[0].number
+    last = index.dropped[-1].number
+    lines = f"line {first:,}"
+    if last > first:
+        lines = f"lines {first:,} to {last:,}"
+    return f"The model never sees {lines}: the index is cut at {limit}. {_REMEDY}"
+
+
+def find_orphans(pages: list[Page], index: Path) -> Iterator[AuditFinding]:
+    files = MemoryFiles([page.path for page in pages])
+    reached = {index}
+    for page in pages:
+        for targets in files.linked_from(page).values():
+            reached.update(targets - {page.path})
+    message = "Nothing links to this memory. List it in MEMORY.md, or delete it."
+    for page in pages:
+        if page.path not in reached:
+            yield AuditFinding("orphan", page.path, 1, message)
+
+
+class MemoryFiles:
+    """The files of a memory folder, found by a link, a [[name]] or a file name."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self._by_name = {path.name: path for path in paths}
+        self._by_stem = {path.stem: path for path in paths}
+        self._by_real_path = {real_path(path): path for path in paths}
+
+    def linked_from(self, page: Page) -> dict[int, set[Path]]:
+        """Return the files that each line of `page` leads to, by line number."""
+        linked = {line.number: self._mentioned_in(line.text) for line in page.lines}
+        for number, target in page.links():
+            path = self._by_real_path.get(real_path(page.path.parent / target))
+            if path:
+                linked[number].add(path)
+        return linked
+
+    def _mentioned_in(self, text: str) -> set[Path]:
+        mentioned = set()
+        for wiki_name, word in _MENTION.findall(text):
+            if wiki_name:
+                path = self._by_stem.get(wiki_name, self._by_name.get(wiki_name))
+            else:
+                path = self._by_name.get(word.rstrip("."))
+            if path:
+                mentioned.add(path)
+        return mentioned

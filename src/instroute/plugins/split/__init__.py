@@ -31,13 +31,13 @@ def instroute_planned_files(plan: Path) -> dict[Path, str]:
 
 @hookimpl
 def instroute_init_options() -> list[click.Option]:
-    from instroute.plugins.split.skill import init_options
+    from instroute.plugins.split.split_skill import init_options
 
     return init_options()
 
 
 @hookimpl
 def instroute_init(root: Path, options: Mapping[str, object]) -> InitPlan:
-    from instroute.plugins.split.skill import plan_skill
+    from instroute.plugins.split.split_skill import plan_skill
 
     return plan_skill(root, options)

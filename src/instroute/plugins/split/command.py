@@ -27,7 +27,7 @@ def split_command(
     if undo and (save or plan or write):
         raise click.UsageError("--undo goes without --save, --plan and --write.")
     if brief:
-        from instroute.plugins.split.brief import brief_for
+        from instroute.plugins.split.agent_brief import brief_for
 
         say(brief_for(file))
     elif undo:
@@ -37,11 +37,11 @@ def split_command(
 
 
 def _split(file: Path, save: Path | None, plan: Path | None, write: bool, as_json: bool) -> None:
-    from instroute.plugins.split import output
-    from instroute.plugins.split.plan import dump_plan
+    from instroute.plugins.split import split_output as output
+    from instroute.plugins.split.applying import write_split
     from instroute.plugins.split.splitting import plan_split
+    from instroute.plugins.split.topic_plan import dump_plan
     from instroute.plugins.split.trial import try_split
-    from instroute.plugins.split.writing import write_split
 
     split = plan_split(file, plan)
     if save and split.topics:
@@ -64,7 +64,7 @@ def _split(file: Path, save: Path | None, plan: Path | None, write: bool, as_jso
 
 
 def _undo(file: Path, as_json: bool) -> None:
-    from instroute.plugins.split.undo import undo_split
+    from instroute.plugins.split.applying import undo_split
 
     removed = undo_split(file)
     if as_json:
@@ -83,7 +83,7 @@ def join_command(file: Path, as_json: bool) -> None:
     They go back as they are now, with every edit, and their files are removed.
     """
     from instroute.plugins.split.joining import join_file
-    from instroute.plugins.split.output import print_joined
+    from instroute.plugins.split.split_output import print_joined
 
     joined = join_file(file)
     if as_json:

@@ -4,18 +4,32 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from instroute import InstrouteError
-from instroute.plugins.split.fallback import without_old_fallback
-from instroute.plugins.split.journal import dump_journal, journal_path, left_to_remove
-from instroute.plugins.split.keymap_entries import without_entries
-from instroute.plugins.split.merging import Merger
-from instroute.plugins.split.originals import PastSplit, Place, SplitRecord, original_path, past_splits, record_path
-from instroute.plugins.split.plan import fingerprint
-from instroute.plugins.split.project_files import Changes, apply_changes, locate, read_inside
-from instroute.plugins.split.render import topic_name, topic_path
-from instroute.plugins.split.source import parse_source, styled_like
-from instroute.plugins.split.topic_links import TopicLink, find_links
-from instroute.plugins.split.topic_pages import Page, read_pages
+import yaml
+
+from instroute import Fault, InstrouteError
+from instroute.plugins.split.block_parser import parse_source, plain_text, styled_like
+from instroute.plugins.split.merging import Merger, Page, TopicLink, find_links
+from instroute.plugins.split.originals import (
+    Changes,
+    PastSplit,
+    Place,
+    SplitRecord,
+    apply_changes,
+    dump_journal,
+    journal_path,
+    left_to_remove,
+    locate,
+    original_path,
+    past_splits,
+    read_inside,
+    record_path,
+    without_old_fallback,
+)
+from instroute.plugins.split.split_texts import topic_name, topic_path
+from instroute.plugins.split.topic_plan import fingerprint
+from instroute.project.root import PROJECT_LIBRARY
+from instroute.text.frontmatter import find_frontmatter
+from instroute.toolkit.library import items, parse_yaml, plain, read_frontmatter
 
 
 class Joined(NamedTuple):
@@ -110,3 +124,90 @@ def _notes_on_deleted(splits: list[PastSplit], pages: list[Page]) -> list[str]:
     found = {page.name for page in pages}
     deleted = [name for split in splits for name in split.record.topics if name not in found]
     return [f"{name} was deleted with its link, so it stays out." for name in deleted]
+
+
+def read_pages(root: Path, texts: dict[str, str], linked: list[str], new_paths: list[str]) -> list[Page]:
+    """Read the topics whose names, and text in the original, are `texts`.
+
+    The core has links to the paths `linked`. Of those, `new_paths` may be topics that were renamed.
+    """
+    pages = {}
+    missing = []
+    for name in texts:
+        path = topic_path(name)
+        if os.path.lexists(root / path):
+            pages[name] = _read_page(root, name, path)
+        elif path in linked:
+            problem = "This topic is missing. Point its link at its new name, or delete the link; nothing was changed."
+            raise InstrouteError(problem, path)
+        else:
+            missing.append(name)
+
+    candidates = [_read_page(root, name, path) for name in missing for path in new_paths if (root / path).exists()]
+    candidates.sort(key=lambda page: _shared_lines(page.body, texts[page.name]), reverse=True)
+    for page in candidates:
+        if page.name not in pages and all(page.path != taken.path for taken in pages.values()):
+            pages[page.name] = page
+    return [pages[name] for name in texts if name in pages]
+
+
+def _shared_lines(first: str, second: str) -> int:
+    return len(set(first.splitlines()) & set(second.splitlines()) - {""})
+
+
+def _read_page(root: Path, name: str, path: str) -> Page:
+    text = plain_text(read_inside(root / path, root))
+    faults: list[Fault] = []
+    node, body = read_frontmatter(text, path, faults)
+    frontmatter = find_frontmatter(text)
+    if not frontmatter or body == text:
+        return Page(name, path, text, {})
+    above = "".join(text.splitlines(keepends=True)[: frontmatter.opening_line - 1]).lstrip()  # comments
+    try:
+        triggers = plain(node) if node else {"frontmatter": frontmatter.source}
+    except ValueError:
+        triggers = {"frontmatter": frontmatter.source}
+    triggers.pop("catalogue", None)
+    return Page(name, path, above + body, triggers)
+
+
+class KeymapEdit(NamedTuple):
+    changes: Changes
+    dropped: list[tuple[str, dict[str, object]]]  # an instruction's name, and the triggers of its entry
+
+
+def without_entries(root: Path, names: set[str]) -> KeymapEdit:
+    edit = KeymapEdit({}, [])
+    library = root / PROJECT_LIBRARY
+    by_key = {name.casefold(): name for name in names}
+    for path in sorted([*library.glob("keymap*.y*ml"), *library.glob("keymap*/**/*.y*ml")]):
+        text = read_inside(path, root)
+        lines = text.splitlines(keepends=True)
+        end = len(lines)
+        for key, line, value in reversed(_entries(text, path)):
+            name = by_key.get(key.casefold().removeprefix("./").removeprefix("instructions/").removesuffix(".md"))
+            if name:
+                lines[line - 1 : end] = _comments_at_the_end(lines[line:end])
+                edit.changes[path] = "".join(lines)
+                edit.dropped.append((name, value if isinstance(value, dict) else {"keywords": value}))
+            end = line - 1
+    return edit
+
+
+def _entries(text: str, path: Path) -> list[tuple[str, int, object]]:
+    """Return each entry's key, line and value. A keymap that cannot be edited by the line is left to `check`."""
+    try:
+        node = parse_yaml(text.removeprefix("\ufeff"), str(path))
+        if not isinstance(node, yaml.MappingNode) or node.flow_style:
+            return []
+        return [(key, line, plain(value)) for key, line, value in items(node)]
+    except (InstrouteError, ValueError):
+        return []
+
+
+def _comments_at_the_end(lines: list[str]) -> list[str]:
+    """Return the comments and blank lines that lead up to the next entry."""
+    start = len(lines)
+    while start and (lines[start - 1].startswith("#") or not lines[start - 1].strip()):
+        start -= 1
+    return lines[start:]

@@ -4,8 +4,8 @@ import re
 from enum import IntEnum
 
 from instroute.plugins.split.blocks import CODE_SPAN, Block
-from instroute.plugins.split.core_rules import find_prohibitions, is_about_the_agent
-from instroute.plugins.split.sections import Node
+from instroute.plugins.split.prohibitions import find_prohibitions, is_about_the_agent
+from instroute.plugins.split.section_tree import Node
 from instroute.text.imperatives import starts_with_order
 from instroute.text.markdown import without_comments
 from instroute.text.rarity import rarities

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from instroute import InstrouteError
-from instroute.plugins.split.plan import fingerprint, fingerprint_in
-from instroute.plugins.split.project_files import read_inside
-from instroute.plugins.split.render import topic_path
+from instroute.plugins.split.originals import read_inside
 from instroute.plugins.split.repository import list_files
+from instroute.plugins.split.split_texts import topic_path
 from instroute.plugins.split.splitting import MAX_BYTES, Split, plan_split
+from instroute.plugins.split.topic_plan import fingerprint, fingerprint_in
 from instroute.project.boundary import real_path
 from instroute.project.root import find_root
 from instroute.project.walk import MARKDOWN

@@ -16,8 +16,7 @@ def command(output: Path | None, no_open: bool) -> None:
 
     It is one private HTML file, which needs no server and no network.
     """
-    from instroute.plugins.view.output import choose_file, open_in_browser, write_page
-    from instroute.plugins.view.page import render_page
+    from instroute.plugins.view.html_page import choose_file, open_in_browser, render_page, write_page
     from instroute.project.root import find_root
     from instroute.toolkit.replay import replay
 

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from instroute.plugins.audit.findings import short_path
-from instroute.plugins.audit.memory_checks import LONG_INDEX_LINES
-from instroute.plugins.audit.prune import STALE_DAYS, PrunePlan
-from instroute.plugins.audit.report import Audit, Cost, LoadedText, ReportedFault
+from instroute.plugins.audit.findings import LONG_INDEX_LINES, short_path
+from instroute.plugins.audit.pruning import STALE_DAYS, PrunePlan
+from instroute.plugins.audit.startup_cost import Audit, Cost, LoadedText, ReportedFault
 from instroute.project.boundary import real_path
 from instroute.terminal import say, say_faults, say_json, say_lines, say_paragraph, say_result, say_table
 from instroute.text.display import counted, one_line

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from itertools import groupby
 from pathlib import Path
 
+from instroute.plugins.split.applying import WrittenSplit
 from instroute.plugins.split.blocks import in_file_order, line_ranges
-from instroute.plugins.split.core_rules import find_prohibitions
-from instroute.plugins.split.grouping import fit_one_reply, is_too_large
 from instroute.plugins.split.joining import Joined
-from instroute.plugins.split.plan import Topic
-from instroute.plugins.split.render import INSTRUCTIONS
+from instroute.plugins.split.prohibitions import find_prohibitions
+from instroute.plugins.split.proposal import fit_one_reply, is_too_large
+from instroute.plugins.split.split_texts import INSTRUCTIONS
 from instroute.plugins.split.splitting import Split, loaded_tokens
-from instroute.plugins.split.writing import WrittenSplit
+from instroute.plugins.split.topic_plan import Topic
 from instroute.terminal import say, say_json, say_next, say_paragraph, say_result
 from instroute.text.display import counted
 from instroute.toolkit.replay import Report

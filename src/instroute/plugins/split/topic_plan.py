@@ -10,8 +10,8 @@ from typing import NamedTuple
 import yaml
 
 from instroute import Fault, InstrouteError
+from instroute.plugins.split.block_parser import BOM, Source
 from instroute.plugins.split.blocks import Block, in_file_order, line_ranges
-from instroute.plugins.split.source import BOM, Source
 from instroute.project.files import read_text
 from instroute.toolkit.library import TRIGGER_KEYS, Key, items, line_of, parse_yaml, read_fields, value_of
 

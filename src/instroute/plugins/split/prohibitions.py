@@ -22,9 +22,9 @@ _ORDER = r"(?:never|do not|don't|dont|avoid)\b"
 _RESTRICTION = rf"(?:{_LINE_START}|[.;!] ++)(?:no|only) \w"
 _CONTRAST = r"\b(?:use|using)\b[^.\n]{0,80}[,(] ?not\b"
 _PROHIBITION = re.compile(f"{_ANYWHERE}|{_CLAUSE_START}{_ORDER}|{_RESTRICTION}|{_CONTRAST}|^[^\\w\\n]*❌", re.I | re.M)
-_SHOUTED = re.compile(r"\b(?:NEVER|DON'T|AVOID|(?i:do|to) NOT|NOT (?i:to))\b")
+_SHOUTED_PROHIBITION = re.compile(r"\b(?:NEVER|DON'T|AVOID|(?i:do|to) NOT|NOT (?i:to))\b")
 _IN_A_COMMENT = re.compile(f"{_ANYWHERE}|{_CLAUSE_START}{_ORDER}", re.I | re.M)
-_COMMENT = re.compile(r"(?:^|\s)(?:#|//|--) (.*)", re.M)
+_CODE_COMMENT = re.compile(r"(?:^|\s)(?:#|//|--) (.*)", re.M)
 _FORBIDDING_TITLE = re.compile(
     rf"{_ANYWHERE}|\b(?:never|do not|don'?ts?|avoid|not to|anti.?patterns?|prohibitions?|restrictions?|no.?gos?"
     r"|guardrails|red lines)\b|^\W*no |❌",
@@ -83,12 +83,12 @@ def _forbids(block: Block) -> bool:
 
 
 def _code_forbids(code: str) -> bool:
-    comments = _without_emphasis("\n".join(_COMMENT.findall(code)))
-    return bool(_SHOUTED.search(code) or _IN_A_COMMENT.search(comments))
+    comments = _without_emphasis("\n".join(_CODE_COMMENT.findall(code)))
+    return bool(_SHOUTED_PROHIBITION.search(code) or _IN_A_COMMENT.search(comments))
 
 
 def _prose_forbids(text: str) -> bool:
-    return bool(_PROHIBITION.search(text) or _SHOUTED.search(text))
+    return bool(_PROHIBITION.search(text) or _SHOUTED_PROHIBITION.search(text))
 
 
 def _is_forbidding_label(text: str) -> bool:

@@ -7,9 +7,17 @@ from typing import NamedTuple
 from instroute import Event, Fault, Router
 from instroute.hosts.claude.native.context import ClaudeContext, load_context
 from instroute.hosts.claude.native.instructions import InstructionFile
-from instroute.plugins.audit.findings import AuditFinding, finding_for, short_path
-from instroute.plugins.audit.memory_checks import check_index_size, find_orphans
-from instroute.plugins.audit.text_checks import find_dates, find_dead_links, find_repeats, find_status
+from instroute.plugins.audit.findings import (
+    AuditFinding,
+    check_index_size,
+    find_dates,
+    find_dead_links,
+    find_orphans,
+    find_repeats,
+    find_status,
+    finding_for,
+    short_path,
+)
 from instroute.text.prices import Prices
 from instroute.text.tokens import count_tokens
 from instroute.toolkit.prices import prices_in_use

@@ -1,0 +1,336 @@
+"""The blocks that no plan may move."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from markdown_it.common.html_blocks import block_names
+from markdown_it.tree import SyntaxTreeNode
+
+from instroute.plugins.split.blocks import CODE_SPAN, Block, BlockKind, in_file_order
+from instroute.project.root import PROJECT_LIBRARY
+from instroute.text import markdown
+from instroute.text.frontmatter import find_frontmatter
+
+BOM = "\ufeff"
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++")
+_TAG = re.compile(r"<(?P<slash>/?)(?P<name>[A-Za-z][\w.-]*+)(?: [^<>]*+)?>\s*+")
+_HTML_TAGS = {*block_names, "pre", "script", "style", "textarea", "picture", "a"}
+_KINDS: dict[str, BlockKind] = {"paragraph": "paragraph", "fence": "code", "code_block": "code"}
+_LONG_ITEM = 3000  # characters, past which a list item is taken apart into its own items
+_MAX_TAG_DEPTH = 20
+_LEAD_IN = re.compile(r":[*_]*+\Z|\A\*\*[^\n]*+\Z")
+_DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]++)\]:", re.MULTILINE)
+_LABEL = re.compile(r"\[([^\[\]\n]++)\]")
+# A path from the file or the home folder, a document, or a name such as README. `@Controller`, `@app.route`,
+# `@types/node` and `@/lib/utils` are none.
+_IMPORT = re.compile(
+    r"(?<!\S)@(?:(?:~|\.{1,2})/[^\s,;)]*\w"
+    r"|[\w./~-]*\.(?i:md|mdx|mdc|markdown|txt|rst|adoc|json|jsonc|ya?ml|toml)\b"
+    r"|/?[\w.~-]++/[\w./~-]*\.\w++"
+    r"|(?:README|AGENTS|CLAUDE|CONTRIBUTING|LICENSE|CHANGELOG|Makefile|Dockerfile)\b)"
+)
+_TOPIC_LINK = re.compile(rf"(?:\]\(<?|, read )[./]*{re.escape(PROJECT_LIBRARY)}/instructions/")
+_COMMENT = re.compile(r"<!--([^<>]{1,500}+)>")
+_WORD = re.compile(r"[^\W_]++")
+_OPENING_WORDS = {"begin", "start", "begins", "starts"}
+_CLOSING_WORDS = {"end", "stop", "ends", "finish"}
+
+
+class Source(NamedTuple):
+    text: str  # with its BOM and line ends
+    lines: list[str]  # each ends in "\n"
+    blocks: list[Block]
+
+
+def parse_source(text: str) -> Source:
+    lines = []
+    for line in _LINE.findall(text.removeprefix(BOM)):
+        lines.append(line.rstrip("\r\n") + "\n")
+    blocks = _find_blocks(lines)
+    _attach_text(blocks, lines)
+    link_blocks(blocks)
+    mark_fixed_blocks(blocks)
+    return Source(text, lines, blocks)
+
+
+def newline_of(text: str) -> str:
+    if "\r\n" in text:
+        return "\r\n"
+    return "\n"
+
+
+def plain_text(text: str) -> str:
+    return text.removeprefix(BOM).replace("\r\n", "\n")
+
+
+def styled_like(model: str, text: str) -> str:
+    """Give `text` the BOM and the line ends of `model`."""
+    bom = BOM if model.startswith(BOM) else ""
+    return bom + text.replace("\n", newline_of(model))
+
+
+def _find_blocks(lines: list[str]) -> list[Block]:
+    blocks = []
+    # The parser sees neither frontmatter nor tags: to Markdown, what follows a tag is HTML up to the next blank line.
+    masked = ["\n" if _xml_tag(line) else line for line in lines]
+    frontmatter = find_frontmatter("".join(lines))
+    if frontmatter:
+        end = frontmatter.closing_line
+        blocks.append(Block("frontmatter", 0, end))
+        masked[:end] = ["\n"] * end
+    tree = SyntaxTreeNode(markdown.blocks("".join(masked)))
+    for node in tree.children:
+        blocks += _blocks_of(node, masked)
+    _add_uncovered_lines(blocks, lines)
+    if not blocks:
+        return [Block("other", 0, len(lines))]
+    return in_file_order(blocks)
+
+
+def _xml_tag(line: str) -> re.Match[str] | None:
+    tag = _TAG.fullmatch(line)
+    if tag and tag["name"].lower() not in _HTML_TAGS:
+        return tag
+    return None
+
+
+def _add_uncovered_lines(blocks: list[Block], lines: list[str]) -> None:
+    """Add the lines for which the parser gave no node: tags and link definitions."""
+    covered: set[int] = set()
+    for block in blocks:
+        covered.update(block.span)
+    for index, line in enumerate(lines):
+        if index in covered or not line.strip():
+            continue
+        tag = _xml_tag(line)
+        if tag:
+            kind: BlockKind = "close" if tag["slash"] else "open"
+            blocks.append(Block(kind, index, index + 1, title=tag["name"]))
+        elif blocks and _continues(blocks[-1], index, line):
+            blocks[-1].end += 1
+        else:
+            blocks.append(Block("other", index, index + 1))
+
+
+def _continues(block: Block, index: int, line: str) -> bool:
+    return block.kind == "other" and block.end == index and line.startswith((" ", "\t"))
+
+
+def _attach_text(blocks: list[Block], lines: list[str]) -> None:
+    """Stretch each block over the blank lines below it, and give it its text."""
+    blocks[0].start = 0
+    for block, following in pairwise(blocks):
+        block.end = following.start
+    blocks[-1].end = len(lines)
+    for block in blocks:
+        block.text = "".join(lines[block.start : block.end])
+
+
+def _blocks_of(node: SyntaxTreeNode, lines: list[str]) -> list[Block]:
+    start, end = node.map or (0, 0)
+    while end > start + 1 and not lines[end - 1].strip():
+        end -= 1
+    if node.type == "heading":
+        title = " ".join(node.children[0].content.split())
+        return [Block("heading", start, end, title, level=int(node.tag[1]))]
+    if node.type.endswith("_list"):
+        return _list_blocks(node, start, lines)
+    if node.type == "list_item":
+        return _item_blocks(node, start, end, lines)
+    if node.type == "paragraph" and _is_table(lines[start:end]):
+        return _table_blocks(start, end)
+    return [Block(_KINDS.get(node.type, "other"), start, end)]
+
+
+def _list_blocks(node: SyntaxTreeNode, start: int, lines: list[str]) -> list[Block]:
+    blocks = []
+    for item in node.children:
+        blocks += _blocks_of(item, lines)
+    for block in blocks:
+        block.list_start = start
+    return blocks
+
+
+def _item_blocks(node: SyntaxTreeNode, start: int, end: int, lines: list[str]) -> list[Block]:
+    ends_with_a_list = len(node.children) > 1 and node.children[-1].type.endswith("_list")
+    if not ends_with_a_list or sum(map(len, lines[start:end])) <= _LONG_ITEM:
+        return [Block("item", start, end)]
+    inner = _blocks_of(node.children[-1], lines)
+    outer = Block("item", start, inner[0].start)
+    for block in inner:
+        if not block.lead:
+            block.lead = outer
+    return [outer, *inner]
+
+
+def _is_table(paragraph: list[str]) -> bool:
+    if len(paragraph) <= 2:
+        return False
+    return set(paragraph[1]) - set(": \n") == {"|", "-"}
+
+
+def _table_blocks(start: int, end: int) -> list[Block]:
+    head = Block("table", start, start + 2, list_start=start)
+    blocks = [head]
+    for index in range(head.end, end):
+        blocks.append(Block("row", index, index + 1, list_start=start, lead=head))
+    return blocks
+
+
+def link_blocks(blocks: list[Block]) -> None:
+    """Set each block's `lead`, `scope` and `needs`."""
+    _pair_tags(blocks)
+    _set_leads(blocks)
+    _set_scopes(blocks)
+    _add_link_definitions(blocks)
+
+
+def _pair_tags(blocks: list[Block]) -> None:
+    """Tie each opening tag to its closing one. A tag without a partner, or nested too deep, becomes ordinary text."""
+    opened: list[Block] = []
+    for block in blocks:
+        if block.kind == "open":
+            block.kind = "other"  # until it is closed
+            if len(opened) < _MAX_TAG_DEPTH:
+                opened.append(block)
+        elif block.kind == "close":
+            _close_tag(block, opened)
+
+
+def _close_tag(closing: Block, opened: list[Block]) -> None:
+    if not any(tag.title == closing.title for tag in opened):
+        closing.kind = "other"
+        return
+    opening = opened.pop()
+    while opening.title != closing.title:
+        opening = opened.pop()
+    opening.kind = "open"
+    opening.needs = [closing]
+
+
+def _set_leads(blocks: list[Block]) -> None:
+    before = blocks[0]  # the block before this one, or before its list
+    for previous, block in pairwise(blocks):
+        if not block.is_in_same_list(previous):
+            before = previous
+        if not block.lead and _introduces(before, block):
+            block.lead = before
+
+
+def _introduces(before: Block, block: Block) -> bool:
+    """Return whether `before` is a lead-in to `block`: a paragraph that ends in a colon, or a bold line."""
+    if before.kind != "paragraph" or block.kind in ("heading", "close"):
+        return False
+    if not _LEAD_IN.search(before.text.strip()):
+        return False
+    if block.kind in ("item", "code", "table", "open"):
+        return True
+    return before.text.rstrip("*_ \n").endswith(":")
+
+
+def _set_scopes(blocks: list[Block]) -> None:
+    scope: Block | None = None
+    interrupted: list[Block | None] = []  # for each open tag, the scope that resumes after it
+    previous = None
+    for block in blocks:
+        block.scope = _scope_of(block, scope, previous)
+        if block.kind == "heading":
+            scope = block
+        elif block.kind == "open":
+            interrupted.append(scope)
+            scope = block
+        elif block.kind == "close":
+            scope = interrupted.pop()
+        previous = block
+
+
+def _scope_of(block: Block, current: Block | None, previous: Block | None) -> Block | None:
+    if block.kind == "heading":
+        return _leave_headings(current, block.level)
+    if block.kind == "close":
+        return _leave_headings(current)
+    if block.kind == "open":
+        belongs_to_the_section = block.lead or previous is current or "example" in block.title.lower()
+        if not belongs_to_the_section:
+            return _leave_headings(current)
+    return current
+
+
+def _leave_headings(scope: Block | None, level: int = 1) -> Block | None:
+    """Go up from `scope` past the headings of `level` or deeper. A tag stops the search."""
+    while scope and scope.level >= level:
+        scope = scope.scope
+    return scope
+
+
+def _add_link_definitions(blocks: list[Block]) -> None:
+    definitions = {}
+    for block in blocks:
+        if block.kind == "other":
+            for label in _DEFINITION.findall(block.text):
+                definitions[label.lower()] = block
+    for block in blocks:
+        for label in _LABEL.findall(block.text.lower()):
+            if label in definitions:
+                block.needs.append(definitions[label])
+
+
+def mark_fixed_blocks(blocks: list[Block]) -> None:
+    for block in blocks:
+        block.why_fixed = _why_fixed(block)
+    for first, last, comment in _managed_regions(blocks):
+        for block in blocks[first : last + 1]:
+            block.is_managed = True
+            block.why_fixed = f"a part that another tool maintains, from {comment}"
+    for block in blocks:
+        block.is_fixed = bool(block.why_fixed)
+
+
+def _why_fixed(block: Block) -> str:
+    if block.kind == "frontmatter":
+        return "the frontmatter"
+    prose = _prose(block)
+    if _TOPIC_LINK.search(prose):
+        return "a link to a topic"
+    imported = _IMPORT.search(prose)
+    if imported:
+        return f"the import {imported[0]}"
+    return ""
+
+
+def _prose(block: Block) -> str:
+    if block.kind == "code":
+        return ""
+    return CODE_SPAN.sub("code", block.text)
+
+
+def _managed_regions(blocks: list[Block]) -> list[tuple[int, int, str]]:
+    """Return the first and last position, and the opening comment, of each part between a pair of marker comments."""
+    regions = []
+    comments: list[tuple[int, str]] = []
+    for position, block in enumerate(blocks):
+        for comment in _COMMENT.finditer(_prose(block)):
+            opening = _find_opening(comment[0], comments)
+            if opening:
+                comments.remove(opening)
+                regions.append((opening[0], position, " ".join(opening[1].split())))
+            else:
+                comments.append((position, comment[0]))
+    return regions
+
+
+def _find_opening(closing: str, comments: list[tuple[int, str]]) -> tuple[int, str] | None:
+    """Find the comment that `closing` ends: the last that has its name, or else the last that begins something."""
+    words = _words(closing)
+    if not (words & _CLOSING_WORDS or closing.removeprefix("<!--").lstrip().startswith("/")):
+        return None
+    name = words - _CLOSING_WORDS
+    named = [comment for comment in comments if name and name <= _words(comment[1])]
+    begun = [comment for comment in comments if _words(comment[1]) & _OPENING_WORDS]
+    candidates = [comment for comment in named if comment in begun] or named or begun
+    return candidates[-1] if candidates else None
+
+
+def _words(comment: str) -> set[str]:
+    return set(_WORD.findall(comment.lower()))
