@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from instroute import Event, Router
-from instroute.authoring.cases import Case, read_cases
-from instroute.authoring.scores import Outcome, outcome_of, scores_of
+from instroute.cli.cases import Case, Outcome, outcome_of, read_cases, scores_of
 from instroute.hosts import load_host
 from instroute.text.words import terms
 

@@ -11,8 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from instroute import Router
-from instroute.authoring.cases import Case, read_cases
-from instroute.authoring.scores import outcome_of, scores_of
+from instroute.cli.cases import Case, outcome_of, read_cases, scores_of
 from instroute.index.reader import Index
 from instroute.routing.prompts import read_prompt
 from instroute.text.prompts import own_words

@@ -28,9 +28,9 @@ def test_a_bug_in_a_plugins_command_prints_one_line_and_logs_the_traceback(tmp_p
 
 @pytest.mark.parametrize("arguments", [["schema", "config"], ["--help"]])
 def test_a_core_command_that_cannot_be_imported_is_logged_too(arguments):
-    damage = "import sys; sys.modules['instroute.authoring.json_schemas'] = None"
+    damage = "import sys; sys.modules['instroute.cli.schema'] = None"
     result = run_cli(*arguments, env={}, before=damage)
-    assert "ModuleNotFoundError: instroute.authoring.json_schemas" in logged_traceback(result)
+    assert "ModuleNotFoundError: instroute.cli.schema" in logged_traceback(result)
 
 
 @pytest.mark.parametrize(

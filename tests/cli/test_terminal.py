@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from support import cli, write
 
 from instroute.cli import main
-from instroute.text.columns import columns
+from instroute.terminal import columns
 
 LONG = "a-very-long-name-" * 4
 CJK = "提交规则和分支命名的约定" * 3

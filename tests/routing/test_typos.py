@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from support import write
 
 from instroute import Router
-from instroute.cli.route_command import command
+from instroute.cli.route import command
 
 
 def router_with(project, **keys):

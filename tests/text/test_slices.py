@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from instroute.text.slices import slice_text
+from instroute.text.display import slice_text
 
 
 @given(st.text("ab "), st.integers(1, 8))

@@ -7,7 +7,7 @@ GROUP = "instroute"
 
 
 def installed_plugins() -> dict[str, str]:
-    """Return each plugin's name and what to import for it. Scanning is slow, so it waits for a package to change."""
+    """Return each plugin's name and import path. Scanning is slow, so the result is cached until a package changes."""
     return remembered("plugins", package_folders(), _scan_entry_points)
 
 

@@ -1,4 +1,4 @@
-"""What a plugin adds to `instroute uninstall`."""
+"""The values that plugins return from their hooks."""
 
 from __future__ import annotations
 
@@ -29,7 +29,10 @@ class Part:
 
 @dataclass
 class Outline:
-    """`kind` is "code", "data", "log" or "prose". `title` says what the file is: "Python", "CSV, 900 rows"."""
+    """The structure of a file.
+
+    `kind` is "code", "data", "log" or "prose". `title` says what the file is: "Python", "CSV, 900 rows".
+    """
 
     kind: str
     title: str
@@ -42,7 +45,10 @@ class BudgetError(InstrouteError, ValueError):
 
 @dataclass
 class Trimmed:
-    """`dropped` and `clipped` are positions in the input. `note` is what the model is told about them."""
+    """A conversation that fits its budget.
+
+    `dropped` and `clipped` are positions in the input. `note` is what the model is told about them.
+    """
 
     messages: list[Any]
     _: KW_ONLY
@@ -63,7 +69,7 @@ class Trimmed:
 
 @dataclass(frozen=True, kw_only=True)
 class InitPlan:
-    """`init` checks this together with its own plan, and writes nothing if either is refused."""
+    """A plugin's part of `instroute init`. If either this plan or init's own is refused, nothing is written."""
 
     files: Mapping[Path, bytes] = field(default_factory=dict)  # in the project; those that differ are replaced
     hosts: Sequence[str] = ()  # names of more hosts to register the hook with
@@ -73,6 +79,8 @@ class InitPlan:
 
 @dataclass(frozen=True, kw_only=True)
 class UninstallPlan:
+    """A plugin's part of `instroute uninstall`."""
+
     deleted: Sequence[Path] = ()  # in the project, in order; a folder goes only if nothing else is left in it
     title: str = ""  # what those are, to follow "Removed"
     lines: Sequence[str] = ()  # printed with or without --dry-run

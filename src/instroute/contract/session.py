@@ -13,13 +13,16 @@ from instroute.storage.stamps import Watch
 from instroute.text.display import one_line
 
 PLACE = "\0place"  # the key under which the compiler notes the entry's file and line
-FROM_PROJECT = "\0project"  # and the keys that came from a project, and not from the user
+FROM_PROJECT = "\0project"  # the key under which it lists the settings that came from a project
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text", list: "a list of texts"}
 T = TypeVar("T")
 
 
 class Settings(dict[str, Any]):
-    """The entry as a dict. `true` arrives as {"enabled": True}, as does any entry that has settings."""
+    """A plugin's entry under `plugins:` in config.yaml.
+
+    It has "enabled": True if the entry is `true`, or has any settings.
+    """
 
     def __init__(self, values: Mapping[str, Any]) -> None:
         super().__init__(values)
@@ -33,7 +36,9 @@ class Settings(dict[str, Any]):
 
     def checked(self, key: str, default: T) -> T:
         """Return the value of `key`, which must be of the same kind as `default`. One text may stand for a list."""
-        value: Any = default if self.get(key) is None else self[key]
+        value: Any = self.get(key)
+        if value is None:
+            return default
         if isinstance(default, list) and isinstance(value, str):
             value = [value]
         if isinstance(default, float) and type(value) is int:
@@ -51,7 +56,10 @@ def _is_like(value: object, default: object) -> bool:
 
 
 class Project:
-    """`root` holds the project's `.instroute`. It is None where only the user's library, or a named one, is in use."""
+    """The project that a plugin subscribes for.
+
+    `root` is the folder that contains `.instroute`, or None if only the user's library, or a named one, is in use.
+    """
 
     def __init__(self, libraries: Iterable[tuple[str, str]] = (), watch: Watch | None = None) -> None:
         library = dict(libraries).get("project")
@@ -59,7 +67,7 @@ class Project:
         self._watch = watch or Watch()
 
     def depend_on(self, path: str | os.PathLike[str]) -> None:
-        """Be asked to subscribe again when `path` appears, changes or goes. Call this before looking at it."""
+        """Have the plugin subscribe again when `path` appears, changes or is removed. Call this before reading it."""
         self._watch.add(os.path.abspath(path))
 
 
@@ -72,8 +80,8 @@ class Session:
     """A plugin's view of one agent's conversation.
 
     settings: its entry under `plugins:` in config.yaml.
-    state: its own notes, emptied when the context ends (a compaction or /clear). It may hold
-        strings, numbers, bytes, None, lists, tuples, sets and dicts, and should hold no prompt text.
+    state: its own notes, emptied when the context ends (a compaction or /clear). It may contain
+        strings, numbers, bytes, None, lists, tuples, sets and dicts, and should contain no prompt text.
     plugins: the other plugins, for `plugins.first(hook, kind, ...)`.
     """
 
@@ -95,13 +103,13 @@ class Session:
         return folder
 
     def watch(self, path: str) -> None:
-        """For the rest of the conversation, let `path` pass any `min_bytes` of this plugin's subscriptions."""
-        self.watched.add("" + path)
+        """Get events for `path` from now on, even if it is smaller than the subscription's `min_bytes`."""
+        self.watched.add("" + path)  # anything but text raises here, as a fault of the plugin
 
     def notify(self, line: str) -> None:
         """Show the user one line, unless config.yaml says `notify: false`."""
         self.notices.append(one_line(line))
 
     def record_saving(self, tokens: int) -> None:
-        """Count tokens that the model was spared, or with a negative number, that it was cost."""
+        """Count the tokens that this plugin saved. A negative number counts a cost."""
         self.saved += int(tokens)

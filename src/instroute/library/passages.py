@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from instroute.storage.records import digest
 from instroute.text import markdown
-from instroute.text.imperatives import starts_with_order
+from instroute.text.english import starts_with_order
 from instroute.text.markdown import sections
 from instroute.text.words import terms
 

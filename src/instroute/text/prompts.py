@@ -57,7 +57,7 @@ def is_from_machine(prompt: str) -> bool:
     for tag in _MACHINE_TAGS:
         start = _find_opening_tag(prompt, tag, 0)
         if start >= 0 and f"</{tag}>" in prompt:
-            from instroute.text.notifications import is_only_framing
+            from instroute.text.machine_text import is_only_framing
 
             quotes_its_own_tag = not prompt[:start].strip() and rest.endswith(f"</{tag}>")
             return quotes_its_own_tag or is_only_framing(rest)
@@ -92,7 +92,7 @@ def own_words(prompt: str, *, addresses: bool = False) -> str:
     text = _without_blocks(unwrapped(prompt), _COMMENT_TAG, "-->")
     lines = _without_fences(text.split("\n"))
     if "@@" in text or "diff --git " in text or "\n+++ " in text:
-        from instroute.text.diffs import without_diffs
+        from instroute.text.machine_text import without_diffs
 
         lines = without_diffs(lines)
     lines = [line for line in lines if not _is_shell_prompt(line)]

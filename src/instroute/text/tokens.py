@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from instroute.errors import InstrouteError
 from instroute.storage.memo import remembered_for_package
-from instroute.text.slices import slice_text
+from instroute.text.display import slice_text
 
 if TYPE_CHECKING:
     import tiktoken

@@ -102,7 +102,7 @@ def _normalize(text: str) -> str:
 
     if unicodedata.is_normalized("NFKC", text):
         return text
-    from instroute.text.slices import slice_text
+    from instroute.text.display import slice_text
 
     # In slices, because a long run of combining marks takes quadratic time.
     return "".join(unicodedata.normalize("NFKC", part) for part in slice_text(text, _SLICE, " "))

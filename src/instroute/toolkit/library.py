@@ -1,11 +1,11 @@
 """Listing a library, and reading YAML and trigger keys as leniently as a library's files are read."""
 
-from instroute.authoring.inventory import Inventory, ListedFile, read_inventory
 from instroute.library.documents import read_frontmatter
 from instroute.library.fields import read_fields
 from instroute.library.loader import instruction_names
 from instroute.library.schema import SENDING_KEYS, TRIGGER_KEYS, Key, value_of
 from instroute.library.yamltree import is_empty, items, line_of, parse_yaml, plain
+from instroute.routing.inventory import Inventory, ListedFile, read_inventory
 
 __all__ = [
     "SENDING_KEYS",

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from instroute.index import Phrase
 from instroute.library.model import Instruction
-from instroute.text.inflection import inflections
+from instroute.text.english import inflections
 from instroute.text.prompts import own_words
 from instroute.text.words import BREAK, example_key, plain, words
 

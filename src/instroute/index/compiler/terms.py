@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from instroute.library.model import Instruction
-from instroute.text.inflection import inflections
+from instroute.text.english import inflections
 from instroute.text.words import STOP_WORDS, pairs, stems, terms, words
 
 DECLARED_FIELDS = ("name", "keywords", "description", "examples")  # in which an author says what a file is for

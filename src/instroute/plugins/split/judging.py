@@ -6,7 +6,7 @@ from enum import IntEnum
 from instroute.plugins.split.blocks import CODE_SPAN, Block
 from instroute.plugins.split.prohibitions import find_prohibitions, is_about_the_agent
 from instroute.plugins.split.section_tree import Node
-from instroute.text.imperatives import starts_with_order
+from instroute.text.english import starts_with_order
 from instroute.text.markdown import without_comments
 from instroute.text.rarity import rarities
 from instroute.text.words import STOP_WORDS, terms

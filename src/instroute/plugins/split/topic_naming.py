@@ -5,7 +5,7 @@ from collections import Counter
 
 from instroute.plugins.split.repository import Repository
 from instroute.plugins.split.section_tree import Node
-from instroute.text.everyday import everyday_prompts
+from instroute.text.english import everyday_prompts
 from instroute.text.rarity import rarities
 from instroute.text.words import BREAK, STOP_WORDS, terms, words
 

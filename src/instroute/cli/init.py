@@ -1,0 +1,47 @@
+"""`instroute init` sets a project up, through `setup.initialize`."""
+
+from pathlib import Path
+
+import click
+
+from instroute.hosts import DEFAULT_HOST
+from instroute.hosts.setup import host_setups
+from instroute.setup.plugin_plans import plugin_options
+from instroute.setup.starters import STARTERS
+from instroute.terminal import examples, json_option, say_json, say_lines
+
+
+@click.command("init", epilog=examples("init", "init --host codex --starter code"))
+@click.argument("folder", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "--starter",
+    type=click.Choice(STARTERS),
+    help="The instructions to start from. By default: notes in an Obsidian vault, "
+    "none beside rules of your own, otherwise code.",
+)
+@click.option(
+    "--host",
+    "hosts",
+    multiple=True,
+    type=click.Choice(list(host_setups())),
+    help=f"A coding agent to register with. By default: each that the project uses, or else {DEFAULT_HOST}.",
+)
+@json_option
+def command(folder: Path | None, starter: str | None, hosts: tuple[str, ...], as_json: bool, **options: object) -> None:
+    """Create .instroute/ and register the hook.
+
+    This sets up FOLDER, or else the project that you are in. It is safe to run again.
+    """
+    # Imported late, since `instroute --help` loads every command.
+    from instroute.setup.init_report import report_json, report_text
+    from instroute.setup.initialize import initialize
+
+    done = initialize(folder, starter, hosts=hosts, options=options)
+    if as_json:
+        say_json(report_json(done))
+    else:
+        say_lines(report_text(done))
+
+
+for option in plugin_options():
+    command.params.insert(-1, option)  # --json stays last

@@ -1,0 +1,95 @@
+"""`instroute list` shows the instructions of the libraries in use."""
+
+import textwrap
+
+import click
+
+from instroute.cli.inputs import router_for
+from instroute.library.schema import SENDING_KEYS
+from instroute.routing.inventory import Inventory, ListedFile, read_inventory
+from instroute.terminal import (
+    examples,
+    exit_on,
+    json_option,
+    library_option,
+    say,
+    say_faults,
+    say_json,
+    say_next,
+    say_paragraph,
+    say_result,
+    say_table,
+)
+from instroute.text.display import counted
+from instroute.text.tokens import ENCODING
+
+_TRIGGERS_WIDTH = 70
+
+
+@click.command("list", epilog=examples("list"))
+@library_option
+@json_option
+def command(library: str | None, as_json: bool) -> None:
+    """List the instructions, with their sizes and triggers."""
+    router = router_for(library)
+    inventory = read_inventory(router)
+    if as_json:
+        say_json(_as_json(inventory))
+    else:
+        _, folder = router.libraries[-1]
+        _report(inventory, folder)
+    exit_on(inventory.faults)
+
+
+def _as_json(inventory: Inventory) -> dict[str, object]:
+    return {
+        "instructions": [_file_as_json(file) for file in inventory.files],
+        "tokens": inventory.tokens,
+        "encoding": ENCODING,
+        "left_out": [file._asdict() for file in inventory.left_out],
+        "faults": [fault.as_json() for fault in inventory.faults],
+        "warnings": [warning.as_json() for warning in inventory.warnings],
+    }
+
+
+def _file_as_json(file: ListedFile) -> dict[str, object]:
+    return {
+        "name": file.name,
+        "path": file.path,
+        "library": file.library,
+        "tokens": file.tokens,
+        **file.triggers,
+    }
+
+
+def _report(inventory: Inventory, folder: str) -> None:
+    if inventory.files:
+        _report_files(inventory)
+    else:
+        say_paragraph(f"No instructions yet. Add Markdown files to {folder}/instructions.")
+        say_next("To start one:", "instroute new NAME")
+    if inventory.left_out:
+        say("")
+        say_table(["left out", "why"], [(file.name, file.why) for file in inventory.left_out])
+    say_faults(inventory.warnings, "warning")
+
+
+def _report_files(inventory: Inventory) -> None:
+    rows = [(file.name, file.tokens, _describe_triggers(file)) for file in inventory.files]
+    say_result(f"{counted(len(rows), 'instruction')}, {inventory.tokens:,} tokens ({ENCODING}).")
+    say()
+    say_table(["instruction", "tokens", "triggers"], rows)
+
+
+def _describe_triggers(file: ListedFile) -> str:
+    marks = []
+    values: list[str] = []
+    for name, key in SENDING_KEYS.items():
+        if key.is_list:
+            values += map(key.listed_as.format, file.triggers[name])
+        elif file.triggers[name]:
+            marks.append(key.listed_as)
+    if file.library == "user":
+        marks.append("[user]")
+    text = " ".join([*sorted(marks), ", ".join(values)])
+    return textwrap.shorten(text, _TRIGGERS_WIDTH, placeholder=" …") or "(its text only)"

@@ -1,0 +1,270 @@
+"""`instroute replay` prints the report of `replay.run`, as text or as JSON."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from instroute.errors import InstrouteError
+from instroute.project.boundary import real_path
+from instroute.project.root import find_root
+from instroute.project.walk import MARKDOWN
+from instroute.routing.plugin_access import Plugins
+from instroute.terminal import (
+    WIDTH,
+    examples,
+    exit_on,
+    json_option,
+    library_option,
+    say,
+    say_json,
+    say_next,
+    say_paragraph,
+    say_result,
+    say_table,
+)
+from instroute.text.display import counted, shortened
+from instroute.text.prices import describe_prices, show_dollars
+from instroute.text.tokens import ENCODING
+
+if TYPE_CHECKING:
+    from instroute.replay.report import ConversationReport, InstructionReport, Report, Totals
+
+_MAX_ROWS = 25
+_MAX_NAME = 30
+_OTHER_COLUMNS = 28  # of the table of instructions: the numbers, and the gaps
+
+
+@click.command("replay", epilog=examples("replay", "replay --plan CLAUDE.md"))
+@click.argument("transcripts", metavar="[TRANSCRIPT]...", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--plan",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Try a split that is not written yet: a saved plan, or the file to split.",
+)
+@library_option
+@json_option
+def command(transcripts: tuple[Path, ...], plan: Path | None, library: str | None, as_json: bool) -> None:
+    """Run past conversations through the library.
+
+    It takes this project's Claude Code and Codex conversations, or the files and folders that you name.
+    Without any, it takes the latest commits. Nothing is changed, and nothing in a transcript is run.
+    """
+    # Imported late, since `instroute --help` loads every command.
+    from instroute.replay.run import replay
+
+    root = Path(find_root(real_path(Path.cwd())))
+    report = replay(root, transcripts, planned=_planned_files(plan), library=library)
+    if transcripts and not report.conversations:
+        raise InstrouteError("This has no conversation. Name a transcript of Claude Code or Codex.", transcripts[0])
+    if as_json:
+        say_json(_report_as_json(report))
+    else:
+        _say_report(report, plan)
+    exit_on(report.faults)
+
+
+def _planned_files(plan: Path | None) -> dict[Path, str]:
+    if not plan:
+        return {}
+    plugins = Plugins()
+    files = plugins.first("instroute_planned_files", dict, plan=plan)
+    if files is None:
+        exit_on(plugins.faults)
+        raise InstrouteError("No plugin can read this plan. See whether `instroute plugins` shows one as off.", plan)
+    return files
+
+
+def _report_as_json(report: Report) -> dict[str, object]:
+    return {
+        "source": report.source,
+        "verdict": report.verdict,
+        "totals": _totals_as_json(report.totals),
+        "conversations": list(map(_conversation_as_json, report.conversations)),
+        "instructions": [one._asdict() for one in report.instructions],
+        "never_arrived": [one.name for one in report.never_arrived],
+        "lessons": [one._asdict() for one in report.lessons],
+        "busy_triggers": [one._asdict() for one in report.busy_triggers],
+        "duties": [one._asdict() for one in report.duties],
+        "context": report.context,
+        "read_savings": [one._asdict() for one in report.read_savings],
+        "prices": report.prices._asdict(),
+        "skipped": report.skipped,
+        "partial": report.partial,
+        "encoding": ENCODING,
+        "faults": [fault.as_json() for fault in report.faults],
+    }
+
+
+def _totals_as_json(totals: Totals) -> dict[str, object]:
+    derived = ("tokens_without", "tokens_with", "dollars_saved", "share_of_bill_saved")
+    return totals._asdict() | {name: getattr(totals, name) for name in derived}
+
+
+def _conversation_as_json(conversation: ConversationReport) -> dict[str, object]:
+    fields = conversation._asdict()
+    del fields["timeline"]
+    return fields | {"totals": _totals_as_json(conversation.totals)}
+
+
+def _say_report(report: Report, plan: Path | None) -> None:
+    say_result(report.verdict)
+    _say_sources(report)
+    if report.conversations:
+        _say_findings(report)
+    if plan and plan.suffix.lower() in MARKDOWN:
+        say()
+        say_next("To see what would move:", shlex.join(["instroute", "split", plan.as_posix()]))
+    elif report.conversations:
+        _say_next_step(report)
+
+
+def _say_findings(report: Report) -> None:
+    _say_money(report)
+    _say_instructions(report)
+    _say_missing(report)
+    _say_lessons(report)
+    _say_busy_triggers(report)
+    _say_duties(report)
+    _say_context(report)
+    _say_read_savings(report)
+    if report.totals.bill:
+        _say_apart(describe_prices(report.prices))
+
+
+def _say_next_step(report: Report) -> None:
+    if report.file_to_split:
+        file = os.path.relpath(report.file_to_split).replace(os.sep, "/")  # which every shell takes without quotes
+        say()
+        say_next("To try a split:", shlex.join(["instroute", "replay", "--plan", file]))
+    elif not report.instructions:
+        _say_apart("No instruction is routed here yet. `instroute init` creates a library.")
+
+
+def _say_sources(report: Report) -> None:
+    if report.source == "git log" and report.conversations:
+        _say_apart(
+            "With no conversation to replay, each commit's subject stands for a prompt, and its files for edits. "
+            "A real conversation reads more files, so it usually saves less."
+        )
+    if report.skipped:
+        _say_apart(f"{counted(report.skipped, 'transcript')} could not be read, and did not count.")
+    if report.partial:
+        _say_apart(f"{counted(report.partial, 'transcript')} could be read only in part.")
+
+
+def _say_money(report: Report) -> None:
+    totals = report.totals
+    if not totals.bill:
+        return
+    if not totals.dollars_saved:
+        say(f"The bill was {show_dollars(totals.bill)}.")
+        return
+    outcome = "less" if totals.dollars_saved >= 0 else "more"
+    text = f"That is {show_dollars(abs(totals.dollars_saved))} {outcome}, on a bill of {show_dollars(totals.bill)}."
+    if totals.extra_requests:
+        text += f" It allows for {counted(totals.extra_requests, 'request')} that `pause` and `requires` would add."
+    dearer = sum(conversation.totals.dollars_saved < 0 for conversation in report.conversations)
+    if dearer and outcome == "less":
+        text += f" {counted(dearer, 'conversation')} would have cost more."
+    say_paragraph(text)
+
+
+def _say_instructions(report: Report) -> None:
+    arrived = [one for one in report.instructions if one.conversations]
+    if not arrived:
+        return
+    shown = arrived[:_MAX_ROWS]
+    names = [shortened(one.name, _MAX_NAME) for one in shown]
+    room = WIDTH - _OTHER_COLUMNS - max(map(len, [*names, "instruction"]))
+    rows = [
+        (name, one.tokens, one.conversations, one.median_request or 0, shortened(_triggers(one), room))
+        for name, one in zip(names, shown, strict=True)
+    ]
+    say()
+    say_table(["instruction", "tokens", "arrives", "request", "first brought by"], rows)
+    noun = "conversations" if report.source == "transcripts" else "commits"
+    say_paragraph(f"arrives: in how many {noun}. request: the first that has it (median).")
+    if len(arrived) > _MAX_ROWS:
+        say(f"{len(arrived) - _MAX_ROWS:,} more arrive less often; --json lists them.")
+
+
+def _triggers(instruction: InstructionReport) -> str:
+    if len(instruction.triggers) == 1:
+        return next(iter(instruction.triggers))
+    return "; ".join(f"{trigger} {times}x" for trigger, times in instruction.triggers.items())
+
+
+def _say_missing(report: Report) -> None:
+    never = report.never_arrived
+    if never:
+        _say_apart(f"Never arrived: {_names(never)}.")
+    if report.tokens_never_sent:
+        tokens = counted(report.tokens_never_sent, "token")
+        say_paragraph(f"That saves up to {tokens} a request, but is a loss if the work needed them.")
+    untested = [one for one in report.instructions if one.is_untested]
+    if untested:
+        _say_apart(f"Commits do not show the commands and tools that would bring: {_names(untested)}.")
+    missed = [one for one in report.instructions if one.read_by_agent]
+    if missed:
+        _say_apart(f"The agent had to read these by itself, which is counted as loading them: {_names(missed)}.")
+
+
+def _say_busy_triggers(report: Report) -> None:
+    if report.busy_triggers:
+        say()
+        say("These triggers fire nearly always. Narrow them, or keep the text always loaded:")
+    for busy in report.busy_triggers[:_MAX_ROWS]:
+        text = f'{busy.name}: "{busy.trigger}", in {busy.conversations:,} of {len(report.conversations):,}'
+        say_paragraph(text, indent="  ", hanging="    ")
+
+
+def _say_lessons(report: Report) -> None:
+    if report.lessons:
+        say("To have them sent next time, save the prompts that needed them:")
+    for lesson in report.lessons:
+        say(f"  {lesson.command}")  # on one line, so that it can be pasted
+
+
+def _say_duties(report: Report) -> None:
+    if report.duties:
+        say()
+        rows = [(duty.name, duty.occasions, duty.skipped, ", ".join(duty.requires)) for duty in report.duties]
+        say_table(["duty", "due", "skipped", "requires"], rows)
+
+
+def _say_context(report: Report) -> None:
+    size = sum(report.context.values())
+    if size:
+        say()
+        rows = [(part, tokens, f"{tokens / size:5.0%}") for part, tokens in report.context.items()]
+        say_table(["the mean request, as billed", "tokens", "share"], [*rows, ("all", size, "")])
+
+
+def _say_read_savings(report: Report) -> None:
+    if not report.read_savings:
+        return
+    say()
+    rows = []
+    for saving in report.read_savings:
+        share = saving.dollars / report.totals.bill
+        rows.append((saving.label, saving.reads, f"{share:.1%} of the bill ({show_dollars(saving.dollars)})"))
+    say_table(["cheaper reads", "reads", "would have saved at most"], rows)
+    say_paragraph("An agent that then asks for the text undoes the saving, and adds a request.")
+
+
+def _names(instructions: Sequence[InstructionReport]) -> str:
+    names = [one.name for one in instructions[:_MAX_ROWS]]
+    if len(instructions) > _MAX_ROWS:
+        names.append(f"and {len(instructions) - _MAX_ROWS:,} more")
+    return ", ".join(names)
+
+
+def _say_apart(text: str) -> None:
+    say()
+    say_paragraph(text)

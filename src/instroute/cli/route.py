@@ -1,0 +1,126 @@
+"""`instroute route` shows what a first prompt would be sent."""
+
+import click
+
+from instroute.cli.inputs import read_prompt, router_for
+from instroute.cli.reply_rows import HEADS, pointer_rows, sent_row
+from instroute.hosts import DEFAULT_HOST, host_names, load_host
+from instroute.index.reader import Index
+from instroute.routing.explain import Candidate
+from instroute.routing.router import Routed
+from instroute.terminal import (
+    examples,
+    exit_on,
+    json_option,
+    library_option,
+    say,
+    say_json,
+    say_lines,
+    say_paragraph,
+    say_table,
+)
+from instroute.text.tokens import ENCODING
+
+_MAX_EXPLAINED = 10
+
+
+@click.command("route", epilog=examples('route "commit this"', 'route --explain "why is the build slow?"'))
+@click.argument("prompt", nargs=-1, required=True)
+@click.option(
+    "--host",
+    type=click.Choice(host_names()),
+    default=DEFAULT_HOST,
+    help="Whose size cap and own rule files to allow for.",
+)
+@click.option("--text", "show_text", is_flag=True, help="Print only what the model would see.")
+@click.option("--explain", is_flag=True, help="Show each candidate's words, score and fate.")
+@library_option
+@json_option
+def command(
+    prompt: tuple[str, ...], host: str, show_text: bool, explain: bool, library: str | None, as_json: bool
+) -> None:
+    """Show what a prompt would be sent, and why. "-" reads it from stdin."""
+    text = read_prompt(prompt)
+    router = router_for(library)
+    routed = router.route(text, cap=load_host(host).cap, host=host, explain=explain)
+    if as_json:
+        say_json(_as_json(routed, explain))
+    elif show_text:
+        say(routed.text)
+    else:
+        _say_files(routed)
+        _say_candidates(routed.candidates)
+        _, catalogue_tokens = router.read(Index.catalogue, host)
+        say_paragraph(_compare(routed, catalogue_tokens))
+    exit_on(routed.faults)
+
+
+def _as_json(routed: Routed, explain: bool) -> dict[str, object]:
+    report: dict[str, object] = {
+        "names": routed.names,
+        "reason": routed.reason,
+        "pointers": routed.pointers,
+        "text": routed.text,
+        "tokens": routed.tokens,
+        "library_tokens": routed.library_tokens,
+        "moved_tokens": routed.moved_tokens,
+        "sent": routed.sent,
+        "keywords": routed.keywords,
+    }
+    if explain:
+        report["candidates"] = [candidate._asdict() for candidate in routed.candidates]
+    report["encoding"] = ENCODING
+    report["faults"] = [fault.as_json() for fault in routed.faults]
+    return report
+
+
+def _say_candidates(candidates: list[Candidate]) -> None:
+    if not candidates:
+        return
+    for candidate in candidates[:_MAX_EXPLAINED]:
+        say_lines(f"{candidate.name}: {candidate.verdict}, because {candidate.why}")
+        say_lines(f"  {_describe_evidence(candidate)}")
+    unlisted = len(candidates) - _MAX_EXPLAINED
+    if unlisted > 0:
+        say(f"{unlisted:,} more scored less; --json lists them.")
+    say()
+
+
+def _describe_evidence(candidate: Candidate) -> str:
+    parts = [f"score {candidate.score:.2f}"]
+    if candidate.keywords:
+        parts.append("keywords: " + ", ".join(candidate.keywords))
+    if candidate.terms:
+        parts.append("words: " + ", ".join(candidate.terms))
+    if candidate.respelt:
+        parts.append("respelt: " + ", ".join(f"{typo} as {word}" for typo, word in candidate.respelt.items()))
+    return "; ".join(parts)
+
+
+def _say_files(routed: Routed) -> None:
+    rows = [sent_row(name, form, routed.why(name)) for name, form in routed.sent.items()]
+    rows += pointer_rows(routed.pointers, routed.overflow)
+    if rows:
+        say_table(HEADS, rows)
+        say()
+    else:
+        say("Nothing matches, so no instruction is sent.")
+
+
+def _compare(routed: Routed, catalogue_tokens: int) -> str:
+    """Compare the tokens of a first prompt's reply with what the host would have loaded without instroute."""
+    tokens = routed.tokens + catalogue_tokens
+    moved = routed.moved_tokens
+    brought = f"{tokens:,} tokens ({ENCODING})"
+    if catalogue_tokens:
+        brought += f", {catalogue_tokens:,} of them for the catalogue"
+    if not moved and not tokens:
+        return "Costs no tokens."
+    if not moved:
+        return f"Costs {brought}. Without instroute, the host would load none."
+    comparison = f"{brought}, against {moved:,} for the topics in the unsplit file"
+    if tokens >= moved:
+        return f"{comparison}: a cost of {tokens - moved:,}."
+    if routed.reason != "match" or not routed.sent:
+        return f"{comparison}. If this prompt needs one of them, that is a miss and no saving."
+    return f"{comparison}: {moved - tokens:,} fewer, until the work brings more topics."

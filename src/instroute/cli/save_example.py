@@ -1,0 +1,177 @@
+"""Saving an example: in its instruction where that is safe, and otherwise in a keymap.
+
+The rest of the file stays as it is written. Editing YAML as text can go wrong, so each result is parsed and compared
+with the original before it is saved.
+"""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import yaml
+
+from instroute.errors import InstrouteError
+from instroute.library.documents import parse_document
+from instroute.library.folder import LibraryFolder
+from instroute.library.schema import given_values
+from instroute.library.yamltree import items, parse_yaml, plain
+from instroute.project.boundary import is_inside
+from instroute.project.files import read_text, write_all
+from instroute.text.files import with_plain_lines
+from instroute.text.frontmatter import find_frontmatter
+
+_KEYMAP = "learned.yaml"
+_BOM = "\ufeff"
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_FIRST_INDENT = re.compile(r"^( *)[^\s#]", re.MULTILINE)
+
+
+def save_example(place: LibraryFolder, name: str, path: str, prompt: str) -> str:
+    """Save `prompt` for the instruction at `path`, and return the file in which it is saved."""
+    if _is_own(place, path):
+        before = read_text(Path(path))
+        after = _frontmatter_with_example(before, prompt)
+        if _instruction_gains_only(prompt, before, after):
+            write_all({Path(path): after.encode()})
+            return path
+    return _save_in_keymap(place, f"{name}.md", prompt)
+
+
+def _is_own(place: LibraryFolder, path: str) -> bool:
+    """Return whether only instroute reads the file. Another tool may read one in `sources`, or behind a symlink."""
+    is_listed = path.startswith(os.path.join(place.folder, "instructions", ""))
+    return is_listed and is_inside(place.real(path), place.real(place.folder))
+
+
+def _instruction_gains_only(prompt: str, before: str, after: str) -> bool:
+    old, new = (parse_document(with_plain_lines(text), "") for text in (before, after))
+    expected = {key: given_values(old.fields, key) for key in old.fields}
+    expected.setdefault("examples", []).append(prompt)
+    found = {key: given_values(new.fields, key) for key in new.fields}
+    return found == expected and new.sections == old.sections and len(new.faults) == len(old.faults)
+
+
+def _save_in_keymap(place: LibraryFolder, key: str, prompt: str) -> str:
+    folder = place.contents().get("keymaps", os.path.join(place.folder, "keymaps"))
+    path = os.path.join(folder, _KEYMAP)
+    shown = place.shown(path)
+    # A symlink in a project is untrusted. One in the user's own library is deliberate, as with dotfiles.
+    if place.kind != "user" and not is_inside(place.real(path), place.real(place.folder)):
+        raise InstrouteError("leads out of the library. Replace the symlink; nothing was changed.", shown)
+    before = read_text(Path(path))
+    after = _keymap_with_example(before, key, prompt, shown)
+    if not _keymap_gains_only(key, prompt, before, after):
+        remedy = "Add the example by hand, or rename this file; nothing was changed."
+        raise InstrouteError(f"is written in a way that cannot be added to safely. {remedy}", shown)
+    write_all({Path(path): after.encode()})
+    return path
+
+
+def _keymap_gains_only(key: str, prompt: str, before: str, after: str) -> bool:
+    try:
+        old, new = _keymap_values(before), _keymap_values(after)
+    except (InstrouteError, ValueError):
+        return False
+    return sorted(new) == sorted([*old, (key, "examples", prompt)])
+
+
+def _keymap_values(text: str) -> list[tuple[str, str, str]]:
+    """Return a row of entry, trigger key and value for each single value in a keymap."""
+    node = parse_yaml(with_plain_lines(text), "")
+    values = []
+    for key, _, entry in items(node) if node else []:
+        triggers = plain(entry)
+        if not isinstance(triggers, dict):
+            triggers = {"keywords": triggers}
+        for trigger, given in triggers.items():
+            if not isinstance(given, list):
+                given = [given]
+            values += [(key, trigger, str(value)) for value in given if value not in (None, "")]
+    return values
+
+
+def _frontmatter_with_example(text: str, prompt: str) -> str:
+    """Return an instruction's text with `prompt` among its examples."""
+    newline = _newline_of(text)
+    frontmatter = find_frontmatter(text, toml=True)
+    if frontmatter is None:
+        after_bom = len(text) - len(text.removeprefix(_BOM))
+        return _inserted(text, after_bom, f"---{newline}{_with_example('', prompt, newline)}---{newline}")
+    lines = _LINE.findall(text)
+    lines[frontmatter.opening_line : frontmatter.closing_line - 1] = _with_example(frontmatter.source, prompt, newline)
+    return "".join(lines)
+
+
+def _keymap_with_example(text: str, key: str, prompt: str, file: str) -> str:
+    """Return a keymap's text with `prompt` among the examples of the entry `key`, which is created if need be."""
+    newline = _newline_of(text)
+    if text.removeprefix(_BOM) and not text.endswith("\n"):
+        text += newline
+    node = parse_yaml(text.removeprefix(_BOM).replace("\r\n", "\n"), file)
+    entries = items(node) if isinstance(node, yaml.MappingNode) else []
+    lines = _LINE.findall(text)
+    ends = [line - 1 for _, line, _ in entries[1:]] + [len(lines)]
+    for (written, start, _), end in zip(entries, ends, strict=False):
+        if written == key:
+            lines[start:end] = _with_example("".join(lines[start:end]), prompt, newline, "  ")
+            return "".join(lines)
+    return f"{text}{_quoted(key)}:{newline}{_with_example('', prompt, newline, '  ')}"
+
+
+def _newline_of(text: str) -> str:
+    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+
+
+def _quoted(text: str) -> str:
+    """Return `text` as a quoted YAML string: JSON, with escapes for the characters that YAML does not accept."""
+    quoted = json.dumps(text, ensure_ascii=False)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)
+
+
+def _with_example(mapping: str, prompt: str, newline: str, indent: str = "") -> str:
+    """Add `prompt` to `examples` in the lines of a YAML mapping. Only that key is parsed: others may be loose YAML."""
+    if first := _FIRST_INDENT.search(mapping):
+        indent = first[1]
+    item = _quoted(prompt)
+    key_pattern = rf"""^{indent}["']?examples["']? *:"""
+    # The value goes on over lines that are deeper, blank, comments, items or a closing bracket.
+    value_pattern = rf".*\n(?:(?:{indent}[ \t\]-].*|[ \t]*(?:#.*)?\r?)\n)*"
+    entry = re.search(f"({key_pattern}){value_pattern}", mapping, re.MULTILINE | re.IGNORECASE)
+    if not entry:
+        return f"{mapping}{indent}examples:{newline}{indent}  - {item}{newline}"
+    try:
+        node = yaml.compose(entry[0], yaml.SafeLoader)
+    except yaml.YAMLError:
+        return mapping
+    if not isinstance(node, yaml.MappingNode):
+        return mapping
+    changed = _with_item(entry[0], len(entry[1]), node.value[0][1], item, newline, indent)
+    return mapping[: entry.start()] + changed + mapping[entry.end() :]
+
+
+def _with_item(entry: str, after_colon: int, value: yaml.Node, item: str, newline: str, indent: str) -> str:
+    """Add `item` to an `examples` entry, whether its value is a list in either style, empty, or a single text."""
+    start, end = value.start_mark.index, value.end_mark.index
+    if isinstance(value, yaml.SequenceNode) and value.flow_style:
+        if not value.value:
+            return _inserted(entry, start + 1, item)
+        return _inserted(entry, value.value[-1].end_mark.index, f", {item}")
+    if isinstance(value, yaml.SequenceNode):
+        dash_indent = " " * value.start_mark.column
+        return _inserted(entry, _line_end(entry, value.value[-1].end_mark.index), f"{dash_indent}- {item}{newline}")
+    if value.tag.endswith(":null") or not value.value:
+        entry = entry[:after_colon] + entry[end:]
+        return _inserted(entry, _line_end(entry, after_colon), f"{indent}  - {item}{newline}")
+    # A single text becomes the first item. Its other lines are deep enough for a dash right below the key.
+    entry = _inserted(entry, _line_end(entry, end), f"{indent}- {item}{newline}")
+    return _inserted(entry, after_colon, f"{newline}{indent}-")
+
+
+def _line_end(text: str, position: int) -> int:
+    """Return the end of the line that contains the character before `position`."""
+    return text.index("\n", position - 1) + 1
+
+
+def _inserted(text: str, position: int, addition: str) -> str:
+    return text[:position] + addition + text[position:]

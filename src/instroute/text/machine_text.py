@@ -1,0 +1,114 @@
+"""Recognizing the lines that a host writes around a machine's message."""
+
+from __future__ import annotations
+
+import sys
+
+_GIT_HEADER = "diff --git "
+_HEADERS = (
+    _GIT_HEADER,
+    "--- ",
+    "+++ ",
+    "index ",
+    "old mode ",
+    "new mode ",
+    "new file mode ",
+    "deleted file mode ",
+    "similarity index ",
+    "rename from ",
+    "rename to ",
+    "copy from ",
+    "copy to ",
+    "Binary files ",
+)
+_MAX_DIGITS = 9
+_HEADER_WORDS = ("system", "notification", "automated", "subagent", "not user input")
+_PEER_HEADERS = ("Another Claude session sent a message", "A peer session sent a message")
+_EXPLAINED_HEADER = "NOT USER INPUT]"  # a paragraph for the model follows it
+_FOOTERS = ("Read the output file to retrieve the result:", "Full transcript available at:")
+_PEER_WARNING = "that's permission laundering"
+
+
+def without_diffs(lines: list[str]) -> list[str]:
+    """Drop each diff. It starts with a header, so lines that only start with "-" or "+" are kept."""
+    kept = []
+    position = 0
+    while position < len(lines):
+        end = _end_of_diff(lines, position)
+        if end == position:
+            kept.append(lines[position])
+            end += 1
+        elif _GIT_HEADER in lines[position]:
+            kept.append(lines[position].partition(_GIT_HEADER)[0])  # it was pasted after the request
+        position = end
+    return kept
+
+
+def _end_of_diff(lines: list[str], start: int) -> int:
+    """Return where the file header or the hunk at `start` ends, or `start` if there is neither."""
+    line, following, *_ = [*lines[start : start + 2], ""]
+    if _is_hunk_header(line):
+        return _end_of_hunk(lines, start)
+    if not _is_file_header(line, following):
+        return start
+    end = start + 1
+    while end < len(lines) and lines[end].startswith(_HEADERS):
+        end += 1
+    if end < len(lines) and lines[end].startswith(("+", "-")):  # someone left out the hunk's header
+        return _end_of_hunk(lines, end - 1)
+    return end
+
+
+def _is_file_header(line: str, following: str) -> bool:
+    if _GIT_HEADER in line:
+        return following.startswith((*_HEADERS, "@@", "+", "-"))
+    return line.startswith("--- ") and following.startswith("+++ ")
+
+
+def _is_hunk_header(line: str) -> bool:
+    return line.rstrip() == "@@" or (line.startswith("@@") and " @@" in line)
+
+
+def _end_of_hunk(lines: list[str], header: int) -> int:
+    """A pasted hunk may be cut short or edited, so its stated size only tells its lines from a list that follows."""
+    remaining = _stated_size(lines[header])
+    for position in range(header + 1, len(lines)):
+        line = lines[position].rstrip("\r")
+        if line[:1] not in " +-\\":  # an editor may have stripped the space from an empty line
+            return position
+        may_have_ended = remaining <= 0 or not lines[position - 1].strip("\r")
+        if may_have_ended and _is_list_item(line):
+            return position
+        remaining -= 1 if line.startswith(("+", "-")) else 2
+    return len(lines)
+
+
+def _stated_size(header: str) -> int:
+    """Return the old and the new number of lines together: 7 for "@@ -1,3 +1,4 @@". Without them, there is no end."""
+    counts = [span.partition(",")[2] or "1" for span in header.split()[1:3] if span.startswith(("-", "+"))]
+    if len(counts) == 2 and all(count.isdecimal() and len(count) <= _MAX_DIGITS for count in counts):
+        return sum(map(int, counts))
+    return sys.maxsize
+
+
+def _is_list_item(line: str) -> bool:
+    return line.startswith(("- ", "+ ")) and not line[2:3].isspace()
+
+
+def is_only_framing(text: str) -> bool:
+    """Return whether `text`, which stood around a machine's message, has no line that a person may have typed."""
+    first_paragraph, _, rest = text.strip().partition("\n\n")
+    if first_paragraph.partition("\n")[0].endswith(_EXPLAINED_HEADER):
+        text = rest
+    lines = [line.strip() for line in text.split("\n")]
+    return all(_is_header(line) or _is_footer(line) for line in lines if line)
+
+
+def _is_header(line: str) -> bool:
+    if line.startswith("[") and line.find("]") == len(line) - 1:
+        return any(word in line.lower() for word in _HEADER_WORDS)
+    return line.startswith(_PEER_HEADERS) and line.endswith(":")
+
+
+def _is_footer(line: str) -> bool:
+    return line.startswith(_FOOTERS) or _PEER_WARNING in line
