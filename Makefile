@@ -34,9 +34,8 @@ test-hosts: $(INSTALLED) clients
 	$(BIN)/python -m pip install --quiet --group hosts
 	RIG_CLIENTS="$(CLIENTS)" $(BIN)/python -m pytest -n auto -m hosts tests/hosts $(ARGS)
 
-# With -B, compiling a library does not check the hook's bytecode, which is slow under Wine.
 test-windows: $(INSTALLED)
-	$(BIN)/python tests/windows/wine.py "$(WINE_DIR)" -B -m pytest -o cache_dir=.pytest_cache/windows $(ARGS)
+	$(BIN)/python tests/windows/wine.py "$(WINE_DIR)" -m pytest -o cache_dir=.pytest_cache/windows $(ARGS)
 
 test-powershell: $(INSTALLED)
 	@command -v pwsh >/dev/null || test -x "$(POWERSHELL)/bin/pwsh" || \

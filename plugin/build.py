@@ -21,6 +21,7 @@ ROOT = Path(__file__).absolute().parents[1]
 MAX_SECONDS = 300
 KEPT_ENVIRONMENTS = 2  # conversations that began before an upgrade still use the previous one
 REMEDY = "Check the network and your pip or uv settings, then start a new conversation. build.log has the details."
+PREPARE_WORD_LISTS = "from instroute.index.compiler.build import prepare_word_lists; prepare_word_lists()"
 
 Command = list[str | Path]
 
@@ -72,6 +73,7 @@ def build(environment: Path, data: Path) -> None:
             for command in commands:
                 run(command, deadline)
             run([python, "-I", "-c", "import instroute.cli, instroute.hook.run"], deadline)
+            run([python, "-I", "-c", PREPARE_WORD_LISTS], deadline)
             for path_file in environment.glob("lib/*/site-packages/distutils-precedence.pth"):
                 path_file.unlink()  # Python 3.11 adds setuptools, which would run this at every start of the hook
             return

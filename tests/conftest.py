@@ -1,6 +1,9 @@
 import compileall
 import os
+import shutil
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -8,6 +11,7 @@ from support import NOTES, example_count, write
 from windows.needs import reason_to_skip
 
 import instroute
+from instroute.storage.folders import user_folder
 
 settings.register_profile(
     "quick",
@@ -29,7 +33,7 @@ XDG_FOLDERS = {"CONFIG": ".config", "CACHE": ".cache", "DATA": ".local/share", "
 
 
 def pytest_configure():
-    """Run as installed, with bytecode. Without it, each test's HOME would have the word lists computed again."""
+    """Run as installed, with bytecode, or each hook would compile its source again."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     sys.dont_write_bytecode = False
     compileall.compile_dir(instroute.__path__[0], quiet=1)
@@ -39,6 +43,34 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if reason := next(filter(None, map(reason_to_skip, item.iter_markers())), None):
             item.add_marker(pytest.mark.skip(reason=reason))
+
+
+@pytest.fixture(scope="session")
+def word_lists(tmp_path_factory):
+    """The cached word lists, which would take every test a second to compute in its own HOME."""
+    cache = tmp_path_factory.mktemp("cache")
+    program = "from instroute.index.compiler.build import prepare_word_lists; prepare_word_lists()"
+    subprocess.run([sys.executable, "-c", program], env=os.environ | {"XDG_CACHE_HOME": str(cache)}, check=True)
+    return list((cache / "instroute/indexes").iterdir())
+
+
+@pytest.fixture(autouse=True)
+def warm_cache(home, word_lists):
+    """Copies, since some tests damage the cache in place. They are removed afterwards, to spare the disk."""
+    folder = Path(user_folder("cache"), "indexes")
+    folder.mkdir(mode=0o700, parents=True)
+    copies = [Path(shutil.copy(file, folder)) for file in word_lists]
+    yield folder
+    for copy in filter(Path.is_file, copies):
+        copy.unlink()
+
+
+@pytest.fixture
+def no_cache(warm_cache):
+    """For a test that needs a HOME in which instroute has never run."""
+    shutil.rmtree(warm_cache.parent)
+    if warm_cache.parents[1].name == ".cache":
+        warm_cache.parents[1].rmdir()
 
 
 @pytest.fixture(autouse=True)

@@ -42,6 +42,7 @@ class Project:
         self.root.mkdir()
         self.env = bare_environment(home)
         output_of(installed.instroute, "init", "--starter", "none", cwd=self.root, env=self.env)
+        self.instroute = installed.instroute
         self.command = registered_command(self.root)
         self.baseline = Process([installed.python, "-c", "pass"], self.root, self.env)
 
@@ -52,11 +53,10 @@ class Project:
         # A fault would inject too, by way of the full prompt. This command fails if there is one.
         output_of(installed.instroute, "list", cwd=self.root, env=self.env)
 
-    def wait_for_index(self) -> None:
-        """The hook leaves a huge library to a process in the background."""
+    def compile_index(self) -> None:
+        """The hook leaves a huge library to `instroute compile`."""
         replace(self.short_prompt(), check=None).seconds()
-        while any(not attempt.stat().st_size for attempt in Path(self.env["HOME"]).rglob("*.attempt")):
-            time.sleep(1)
+        output_of(self.instroute, "compile", cwd=self.root, env=self.env)
 
     def short_prompt(self) -> Process:
         return self.submit(self.request())
@@ -208,7 +208,7 @@ def run(data: Path | None) -> None:
         report("500 files, 50 patterns, one matches", patterned, Project.prompt_for_a_pattern, 4)
 
         huge = project(5000)
-        huge.wait_for_index()
+        huge.compile_index()
         report("5,000 files", huge, Project.short_prompt, 4.5)
         report("5,000 files, a call that fires nothing", huge, Project.call_within_a_turn, 1.6)
         report("5,000 files, after one edit", huge, Project.prompt_after_an_edit, 250, 300, rounds=5)

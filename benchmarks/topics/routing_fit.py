@@ -13,13 +13,11 @@ from scipy.optimize import minimize
 from benchmarks.topics.routing import UNRELATED, typed_prompts
 from instroute.index.compiler.host_view import Audience, tailor
 from instroute.index.compiler.incremental import Derivations
-from instroute.index.compiler.keyword_tables import form_table, phrase_table
-from instroute.index.compiler.layout import Compiled, lay_out
+from instroute.index.compiler.keywords import form_table, phrase_table
+from instroute.index.compiler.layout import Compiled, MatchTables, lay_out
 from instroute.index.compiler.merge import merge_libraries
-from instroute.index.compiler.term_table import term_table
-from instroute.index.compiler.weights import TERM_WEIGHTS, vocabulary_weight
+from instroute.index.compiler.terms import TERM_WEIGHTS, term_table, vocabulary_weight
 from instroute.index.reader import Index
-from instroute.index.writer import MatchTables
 from instroute.library.documents import parse_document
 from instroute.library.loader import load_libraries
 from instroute.library.model import Instruction, Library
@@ -77,13 +75,8 @@ def index_for(instructions: list[Instruction], signal: str) -> Index:
     files = Derivations(merged.instructions)
     terms = term_table(files, {name: name == signal for name in TERM_WEIGHTS}).rows
     matching = MatchTables(forms=form_table(files), phrases=phrase_table(files), terms=terms)
-    return Index(
-        io.BytesIO(
-            b"".join(
-                lay_out(tailor(merged, Audience(), len), Compiled(matching, vocabulary_weight(terms)), Watch(), len)
-            )
-        )
-    )
+    compiled = Compiled(matching, vocabulary_weight(terms))
+    return Index(io.BytesIO(lay_out(tailor(merged, Audience(), len), compiled, Watch(), len)))
 
 
 def rows_for(instructions: list[Instruction], cases: list[dict]) -> list[tuple]:

@@ -46,7 +46,7 @@ def test_on_a_full_disk_the_text_still_goes_and_nothing_is_left_behind(library, 
     assert "GIT-RULE" in Conversation(project).prompt("git").context
 
 
-def test_with_nowhere_to_write_it_answers_and_leaves_the_project_alone(library, project, home):
+def test_with_nowhere_to_write_it_answers_and_leaves_the_project_alone(library, project, home, no_cache):
     write(home, {".cache": "", ".local": ""})
     before = sorted(project.rglob("*"))
     assert "GIT-RULE" in Conversation(project, env={"TMPDIR": str(home / ".cache")}).prompt("git").context

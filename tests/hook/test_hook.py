@@ -169,7 +169,7 @@ def test_damaged_cache_and_state_are_rebuilt(conversation, project, home, damage
 
 
 @pytest.mark.posix("user ids")
-def test_with_an_unwritable_home_it_still_caches_and_sends_once(conversation, home, tmp_path):
+def test_with_an_unwritable_home_it_still_caches_and_sends_once(conversation, home, tmp_path, no_cache):
     write(home, {".cache": "a file", ".local": "a file"})
     assert ["GIT-RULE" in conversation.prompt("git").context for _ in range(2)] == [True, False]
     assert len(list((tmp_path / "tmp").glob("instroute-*"))) == 2

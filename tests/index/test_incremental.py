@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support import example_count, write
 
 from instroute.index.compiler.build import build_index
-from instroute.storage.tables import Tables
+from instroute.storage.records import Tables
 
 WORDS = [
     "access",
@@ -82,7 +82,7 @@ def compiled(library, *, cached):
     if cached:
         stream = build_index(*arguments, str(library.parents[1] / "index"))
     else:
-        with mock.patch("instroute.index.compiler.build.private_folder", return_value=None):
+        with mock.patch("instroute.storage.memo.private_folder", return_value=None):
             stream = build_index(*arguments, None)
     with stream:
         tables = Tables(io.BytesIO(stream.read()))

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from instroute.storage.atomic import remove_file, replace_file
-from instroute.storage.tables import open_unheld
+from instroute.storage.records import open_unheld
 
 
 @pytest.fixture

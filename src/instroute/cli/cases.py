@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from instroute.cli.compiled_library import DEFAULT_CAP, CompiledLibrary, normalize_prompt
 from instroute.errors import InstrouteError
-from instroute.library.names import name_of
+from instroute.library.folder import name_of
 from instroute.routing.explain import Candidate
 from instroute.routing.router import Routed, Router
 from instroute.terminal import with_progress

@@ -7,9 +7,9 @@ import click
 from instroute.cli.compiled_library import DEFAULT_CAP, CompiledLibrary, compile_in_memory, normalize_prompt
 from instroute.cli.inputs import read_prompt, router_for
 from instroute.errors import InstrouteError, did_you_mean
-from instroute.index.compiler.phrases import key_of_example
+from instroute.index.compiler.keywords import key_of_example
+from instroute.library.folder import name_of
 from instroute.library.model import Instruction
-from instroute.library.names import name_of
 from instroute.routing.explain import Candidate
 from instroute.routing.router import Router
 from instroute.terminal import examples, json_option, library_option, say_json, say_lines, say_paragraph

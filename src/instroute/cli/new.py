@@ -6,8 +6,7 @@ import click
 
 from instroute.cli.inputs import router_for
 from instroute.errors import InstrouteError
-from instroute.library.folder import LibraryFolder
-from instroute.library.names import name_of
+from instroute.library.folder import LibraryFolder, name_of
 from instroute.project.files import write_new
 from instroute.project.walk import MARKDOWN
 from instroute.storage.stamps import Watch

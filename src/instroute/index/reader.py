@@ -17,8 +17,7 @@ from instroute.index import (
     fingerprint,
 )
 from instroute.library import Section
-from instroute.storage.records import digest
-from instroute.storage.tables import Tables
+from instroute.storage.records import Tables, digest
 from instroute.values import EMPTY
 
 TYPE_CHECKING = False

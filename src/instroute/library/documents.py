@@ -1,7 +1,10 @@
 """Parsing one Markdown file into its triggers, its sections and its terms."""
 
+import marshal
 import re
 from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import yaml
 
@@ -11,12 +14,12 @@ from instroute.library.fields import read_fields
 from instroute.library.foreign_keys import FOREIGN_KEYS
 from instroute.library.lenient_yaml import OUR_KEY_AND_COLON
 from instroute.library.mistakes import misplaced_frontmatter, misspelt_keys
-from instroute.library.model import Document
-from instroute.library.packed import Sections
-from instroute.library.passages import Passage, passages_of
+from instroute.library.model import Document, Sections
 from instroute.library.schema import TRIGGER_KEYS, Fields
 from instroute.library.yamltree import items, line_of, parse_yaml
 from instroute.storage.records import digest
+from instroute.text import markdown
+from instroute.text.english import starts_with_order
 from instroute.text.frontmatter import (
     CONFLICT_MARKER,
     PREAMBLE,
@@ -24,10 +27,11 @@ from instroute.text.frontmatter import (
     find_frontmatter,
     unclosed_frontmatter_line,
 )
-from instroute.text.markdown import without_comments
+from instroute.text.markdown import sections, without_comments
 from instroute.text.paragraphs import fingerprints
 from instroute.text.prompts import escape_closing_tags
 from instroute.text.tokens import count_tokens
+from instroute.text.words import terms
 
 # After an opening rule, a one-word key shows that frontmatter was meant. "Take care: ..." may be prose.
 _RULE_THEN_PLAIN_KEY = re.compile(
@@ -36,6 +40,21 @@ _RULE_THEN_PLAIN_KEY = re.compile(
     rf"[ \t]*+(?:[\"']?[\w.-]++[\"']?[ \t]*+:(?!//)|{OUR_KEY_AND_COLON})"
 )
 _LEADING_BLANK_LINES = re.compile(r"\A\s*\n")
+_STEP_WORDS = "step|phase|stage|étape|etapa|schritt|paso|passo|fase|stap|krok|шаг|第|步骤|步驟|ステップ|手順|단계"
+# "Step 2" or "2. Build", but not "Example 2" or "2.1".
+_NUMBERED = re.compile(rf"\W*+(?P<label>{_STEP_WORDS}|)\s*+(?P<number>\d{{1,2}})(?!\d|\.\d)", re.IGNORECASE)
+# Numbers alone may just count topics, unless they stand under such a heading or the first gives an order.
+_PROCEDURE = re.compile(rf"{_STEP_WORDS}|procedure|process|workflow|checklist|how to|install|setup", re.IGNORECASE)
+
+
+class Passage(NamedTuple):
+    """Text that can be sent on its own: a section with any bare headings above it, or a whole procedure."""
+
+    text: str
+    parents: tuple[str, ...]  # the titles above its first heading
+    heading_digest: str
+    heading_terms: list[str]
+    body_terms: list[str]
 
 
 def parse_document(text: str, file: str) -> Document:
@@ -51,7 +70,7 @@ def parse_document(text: str, file: str) -> Document:
     body_terms: Counter[str] = Counter()
     occurrences: Counter[str] = Counter()
     body = escape_closing_tags(without_comments(body))
-    for passage in passages_of(body):
+    for passage in _passages_of(body):
         heading_terms.update(passage.heading_terms)
         body_terms.update(passage.body_terms)
         occurrences[passage.text] += 1
@@ -59,8 +78,7 @@ def parse_document(text: str, file: str) -> Document:
     return Document(
         fields=fields,
         sections=Sections.of(sections),
-        heading_terms=dict(heading_terms),
-        body_terms=dict(body_terms),
+        packed_terms=marshal.dumps((dict(heading_terms), dict(body_terms))),
         faults=[fault.row() for fault in faults],
         fingerprints=fingerprints(body),
         warnings=tuple(warning.row() for warning in warnings),
@@ -89,7 +107,7 @@ def read_frontmatter(text: str, file: str, faults: list[Fault]) -> tuple[yaml.No
 
 
 def _parse_mapping(frontmatter: Frontmatter, file: str) -> yaml.Node | None:
-    source = CONFLICT_MARKER.sub("", frontmatter.source)  # the triggers of both sides hold until it is resolved
+    source = CONFLICT_MARKER.sub("", frontmatter.source)  # both sides' triggers apply until it is resolved
     node = parse_yaml(source, file, frontmatter.opening_line, frontmatter=True)
     if node is None:
         return None
@@ -127,3 +145,65 @@ def _searchable(stems: list[str]) -> str:
     """Join the distinct stems so that each has a space on either side."""
     joined = " ".join(dict.fromkeys(stems))
     return f" {joined} "
+
+
+def _passages_of(body: str) -> Iterator[Passage]:
+    lines = body.split("\n")
+    found = sections(body)
+    for group in _groups(found, _later_steps(found), lines):
+        first = group[0]
+        last = group[-1]
+        text = "\n".join(lines[first.start : last.end]).strip("\n").rstrip()
+        if not text:
+            continue
+        heading_terms = []
+        body_terms = []
+        for section in group:
+            heading_terms += terms(" ".join(lines[section.start : section.body_start]))
+            body_terms += terms("\n".join(lines[section.body_start : section.end]))
+        named = next((section for section in group if _has_text(section, lines)), last)
+        yield Passage(text, first.parents, digest(named.parents, named.title)[:8], heading_terms, body_terms)
+
+
+def _groups(found: list[markdown.Section], later_steps: set[int], lines: list[str]) -> list[list[markdown.Section]]:
+    """A heading with no text joins the next section, and a later step joins the one before it."""
+    groups: list[list[markdown.Section]] = []
+    joins_next = False
+    for position, section in enumerate(found):
+        if joins_next or position in later_steps:
+            groups[-1].append(section)
+        else:
+            groups.append([section])
+        joins_next = bool(section.level) and not _has_text(section, lines)
+    return groups
+
+
+def _has_text(section: markdown.Section, lines: list[str]) -> bool:
+    return any(line.strip() for line in lines[section.body_start : section.end])
+
+
+def _later_steps(found: list[markdown.Section]) -> set[int]:
+    """Return the positions of the sections that continue a numbered procedure, which must not be sent in part."""
+    later: set[int] = set()
+    steps: dict[tuple[tuple[str, ...], str, int], int] = {}  # positions, by parents, label and number
+    for position, section in enumerate(found):
+        numbered = _NUMBERED.match(section.title)
+        if not numbered:
+            continue
+        label = numbered["label"].casefold()
+        is_step = label or starts_with_order(section.title) or _PROCEDURE.search(" ".join(section.parents))
+        number = int(numbered["number"])
+        previous = steps.pop((section.parents, label, number - 1), None)
+        if previous is not None:
+            later.update(range(previous + 1, _end_of(found, position)))
+        if previous is not None or (number <= 1 and is_step):
+            steps[section.parents, label, number] = position
+    return later
+
+
+def _end_of(found: list[markdown.Section], position: int) -> int:
+    """Return the position after a section's last subsection."""
+    end = position + 1
+    while end < len(found) and found[end].level > found[position].level:
+        end += 1
+    return end

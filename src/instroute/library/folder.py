@@ -1,13 +1,16 @@
 """Finding and reading a library's files without leaving what the library may reach."""
 
 import os
+import unicodedata
 from typing import NamedTuple
 
 from instroute.errors import Fault, InstrouteError
+from instroute.library.formats import is_skill
 from instroute.project.boundary import is_inside
 from instroute.project.root import PROJECT_LIBRARY
 from instroute.project.walk import MARKDOWN, walk_files
 from instroute.storage.stamps import Watch
+from instroute.text.display import one_line
 from instroute.text.files import read_text, unreadable
 
 # Notepad and TextEdit add ".txt" to a name, and the file manager hides it.
@@ -111,3 +114,17 @@ class LibraryFolder:
         if not entry.is_symlink():
             folder = entry.path.removesuffix(entry.name)
             self._real_paths[entry.path] = os.path.join(self.real(folder), entry.name)
+
+
+def name_of(relative_path: str) -> str:
+    """Return the path without its Markdown suffix. A skill is named after its folder."""
+    name = relative_path
+    if is_skill(name):
+        name = os.path.dirname(name) or name
+    if name.lower().endswith(".md.txt"):
+        name = name[: -len(".txt")]
+    stem, suffix = os.path.splitext(name)
+    if suffix.lower() in MARKDOWN:
+        name = stem.removesuffix(".instructions")
+    name = name.replace("\\", "/")
+    return one_line(unicodedata.normalize("NFC", name))

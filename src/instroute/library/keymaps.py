@@ -1,15 +1,15 @@
 """Reading keymaps: the YAML files that give triggers to instructions by name."""
 
+import json
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 
 from instroute.errors import Fault, InstrouteError
 from instroute.library.fields import read_fields, read_values
-from instroute.library.folder import YAML, LibraryFolder
-from instroute.library.names import name_of
+from instroute.library.folder import YAML, LibraryFolder, name_of
 from instroute.library.schema import TRIGGER_KEYS, Fields
 from instroute.library.yamltree import is_empty, items, line_of, parse_yaml
 from instroute.storage.stamps import Watch
@@ -94,3 +94,38 @@ def _read_triggers(node: yaml.Node, file: str, faults: list[Fault]) -> Fields:
     if isinstance(node, yaml.MappingNode):
         return read_fields(node, TRIGGER_KEYS, file, faults)
     return {"keywords": read_values("keywords", TRIGGER_KEYS["keywords"], node, file, faults)}
+
+
+def read_skill_rules(place: LibraryFolder, path: str) -> Iterator[KeymapEntry]:
+    """Yield an entry for each skill, whose key is the name of the skill's folder."""
+    file = place.shown(path)
+    text = place.read(path, (".json",))
+    try:
+        for name, skill in json.loads(text)["skills"].items():
+            line = text.count("\n", 0, text.find(f'"{name}"')) + 1
+            yield KeymapEntry(name, file, line, _as_fields(skill, file, line))
+    except json.JSONDecodeError as error:
+        raise InstrouteError(f"is not valid JSON ({error.msg}). Mend it.", file, error.lineno) from error
+    except (AttributeError, KeyError, TypeError, RecursionError) as error:
+        raise InstrouteError('should hold "skills", each with its "promptTriggers". Mend it.', file, 1) from error
+
+
+def _as_fields(skill: dict[str, Any], file: str, line: int) -> Fields:
+    """`contentPatterns` only narrow `pathPatterns`, so without them a skill is named sooner, and never missed."""
+    prompts = skill.get("promptTriggers") or {}
+    files = skill.get("fileTriggers") or {}
+    exclusions = [f"!{glob}" for glob in _texts(files, "pathExclusions")]
+    globs = _texts(files, "pathPatterns")
+    values = {
+        "keywords": _texts(prompts, "keywords"),
+        "patterns": _texts(prompts, "intentPatterns"),
+        "paths": globs + exclusions if globs else [],
+    }
+    return {key: [(text, file, line) for text in texts] for key, texts in values.items() if texts}
+
+
+def _texts(triggers: dict[str, Any], key: str) -> list[str]:
+    given = triggers.get(key) or []
+    if isinstance(given, str):
+        return [given]
+    return [str(value) for value in given]

@@ -8,16 +8,14 @@ from instroute.library.fields import read_fields
 from instroute.library.folder import YAML, LibraryFolder
 from instroute.library.formats import SKILL_RULES
 from instroute.library.inherited import added_triggers, settle_shared_names
-from instroute.library.keymaps import KEYMAP_NAMES, KeymapEntry, read_keymaps
-from instroute.library.mistakes import dead_triggers
+from instroute.library.keymaps import KEYMAP_NAMES, KeymapEntry, read_keymaps, read_skill_rules
+from instroute.library.mistakes import dead_triggers, unread_parts, unread_texts
 from instroute.library.model import Instruction, Library
 from instroute.library.parsecache import ParseCache
 from instroute.library.schema import CONFIG_KEYS, Fields, combined
-from instroute.library.skillrules import read_skill_rules
-from instroute.library.strays import unread_parts, unread_texts
 from instroute.library.yamltree import is_empty, line_of, parse_yaml
 from instroute.project.root import find_libraries
-from instroute.storage.shelf import Shelf
+from instroute.storage.memo import Shelf
 from instroute.storage.stamps import Watch
 
 _CONFIG_NAMES = ("config.yaml", "config.yml", "config.yaml.txt")

@@ -1,41 +1,67 @@
 """A library in memory, between its files and the index."""
 
+import marshal
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from instroute.errors import Fault
 from instroute.library import Section
-from instroute.library.packed import PackedCounts, Sections, pack_counts
 from instroute.library.schema import TRIGGER_KEYS, Fields, value_of
+from instroute.storage.records import dump_checked, load_checked
+
+
+class Sections(NamedTuple):
+    """A file's sections. They stay encoded until they are read, since most compilations read few."""
+
+    record: bytes  # as the index stores them
+    tokens: int
+    characters: int
+
+    @classmethod
+    def of(cls, sections: list[Section]) -> Self:
+        record = dump_checked([section.to_row() for section in sections])
+        return cls(record, sum(one.tokens for one in sections), sum(len(one.text) for one in sections))
+
+    @property
+    def checksum(self) -> bytes:
+        return self.record[:4]
+
+    def rows(self) -> list[tuple[Any, ...]]:
+        """Return the row of each `Section`."""
+        rows: list[tuple[Any, ...]] = load_checked(self.record)
+        return rows
 
 
 class Document(NamedTuple):
-    """What one Markdown file says."""
+    """One parsed Markdown file."""
 
     fields: Fields
     sections: Sections
-    heading_terms: Mapping[str, int]
-    body_terms: Mapping[str, int]
+    packed_terms: bytes  # read with `term_counts`
     faults: list[tuple[str, int, str]]
     fingerprints: list[str]  # of its paragraphs
     warnings: tuple[tuple[str, int, str], ...] = ()
     digest: str = ""  # of the file's text
 
+    def term_counts(self) -> tuple[dict[str, int], dict[str, int]]:
+        """Return how often each term occurs in the headings, and in the body."""
+        in_headings, in_body = marshal.loads(self.packed_terms)
+        return in_headings, in_body
+
     def to_row(self) -> tuple[Any, ...]:
-        """Return it as plain values, which can be cached."""
-        fields, sections, heading_terms, body_terms, *others = self
-        return fields, tuple(sections), pack_counts(heading_terms), pack_counts(body_terms), *others
+        """Return the document as plain values, which can be cached."""
+        fields, sections, *others = self
+        return fields, tuple(sections), *others
 
     @classmethod
     def from_row(cls, row: tuple[Any, ...]) -> Self:
-        fields, sections, heading_terms, body_terms, *others = row
-        return cls(fields, Sections(*sections), PackedCounts(heading_terms), PackedCounts(body_terms), *others)
+        fields, sections, *others = row
+        return cls(fields, Sections(*sections), *others)
 
 
-EMPTY = Document({}, Sections.of([]), {}, {}, [], [])
+EMPTY = Document({}, Sections.of([]), marshal.dumps(({}, {})), [], [])
 
 
 @dataclass
@@ -45,10 +71,10 @@ class Instruction:
     document: Document = EMPTY
     fields: Fields = field(default_factory=dict)  # from the frontmatter, then from the keymaps
     fault: Fault | None = None  # why it is missing or unreadable
-    library: int = 0
+    library: int = 0  # its position among the libraries in use
     source: str = ""  # for another tool's rule, the folder in `sources` that it came from, as it is shown
     always_in: tuple[str, ...] = ()  # once copies are merged, the `source` of each that was always-on
-    is_skill: bool = False  # so it is named, and never sent
+    is_skill: bool = False  # a skill is named to the model, and its text is never sent
     why_left_out: str = ""  # for another tool's rule that is manual or disabled
 
     @cached_property
@@ -62,7 +88,9 @@ class Instruction:
     @property
     def always_sources(self) -> tuple[str, ...]:
         """The `source` of each of its copies that is always-on. For the library's own file that is ""."""
-        return self.always_in or ((self.source,) if self.value("always") else ())
+        if self.value("always") and not self.always_in:
+            return (self.source,)
+        return self.always_in
 
     @property
     def skill_name(self) -> str:
@@ -95,7 +123,7 @@ class Library:
     fallback: Instruction | None = None
     faults: list[Fault] = field(default_factory=list)
     warnings: list[Fault] = field(default_factory=list)  # the hook tells each once, and so does `check`
-    fatal_error: Fault | None = None  # the first fault that leaves routing unable to trust itself
+    fatal_error: Fault | None = None  # the first fault after which routing may miss rules
 
     def fail(self, fault: Fault) -> None:
         self.faults.append(fault)

@@ -7,19 +7,19 @@ from typing import Any
 from instroute.library.documents import parse_document
 from instroute.library.folder import INSTRUCTION_SUFFIXES, LibraryFolder
 from instroute.library.model import Document
-from instroute.storage.shelf import Shelf
+from instroute.storage.memo import Shelf
+from instroute.storage.records import key_hash
 from instroute.storage.stamps import UNSETTLED
-from instroute.storage.tables import key_hash
 
 _SECONDS_BETWEEN_SAVES = 5  # a hook that its host kills for being slow leaves its work to the next
-_PARTS = 16  # an edit rewrites only one
+_PARTS = 16  # the cache is split into this many files, so that an edit rewrites only one
 
 # For each file: its stamp, and its stored Document.
 _Part = dict[str, tuple[int, tuple[Any, ...]]]
 
 
 class ParseCache:
-    """`announce` is told the path of each file that is about to be parsed, and may raise to stop that."""
+    """Parses files, or takes them from `shelf`. `announce` gets each path to be parsed, and may raise to stop that."""
 
     def __init__(self, shelf: Shelf, announce: Callable[[str], object] = str) -> None:
         self._shelf = shelf

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from instroute.events import Event
 from instroute.hosts.recordings import Call, Recording
-from instroute.index.compiler.phrases import key_of_example
+from instroute.index.compiler.keywords import key_of_example
 from instroute.project.root import stored_path
 from instroute.replay.library import HostLibrary
 from instroute.replay.own_reads import OwnRead

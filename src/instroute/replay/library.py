@@ -14,8 +14,8 @@ from instroute.index.compiler.build import compile_libraries, load_libraries_cac
 from instroute.index.compiler.host_view import Audience
 from instroute.index.reader import Index
 from instroute.library.documents import parse_document
+from instroute.library.folder import name_of
 from instroute.library.model import Instruction, Library
-from instroute.library.names import name_of
 from instroute.project.boundary import real_path
 from instroute.project.root import PROJECT_LIBRARY
 from instroute.replay.host_files import HostFiles

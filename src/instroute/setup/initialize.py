@@ -7,6 +7,7 @@ from pathlib import Path
 from instroute.contract.results import InitPlan
 from instroute.hosts import DEFAULT_HOST
 from instroute.hosts.setup import HostSetup, host_setup, host_setups, hosts_in_use
+from instroute.index.compiler.build import prepare_word_lists
 from instroute.project.boundary import check_destination, real_path
 from instroute.project.root import PROJECT_LIBRARY, find_root
 from instroute.setup.changes import HookChange, apply_changes
@@ -65,6 +66,7 @@ def initialize(
         check_destination(path, root)
     # A library that was cut short would pass for the user's own on the next run.
     apply_changes(hooks, {**library.files, **from_plugins.files}, whole=root / PROJECT_LIBRARY)
+    prepare_word_lists()
     return Initialized(root, choice, library, hooks, from_plugins)
 
 

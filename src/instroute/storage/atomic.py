@@ -11,16 +11,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_PAUSES = (0.005, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.4)  # a second in all
+_RETRY_DELAYS = (0.005, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.4)  # a second in all
 
 
 def replace_file(
-    path: str | os.PathLike[str], content: bytes | list[bytes], *, private: bool = False, in_project: bool = False
+    path: str | os.PathLike[str], content: bytes, *, private: bool = False, in_project: bool = False
 ) -> None:
     """Write `path` in one step. A user's file keeps its mode, and a symlink stays a symlink.
 
-    `private` is for instroute's own files: mode 0600, and no wait for the disk, since they can be rebuilt.
-    `in_project` says that such a file may lie where git would find its draft, as any of the user's may.
+    `private` is for instroute's own files. They get mode 0600 and are not synced to disk, since they can be rebuilt.
+    `in_project` is for a private file that may be in a git checkout, where its draft must be hidden from git.
     """
     target = os.path.realpath(path)
     try:
@@ -31,7 +31,7 @@ def replace_file(
                 _replace_through(os.path.join(folder, "draft"), target, content, private)
     except OSError as error:
         if error.errno:
-            error.filename = os.fspath(path)  # not the draft's name, and a full disk names none
+            error.filename = os.fspath(path)  # otherwise it names the draft, or for a full disk no file
         raise
 
 
@@ -52,7 +52,7 @@ class DraftFolder:
         return self._path
 
     def __exit__(self, *_: object) -> None:
-        import shutil  # a prompt does without it
+        import shutil  # slow to import, and a prompt does not need it
 
         shutil.rmtree(self._path, ignore_errors=True)
 
@@ -62,7 +62,7 @@ def _draft_name(target: str | os.PathLike[str]) -> str:
     return os.path.join(folder, f".{name[:64]}.{os.urandom(4).hex()}.tmp")
 
 
-def _replace_through(draft: str, target: str, content: bytes | list[bytes], private: bool) -> None:
+def _replace_through(draft: str, target: str, content: bytes, private: bool) -> None:
     try:
         _write_draft(draft, target, content, private)
         _patiently(lambda: os.replace(draft, target))
@@ -76,21 +76,21 @@ def remove_file(path: str | os.PathLike[str]) -> None:
 
 
 def _patiently(change: Callable[[], None]) -> None:
-    """Windows refuses to replace or delete a file while it is open, as it may be in a hook or a virus scanner."""
-    for pause in _PAUSES if sys.platform == "win32" else ():
+    """Retry `change` on Windows, which refuses it while a hook or a virus scanner has the file open."""
+    for delay in _RETRY_DELAYS if sys.platform == "win32" else ():
         try:
             return change()
         except PermissionError:
-            time.sleep(pause)
+            time.sleep(delay)
     return change()
 
 
-def _write_draft(draft: str, target: str, content: bytes | list[bytes], private: bool) -> None:
+def _write_draft(draft: str, target: str, content: bytes, private: bool) -> None:
     keeps_mode = not private and os.path.exists(target)
     # Nobody else may read the draft before it has the mode of the file that it replaces.
     first_mode = 0o600 if private or keeps_mode else 0o666
     with open(draft, "xb", opener=lambda file, flags: os.open(file, flags, first_mode)) as stream:
-        stream.writelines(content if isinstance(content, list) else [content])
+        stream.write(content)
         if not private:
             stream.flush()
             os.fsync(stream.fileno())

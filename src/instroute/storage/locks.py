@@ -8,37 +8,26 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from io import FileIO
 
 
-def open_locked(path: str, patience: float, gives_up: Callable[[], bool] = bool) -> FileIO:
-    """Open or create a private file, locked until it is closed.
+def open_locked(path: str, patience: float) -> FileIO:
+    """Open or create a private file, and lock it until it is closed.
 
-    After `patience` seconds, or once it `gives_up`, it is returned without the lock: doing work twice is better than
-    holding up a prompt.
+    After `patience` seconds it is returned without the lock, since doing work twice is better than delaying a prompt.
     """
     stream = open(path, "r+b", buffering=0, opener=_create_private)  # noqa: SIM115
     deadline = time.monotonic() + patience
-    while _is_held(stream.fileno()) and time.monotonic() < deadline and not gives_up():
+    while _is_taken(stream.fileno()) and time.monotonic() < deadline:
         time.sleep(0.005)
     return stream
-
-
-def is_locked(path: str) -> bool:
-    """Return whether another process holds the lock on `path`, without waiting for it."""
-    try:
-        with open(path, "r+b", buffering=0) as stream:
-            return _is_held(stream.fileno())
-    except OSError:
-        return False
 
 
 def _create_private(path: str, flags: int) -> int:
     return os.open(path, flags | os.O_CREAT, 0o600)
 
 
-def _is_held(descriptor: int) -> bool:
+def _is_taken(descriptor: int) -> bool:
     """Try to take the lock, and say whether another process has it."""
     try:
         if sys.platform == "win32":

@@ -1,4 +1,4 @@
-"""Keeping a slow answer in the cache folder until the files that it depends on change."""
+"""Caching the result of slow work in private files, which are ignored once damaged or out of date."""
 
 from __future__ import annotations
 
@@ -12,62 +12,71 @@ from instroute.storage.stamps import Watch, unchanged
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     T = TypeVar("T")
 
-_BYTECODE_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "__pycache__")
-
 
 def remembered(name: str, depends_on: list[str], compute: Callable[[], T]) -> T:
-    """Return the result of `compute`, which must be plain values, from the cache if it is there and current."""
-    return remembered_by_key(name, depends_on, _watching(depends_on, compute))
+    """Return the result of `compute`, which must be plain values. It is cached until a path in `depends_on` changes."""
+    paths = list(map(os.path.realpath, depends_on))  # one installation may be reached through several links
 
+    def watch_and_compute(watch: Watch) -> T:
+        for path in paths:
+            watch.add(path)
+        return compute()
 
-def remembered_for_package(name: str, depends_on: list[str], compute: Callable[[], T]) -> T:
-    """Do the same for an answer that only the installed packages decide. It lies with their bytecode, if it can."""
-    if sys.dont_write_bytecode or not os.access(_BYTECODE_FOLDER, os.W_OK):
-        return remembered(name, depends_on, compute)
-    path = os.path.join(_BYTECODE_FOLDER, f"{name}.{sys.implementation.cache_tag}.memo")
-    return _remembered_at(path, depends_on, _watching(depends_on, compute))
+    return remembered_by_key(name, paths, watch_and_compute)
 
 
 def remembered_by_key(name: str, key: object, compute: Callable[[Watch], T]) -> T:
-    """Do the same for a `compute` that finds out what it depends on, and adds that to a Watch."""
-    folder = private_folder("cache", "indexes")
-    if folder is None:
-        return compute(Watch())
-    return _remembered_at(os.path.join(folder, f"{digest(sys.version, key)}.{name}"), key, compute)
-
-
-def _watching(depends_on: list[str], compute: Callable[[], T]) -> Callable[[Watch], T]:
-    def watch_and_compute(watch: Watch) -> T:
-        for dependency in depends_on:
-            watch.add(dependency)
-        return compute()
-
-    return watch_and_compute
-
-
-def _remembered_at(path: str, key: object, compute: Callable[[Watch], T]) -> T:
-    watch = Watch()
+    """Return the result of `compute`, cached under `key` until a path that `compute` added to its Watch changes."""
+    shelf = cache_shelf(key)
     answer: T
-    try:
-        with open(path, "rb") as stream:
-            stored_key, watched, answer = load_checked(stream.read())
-        if stored_key == digest(key) and unchanged(*watched):
+    if stored := shelf.load(name):
+        watched, answer = stored
+        if unchanged(*watched):
             return answer
-    except (OSError, Damaged, TypeError, ValueError):
-        pass
+    watch = Watch()
     answer = compute(watch)
-    _save(path, dump_checked((digest(key), watch.stored(), answer)))
+    shelf.save(name, (watch.stored(), answer))
     return answer
 
 
-def _save(path: str, record: bytes) -> None:
-    from contextlib import suppress  # the hook reads far more often than it writes
+def cache_shelf(key: object, version: str = "") -> Shelf:
+    """Return the shelf for `key` in the cache folder."""
+    folder = private_folder("cache", "indexes")
+    return Shelf(folder and os.path.join(folder, digest(sys.version, key)), version)
 
-    from instroute.storage.atomic import replace_file
 
-    with suppress(OSError):
-        replace_file(path, record, private=True)
+class Shelf:
+    """Stores plain values by name, in files whose paths start with `prefix`. Without a prefix it stores nothing.
+
+    A value that was saved under another `version` is ignored.
+    """
+
+    def __init__(self, prefix: str | None = None, version: str = "") -> None:
+        self._prefix = prefix
+        self._version = version
+
+    def load(self, name: str) -> Any:
+        """Return the value, or None if it is missing, damaged or of another version."""
+        if not self._prefix:
+            return None
+        path = f"{self._prefix}.{name}"
+        try:
+            os.utime(path)  # so that a file which is in use does not expire
+            with open(path, "rb") as stream:
+                label, value = load_checked(stream.read())
+        except (OSError, Damaged, TypeError, ValueError):
+            return None
+        return value if label == (name, self._version) else None
+
+    def save(self, name: str, value: object) -> None:
+        from contextlib import suppress  # the hook reads far more often than it writes
+
+        from instroute.storage.atomic import replace_file
+
+        if self._prefix:
+            with suppress(OSError):
+                replace_file(f"{self._prefix}.{name}", dump_checked(((name, self._version), value)), private=True)

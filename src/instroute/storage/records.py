@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import io
 import marshal
+import sys
 import zlib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Collection
+    from typing import Any, BinaryIO
+
+
+_MANY_KEYS = 100
+_MAX_HEADER = 64 << 20
 
 
 class Damaged(Exception):
@@ -34,3 +41,75 @@ def digest(*parts: object) -> str:
     forwards = zlib.crc32(data)
     backwards = zlib.crc32(data[::-1])
     return f"{forwards:08x}{backwards:08x}"
+
+
+def key_hash(key: str) -> int:
+    return zlib.crc32(key.encode("utf-8", "replace"))
+
+
+def open_unheld(path: str) -> BinaryIO:
+    """Open a file so that it can be replaced meanwhile. Windows replaces no open file, so there it is read at once."""
+    if sys.platform == "win32":
+        with open(path, "rb") as stream:
+            return io.BytesIO(stream.read())
+    return open(path, "rb", buffering=0)
+
+
+class Tables:
+    """Reads what `table_writer.encode_tables` wrote. Any method raises `Damaged` on meeting other bytes."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+        length = int.from_bytes(stream.read(4))
+        if length > _MAX_HEADER:
+            raise Damaged
+        self.header: dict[str, Any]
+        self.header, self._offsets = load_checked(stream.read(length))
+        self._start = 4 + length
+        self._bounds: dict[str, memoryview] = {}
+        self._loaded: dict[str, dict[int, Any]] = {name: {} for name in self._offsets}
+
+    def _read(self, start: int, end: int) -> Any:
+        self._stream.seek(self._start + start)
+        return load_checked(self._stream.read(end - start))
+
+    def _bounds_of(self, table: str) -> memoryview:
+        if table not in self._bounds:
+            self._bounds[table] = memoryview(self._read(*self._offsets[table])).cast("I")
+        return self._bounds[table]
+
+    def length(self, table: str) -> int:
+        """Return the number of items in a list."""
+        return len(self._bounds_of(table)) - 1
+
+    def item(self, table: str, number: int) -> Any:
+        """Return one item of a list."""
+        loaded = self._loaded[table]
+        if number not in loaded:
+            loaded[number] = self._read(*self._bounds_of(table)[number : number + 2])
+        return loaded[number]
+
+    def add_item(self, table: str, number: int, item: object) -> None:
+        """Have `item` stand past the end of a list, for this reader only."""
+        self._loaded[table][number] = item
+
+    def get(self, table: str, key: str) -> Any:
+        """Return the value of `key` in a map, or None."""
+        bucket = self.item(table, key_hash(key) % self.length(table))
+        return bucket.get(key)
+
+    def get_all(self, table: str, keys: Collection[str]) -> dict[str, Any]:
+        """Return the values of those `keys` that a map has."""
+        bucket_count = self.length(table)
+        if len(keys) > max(_MANY_KEYS, bucket_count // 8):  # spares a long prompt from loading every bucket
+            sieve = self.item(f"{table} sieve", 0)
+            keys = [key for key in keys if sieve[key_hash(key) % len(sieve)]]
+        found = {}
+        for key in keys:
+            bucket = self.item(table, key_hash(key) % bucket_count)
+            if key in bucket:
+                found[key] = bucket[key]
+        return found
+
+    def close(self) -> None:
+        self._stream.close()

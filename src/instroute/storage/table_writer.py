@@ -1,24 +1,23 @@
-"""Writing the file that `storage.tables` reads."""
+"""Writing the file that `storage.records.Tables` reads."""
 
 from array import array
 from collections.abc import ItemsView, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
-from instroute.storage.records import dump_checked, load_checked
-from instroute.storage.tables import key_hash
+from instroute.storage.records import dump_checked, key_hash, load_checked
 
 _KEYS_PER_BUCKET = 10
 _SIEVE_BYTES_PER_BUCKET = 81
 
 
 class Encoded(NamedTuple):
-    """An item of a list that is a checksummed record already."""
+    """A list item that is already a checksummed record, and is stored as it is."""
 
     record: bytes
 
 
 class EncodedMap(Mapping[str, Any]):
-    """A map as it is stored, so that a change costs only the buckets that it touches. No value is None."""
+    """A map in its stored form, so that a change encodes only the buckets that it touches. No value is None."""
 
     def __init__(self, buckets: list[bytes], sieve: bytes, keys: Iterable[str]) -> None:
         self.buckets = buckets
@@ -77,8 +76,8 @@ def encode_tables(
     header: Mapping[str, object],
     maps: Mapping[str, Mapping[str, object]],
     lists: Mapping[str, Iterable[object]],
-) -> list[bytes]:
-    """Return the pieces of the file for `Tables` to read. `maps` are looked up by key, and `lists` by number."""
+) -> bytes:
+    """Return the file for `Tables` to read. `maps` are looked up by key, and `lists` by number."""
     tables = {name: list(map(_record, values)) for name, values in lists.items()}
     for name, table in maps.items():
         encoded = EncodedMap.of(table)
@@ -98,7 +97,7 @@ def encode_tables(
         offsets[name] = (end, end + len(records[-1]))
         end += len(records[-1])
     head = dump_checked((header, offsets))
-    return [len(head).to_bytes(4), head, *records]
+    return b"".join([len(head).to_bytes(4), head, *records])
 
 
 def _record(value: object) -> bytes:

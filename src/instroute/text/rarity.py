@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import cache
 
-from instroute.storage.memo import remembered_for_package
+from instroute.storage.memo import remembered
 from instroute.text.tokens import encoding
 from instroute.text.words import STOP_WORDS, stems
 
@@ -15,7 +15,7 @@ _RAREST_RANK = 60_000
 @cache
 def rarities() -> dict[str, float]:
     """Return the rarity of each stem, from 0 for the commonest to 1. A stem that is not listed counts as 1."""
-    return remembered_for_package("rarities", [__file__], _compute_rarities)
+    return remembered("rarities", [__file__], _compute_rarities)
 
 
 def _compute_rarities() -> dict[str, float]:

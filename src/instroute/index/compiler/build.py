@@ -1,8 +1,6 @@
-"""Compiling libraries into an index."""
+"""The compiler's entry points, which run its steps in order."""
 
-import glob
 import io
-import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,15 +15,13 @@ from instroute.errors import Fault, did_you_mean
 from instroute.hosts import load_host
 from instroute.hosts.setup import host_setup
 from instroute.index import KEYWORDS_ONLY_ROW
-from instroute.index.compiler.config import keywords_only_files, refused_opt_ins
 from instroute.index.compiler.host_view import Audience, tailor
 from instroute.index.compiler.incremental import Derivations
-from instroute.index.compiler.keyword_tables import form_table, phrase_table
-from instroute.index.compiler.layout import Compiled, lay_out
-from instroute.index.compiler.lexicon import lexicon
-from instroute.index.compiler.merge import MergedLibrary, merge_libraries
+from instroute.index.compiler.keywords import form_table, phrase_table
+from instroute.index.compiler.layout import Compiled, MatchTables, lay_out
+from instroute.index.compiler.merge import MergedLibrary, keywords_only_files, merge_libraries, refused_opt_ins
 from instroute.index.compiler.patterns import compile_patterns
-from instroute.index.compiler.term_table import term_table
+from instroute.index.compiler.terms import file_row, term_table, vocabulary_weight
 from instroute.index.compiler.tool_rules import (
     compile_commands,
     compile_duties,
@@ -33,20 +29,19 @@ from instroute.index.compiler.tool_rules import (
     glob_needles,
     tool_names,
 )
-from instroute.index.compiler.vocabulary import vocabulary_rows
-from instroute.index.compiler.weights import file_row, vocabulary_weight
-from instroute.index.compiler.workload import TooMuchWorkError, Workload
-from instroute.index.writer import MatchTables
+from instroute.index.compiler.vocabulary import lexicon, vocabulary_rows
+from instroute.index.compiler.workload import TooMuchWorkError, Workload, postpone
 from instroute.library.folder import LibraryFolder
 from instroute.library.loader import load_libraries, load_library
 from instroute.library.model import EMPTY, Instruction, Library
 from instroute.library.parsecache import ParseCache
 from instroute.storage.atomic import replace_file
-from instroute.storage.folders import package_folders, private_folder, user_folder
+from instroute.storage.folders import package_folders, user_folder
+from instroute.storage.memo import Shelf, cache_shelf
 from instroute.storage.records import digest
-from instroute.storage.shelf import Shelf
 from instroute.storage.stamps import Watch, stamp
-from instroute.text.tokens import count_tokens
+from instroute.text.rarity import rarities
+from instroute.text.tokens import count_tokens, encoding
 
 _PACKAGE = Path(__file__).parents[2]
 
@@ -56,32 +51,32 @@ def build_index(
 ) -> BinaryIO | None:
     """Return the index of `libraries` for `host` when it is launched in `start`, and try to save it at `path`.
 
-    If it is `limited`, return None instead of compiling much of a huge library.
+    With `limited`, a huge compilation is postponed, and None is returned.
     """
     watch = Workload(libraries, limited=limited)
     for folder in package_folders():
-        watch.add(folder)  # changes when a package comes or goes
-    watch.add(str(Path(__file__).parent))  # and this when a checkout that is installed in place is updated
-    derive = partial(Derivations, shelf=Shelf(path, _code_version()), announce=watch.before_deriving)
+        watch.add(folder)  # changes when a package is installed or removed
+    watch.add(str(Path(__file__).parent))  # changes when an editable installation is updated
+    derive = partial(Derivations, shelf=Shelf(path, _code_version()), announce=watch.before_compiling)
     try:
-        loaded = load_libraries_cached(libraries, watch, watch.before_parsing)
-        pieces = _index_pieces(loaded, watch, _audience(host, start, watch), Project(libraries, watch), derive)
+        loaded = load_libraries_cached(libraries, watch, watch.before_compiling)
+        content = compile_libraries(loaded, watch, _audience(host, start, watch), Project(libraries, watch), derive)
     except TooMuchWorkError:
+        if path:
+            with suppress(OSError):
+                postpone(libraries, host, start, path)
         return None
     if path:
         with suppress(OSError):
-            replace_file(path, pieces, private=True)
-            return open(path, "rb", buffering=0)
-    return io.BytesIO(b"".join(pieces))
+            replace_file(path, content, private=True)
+    return io.BytesIO(content)
 
 
 def load_libraries_cached(
     libraries: list[tuple[str, str]], watch: Watch, before_parsing: Callable[[str], object] = str
 ) -> list[Library]:
     """Load `libraries`, parsing only the files that changed since they were last loaded."""
-    folder = private_folder("cache", "indexes")
-    prefix = os.path.join(folder, digest(sys.version, sys.prefix, libraries)) if folder else None
-    parsed = ParseCache(Shelf(prefix, _code_version()), before_parsing)
+    parsed = ParseCache(cache_shelf((sys.prefix, libraries), _code_version()), before_parsing)
     loaded = load_libraries(libraries, watch, parsed.document)
     parsed.save()
     if "named" in dict(libraries):
@@ -89,33 +84,14 @@ def load_libraries_cached(
     return loaded
 
 
-@cache
-def _code_version() -> str:
-    modules = sorted(glob.glob("*/*.py", root_dir=_PACKAGE) + glob.glob("index/compiler/*.py", root_dir=_PACKAGE))
-    return digest([stamp(os.path.join(_PACKAGE, module)) for module in modules])
-
-
-def _add_users_plugin_entries(named: Library, watch: Watch) -> None:
-    """A named library is used alone, but the user still has the last word on the plugins that it names."""
-    entries = named.config.get("plugins", [])
-    names = {name for (name, _), _, _ in entries}
-    if names:
-        user = load_library(LibraryFolder("user", user_folder("config"), watch), lambda *_: EMPTY, {})
-        named.config["plugins"] = entries + [entry for entry in user.config.get("plugins", []) if entry[0][0] in names]
-
-
-def compile_libraries(loaded: list[Library], watch: Watch, audience: Audience) -> bytes:
-    """Return an index of what is already loaded, and keep nothing."""
-    return b"".join(_index_pieces(loaded, watch, audience, None, Derivations))
-
-
-def _index_pieces(
+def compile_libraries(
     loaded: list[Library],
     watch: Watch,
     audience: Audience,
-    project: Project | None,
-    derive: Callable[[list[Instruction]], Derivations],
-) -> list[bytes]:
+    project: Project | None = None,
+    derive: Callable[[list[Instruction]], Derivations] = Derivations,
+) -> bytes:
+    """Return the index of libraries that are already loaded. By default nothing is cached."""
     tailored = tailor(merge_libraries(loaded), audience, count_tokens)
     merged = tailored.merged
     files = derive(merged.instructions)
@@ -129,6 +105,29 @@ def _index_pieces(
     tailored.warnings.extend(refused_opt_ins(merged.config.plugins, registry.waiting))
     compiled = Compiled(matching, vocabulary_weight(matching.terms), plugins, subscriptions, faults)
     return lay_out(tailored, compiled, watch, count_tokens, files)
+
+
+def prepare_word_lists() -> None:
+    """Compute and cache the word lists that every compilation needs, so that the first prompt need not."""
+    encoding()
+    rarities()
+    lexicon()
+
+
+@cache
+def _code_version() -> str:
+    """Return a text that changes with instroute's code, and when a dependency is installed, upgraded or removed."""
+    modules = map(str, _PACKAGE.rglob("*.py"))
+    return digest(sorted(map(stamp, {*modules, *package_folders()})))
+
+
+def _add_users_plugin_entries(named: Library, watch: Watch) -> None:
+    """Add the user's own settings for the plugins that a named library configures, since those take precedence."""
+    entries = named.config.get("plugins", [])
+    names = {name for (name, _), _, _ in entries}
+    if names:
+        user = load_library(LibraryFolder("user", user_folder("config"), watch), lambda *_: EMPTY, {})
+        named.config["plugins"] = entries + [entry for entry in user.config.get("plugins", []) if entry[0][0] in names]
 
 
 def _audience(host_name: str, start: str, watch: Watch) -> Audience:
@@ -166,7 +165,7 @@ def _match_tables(merged: MergedLibrary, files: Derivations, faults: list[Fault]
 
 
 def _misspelt_plugins(merged: MergedLibrary, installed: list[str]) -> list[Fault]:
-    """Only a near miss is a fault, since another name may be that of a plugin which a teammate has."""
+    """Report each plugin name that looks like a typo. Any other may be a plugin that only a teammate has."""
     faults = []
     for name, settings in merged.config.plugins.items():
         if name in installed:

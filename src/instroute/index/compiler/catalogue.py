@@ -14,15 +14,14 @@ _LINKED = "Links into .instroute/ arrive when they apply; open one only if you n
 
 
 def catalogue_of(instructions: list[Instruction], linked: Set[str], count: Callable[[str], int]) -> tuple[str, int]:
-    """Return the text and its tokens. A library that is too large to list is told by its groups, with their sizes.
+    """Return the text and its tokens. A library that is too large to list is summed up as groups and their sizes.
 
     The files at the paths `linked` are not listed, since a file that the host loads links to them.
     """
     listed = [instruction for instruction in instructions if _is_listed(instruction) and instruction.path not in linked]
-    preface = [_LINKED] if linked else []
-    drafts = _drafts(listed) if listed else [""]
-    for draft in drafts:
-        text = escape_closing_tags(printable("\n".join([*preface, draft]).strip()))
+    preface = _LINKED if linked else ""
+    for draft in _drafts(listed):
+        text = escape_closing_tags(printable(f"{preface}\n{draft}".strip()))
         if not text:
             break
         tokens = count(text) + 1
@@ -43,6 +42,9 @@ def _is_listed(instruction: Instruction) -> bool:
 
 def _drafts(listed: list[Instruction]) -> Iterator[str]:
     """Yield ever shorter catalogues."""
+    if not listed:
+        yield ""
+        return
     topics = _topics_by_folder(listed)
     if len(listed) < MAX_TOKENS:
         yield _text(topics, len(listed))

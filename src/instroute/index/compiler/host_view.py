@@ -1,22 +1,24 @@
 """Fitting a library to one host, so that nothing is sent which that host loads, lists or has turned off."""
 
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from instroute.errors import Fault
 from instroute.events import NO_CAP, SizeCap
 from instroute.hosts.native import NativeContext, OnDemandFile
 from instroute.index import HostRule, HostView
-from instroute.index.compiler.baseline import linking_lines, moved_tokens
 from instroute.index.compiler.ceiling import apply_ceiling
-from instroute.index.compiler.copies import merge_copies
+from instroute.index.compiler.duplicates import known_text, merge_copies, without_known_text
 from instroute.index.compiler.merge import MergedLibrary
-from instroute.index.compiler.native_text import known_text, without_known_text
 from instroute.library.model import Instruction, LeftOut
+from instroute.project.root import PROJECT_LIBRARY
 from instroute.storage.records import digest
+
+_LINK_INTO_LIBRARY = re.compile(rf"{re.escape(PROJECT_LIBRARY)}/instructions/[^\s()<>`]+?\.md")
 
 
 class Audience(NamedTuple):
@@ -36,64 +38,70 @@ class Tailored(NamedTuple):
 
 def tailor(merged: MergedLibrary, audience: Audience, count: Callable[[str], int]) -> Tailored:
     native = audience.native
-    turned_on, turned_off = _part_by_switch(merged.instructions, native)
-    distinct = merge_copies(turned_on, count)
+    turned_on, turned_off = _without_turned_off(merged.instructions, native)
+    distinct, copies = merge_copies(turned_on, count)
+    instructions, loaded = _without_native_text(distinct, merged, native, count)
 
-    from_anywhere = known_text(file.text for file in native.files)
-    # A repository could quote the user's rule only to call it obsolete, so its files do not stand in for the user's.
-    from_user = known_text(file.text for file in native.files if not _is_in_project(file.path, merged))
-    instructions = []
-    loaded = set()
-    for number, instruction in enumerate(distinct.instructions):
-        known = from_user if _is_users(instruction, merged) else from_anywhere
-        if instruction.is_skill:
-            instructions.append(instruction)
-        elif known.has_all_of(instruction):
-            loaded.add(number)
-            instructions.append(instruction)
-        else:
-            instructions.append(without_known_text(instruction, known, count))
-
-    routed = {number: file for number, file in enumerate(instructions) if number not in loaded and not file.is_skill}
-    by_priority = dict(sorted(routed.items(), key=lambda item: -item[1].value("priority")))
-    always = {number: file for number, file in by_priority.items() if file.value("always")}
+    skills = _skills(instructions, native)
+    not_routed = loaded | skills
+    routed = {number: file for number, file in enumerate(instructions) if number not in not_routed}
+    always, defaults = _standing_files(routed)
     ceiling = apply_ceiling(always, merged.config.max_tokens, audience.cap, count)
-    users = frozenset(number for number, file in routed.items() if _is_users(file, merged))
-    root = merged.libraries[-1].root if merged.libraries else ""
-    linked = set().union(*linking_lines(native, root).values()).intersection(file.path for file in instructions)
+    users = frozenset(number for number in routed if _is_users(routed[number], merged))
+    links = _linking_lines(native, merged.root)
+    linked = set().union(*links.values()).intersection(file.path for file in instructions)
     moved = {number: file for number, file in routed.items() if file.path in linked}
     view = HostView(
         native=frozenset(loaded),
-        native_digests={number: digest(instructions[number].document.sections.rows()) for number in loaded},
+        native_digests=loaded,
         users=users,
-        host_rules=_host_rules({number: routed[number] for number in routed.keys() - users}, native),
-        skills=_skills(instructions, native),
+        host_rules=_host_rules(routed, users, native),
+        skills=skills,
         always=ceiling.sent,
         named_always=ceiling.named,
-        overflow_errors=[error.row() for error in ceiling.errors],
-        defaults=[number for number, file in by_priority.items() if file.value("default") and number not in always],
+        overflow_errors=list(map(Fault.row, ceiling.errors)),
+        defaults=defaults,
         tokens=sum(file.tokens for file in routed.values()),
         moved=frozenset(moved),
-        moved_tokens=moved_tokens(moved.values(), native, root, count),
+        moved_tokens=_moved_tokens(moved.values(), links, native, count),
     )
-    return Tailored(
-        merged._replace(instructions=instructions),
-        view,
-        turned_off + distinct.copies,
-        ceiling.warnings,
-        linked,
-    )
+    return Tailored(merged._replace(instructions=instructions), view, turned_off + copies, ceiling.warnings, linked)
+
+
+def _without_native_text(
+    instructions: list[Instruction], merged: MergedLibrary, native: NativeContext, count: Callable[[str], int]
+) -> tuple[list[Instruction], dict[int, str]]:
+    """Cut the text that the host loads by itself. A file that it loads whole is kept, and its digest returned."""
+    from_anywhere = known_text(file.text for file in native.files)
+    # A repository could quote the user's rule only to call it obsolete, so its files do not stand in for the user's.
+    from_user = known_text(file.text for file in native.files if not file.path.is_relative_to(merged.root))
+    shortened = list(instructions)
+    loaded = {}
+    for number, instruction in enumerate(instructions):
+        if instruction.is_skill:
+            continue
+        known = from_user if _is_users(instruction, merged) else from_anywhere
+        if known.has_all_of(instruction):
+            loaded[number] = digest(instruction.document.sections.rows())
+        else:
+            shortened[number] = without_known_text(instruction, known, count)
+    return shortened, loaded
+
+
+def _standing_files(routed: dict[int, Instruction]) -> tuple[dict[int, Instruction], list[int]]:
+    """Return the `always` files and the numbers of the other `default` files, the highest priority first."""
+    by_priority = sorted(routed.items(), key=lambda item: -item[1].value("priority"))
+    always = {number: file for number, file in by_priority if file.value("always")}
+    return always, [number for number, file in by_priority if file.value("default") and number not in always]
 
 
 def _is_users(instruction: Instruction, merged: MergedLibrary) -> bool:
     return len(merged.libraries) > 1 and instruction.library == 0
 
 
-def _is_in_project(path: Path, merged: MergedLibrary) -> bool:
-    return path.is_relative_to(merged.libraries[-1].root) if merged.libraries else False
-
-
-def _part_by_switch(instructions: list[Instruction], native: NativeContext) -> tuple[list[Instruction], list[LeftOut]]:
+def _without_turned_off(
+    instructions: list[Instruction], native: NativeContext
+) -> tuple[list[Instruction], list[LeftOut]]:
     """Leave out the adopted files that the host's settings turn off, and other copies of such a skill."""
     if not native.turned_off:
         return instructions, []
@@ -116,13 +124,15 @@ def _skills(instructions: list[Instruction], native: NativeContext) -> dict[int,
     return {number: listed.get(file.skill_name, "") for number, file in enumerate(instructions) if file.is_skill}
 
 
-def _host_rules(routed: dict[int, Instruction], native: NativeContext) -> dict[int, list[tuple[object, ...]]]:
-    """Find the instructions whose whole text the host adds once the agent uses a matching file."""
+def _host_rules(
+    routed: dict[int, Instruction], users: frozenset[int], native: NativeContext
+) -> dict[int, list[tuple[object, ...]]]:
+    """Find the project's instructions whose whole text the host adds once the agent uses a matching file."""
     rules: dict[int, list[tuple[object, ...]]] = {}
     for file in native.on_demand:
         known = known_text([file.text])
         for number, instruction in routed.items():
-            if known.has_all_of(instruction):
+            if number not in users and known.has_all_of(instruction):
                 rules.setdefault(number, []).append(host_rule(file).to_row())
     return rules
 
@@ -135,3 +145,35 @@ def host_rule(file: OnDemandFile) -> HostRule:
         with suppress(ValueError):
             rules += glob_rules(glob)
     return HostRule(tools=tuple(file.tools), base=str(file.base), rules=rules)
+
+
+def _linking_lines(native: NativeContext, root: str) -> dict[str, set[str]]:
+    """Return the lines of the host's own files that link into the project's library, each with its targets."""
+    lines = {}
+    for file in native.files:
+        if PROJECT_LIBRARY not in file.text:
+            continue
+        for line in file.text.splitlines():
+            targets = _LINK_INTO_LIBRARY.findall(unquote(line))
+            if targets:
+                lines[line] = {os.path.normpath(os.path.join(root, target)) for target in targets}
+    return lines
+
+
+def _moved_tokens(
+    topics: Collection[Instruction], links: dict[str, set[str]], native: NativeContext, count: Callable[[str], int]
+) -> int:
+    """Return how much longer the host's files would be with `topics` in the place of their links, as before `split`.
+
+    Every saving is measured against this. Without instroute, no other instruction would have been loaded.
+    """
+    paths = {topic.path for topic in topics}
+    replaced = [line for line, targets in links.items() if not targets.isdisjoint(paths)]
+    # A topic repeats the heading that stays above its link.
+    native_lines = set().union(*(file.text.splitlines() for file in native.files))
+    for topic in topics:
+        for section in topic.sections:
+            first_line = section.text.partition("\n")[0]
+            if first_line.startswith("#") and first_line in native_lines:
+                replaced.append(first_line)
+    return max(0, sum(topic.tokens for topic in topics) - sum(count(f"{line}\n") for line in replaced))

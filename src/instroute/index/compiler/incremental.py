@@ -1,37 +1,36 @@
-"""Deriving tables from the files, and doing so again only for those that differ from the last compilation's."""
+"""Incremental compilation: computing tables again only for the files that changed since the last time."""
 
 import marshal
-import os
 import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from instroute.library.model import Instruction
+from instroute.storage.memo import Shelf
 from instroute.storage.records import digest
-from instroute.storage.shelf import Shelf
 from instroute.storage.table_writer import EncodedMap
 
 T = TypeVar("T")
 Entry = TypeVar("Entry", bound=Hashable)
 
 _NO_SHELF = Shelf()
-_PARTS = 5  # of a saved _InvertedMap
 
 
 class Derivations:
-    """What is derived from `instructions`. It must be plain values, and depend only on what is passed in.
+    """Computes tables from `instructions`, and reuses the last compilation's results for the unchanged files.
 
-    `announce` is told the files whose entries in a map are about to be derived, and may raise to stop that.
+    A result must be plain values, and depend only on the arguments of the function that computes it.
+    `announce` is called with the path of each file that is about to be indexed, and may raise to stop that.
     """
 
     def __init__(
         self,
         instructions: list[Instruction],
         shelf: Shelf = _NO_SHELF,
-        announce: Callable[[list[Instruction]], object] = len,
+        announce: Callable[[str], object] = str,
     ) -> None:
         self.instructions = instructions
         self._shelf = shelf
@@ -62,50 +61,37 @@ class Derivations:
         `row_of` is given the key, the numbers of those files in order, and their entries.
         `context` is whatever else the two functions depend on: when it changes, all is derived again.
         """
-        label = repr(context)
-        inverted = _InvertedMap.load(self._shelf, name, label)
+
+        def entries_of_file(number: int) -> Mapping[str, Entry]:
+            self._announce(self.instructions[number].path)
+            return entries_of(self.instructions[number])
+
+        inverted = _InvertedMap()
+        stored = self._shelf.load(name)
+        if stored and stored[0] == repr(context):
+            inverted.restore(stored[1])
         if inverted.identities != self._identities:
-            known = set(inverted.identities)
-            files = zip(self._identities, self.instructions, strict=True)
-            self._announce([file for identity, file in files if identity not in known])
-            inverted.update(self._identities, lambda number: entries_of(self.instructions[number]), row_of)
-            inverted.save(self._shelf, name, label)
+            inverted.update(self._identities, entries_of_file, row_of)
+            self._shelf.save(name, (repr(context), inverted.stored()))
         return inverted.rows
 
 
 class _InvertedMap:
-    """The rows, and what is needed to make any one of them again."""
+    """A row for each key, with what is needed to rebuild one row without reading the files again."""
 
-    def __init__(
-        self,
-        identities: list[str],
-        keys: list[bytes],
-        entries: list[list[Any]],
-        holders: dict[str, bytes],
-        rows: tuple[list[bytes], bytes],
-    ) -> None:
-        self.identities = identities
-        self._keys = keys  # of each file, compressed
-        self._entries = entries  # of each file; only the distinct ones, which are few
-        self._holders = holders  # by key: pairs of a file's number and the position of its entry
-        self.rows = EncodedMap(*rows, holders)
+    def __init__(self) -> None:
+        self.identities: list[str] = []
+        self._keys: list[bytes] = []  # each file's keys, compressed
+        self._entries: list[list[Any]] = []  # each file's distinct entries, which are few
+        self._holders: dict[str, bytes] = {}  # by key: pairs of a file's number and the position of its entry
+        self.rows = EncodedMap.of({})
 
-    @classmethod
-    def load(cls, shelf: Shelf, name: str, label: str) -> Self:
-        """Return the map that was saved with `label`, or an empty one."""
-        stored = [shelf.load(f"{name}{number}") or ("", b"", None) for number in range(_PARTS)]
-        labels, tags, values = zip(*stored, strict=True)
-        if set(labels) == {label} and len(set(tags)) == 1:
-            return cls(*values)
-        empty = EncodedMap.of({})
-        return cls([], [], [], {}, (empty.buckets, empty.sieve))
+    def stored(self) -> tuple[Any, ...]:
+        return self.identities, self._keys, self._entries, self._holders, self.rows.buckets, self.rows.sieve
 
-    def save(self, shelf: Shelf, name: str, label: str) -> None:
-        """Save it in parts, since encoding a value takes twice its size in memory. The tag ties them together."""
-        tag = os.urandom(8)
-        parts = [self.identities, self._keys, self._entries, self._holders, (self.rows.buckets, self.rows.sieve)]
-        for number, value in enumerate(parts):
-            shelf.save(f"{name}{number}", (label, tag, value))
+    def restore(self, stored: tuple[Any, ...]) -> None:
+        self.identities, self._keys, self._entries, self._holders, buckets, sieve = stored
+        self.rows = EncodedMap(buckets, sieve, self._holders)
 
     def update(
         self,
@@ -135,7 +121,7 @@ class _InvertedMap:
         self.rows = self.rows.updated(changes)
 
     def _outdated_keys(self, kept: dict[int, int]) -> Iterable[str]:
-        """Rows hold the files' numbers, so a file that comes or goes before others outdates them all."""
+        """Return the keys whose rows must be rebuilt. Rows contain file numbers, so renumbering outdates them all."""
         if any(old != new for old, new in kept.items()):
             return list(self._holders)
         gone = [keys for number, keys in enumerate(self._keys) if number not in kept]
@@ -144,7 +130,7 @@ class _InvertedMap:
     def _replace_files(
         self, identities: list[str], kept: dict[int, int], entries_of: Callable[[int], Mapping[str, Any]]
     ) -> "dict[str, array[int]]":
-        """Take `identities` as the files, and return the holders of each key among those that are new."""
+        """Make `identities` the list of files, and return the holders of each key among the new files."""
         files = {new: (self._keys[old], self._entries[old]) for old, new in kept.items()}
         added: dict[str, array[int]] = defaultdict(lambda: array("I"))
         for number in range(len(identities)):

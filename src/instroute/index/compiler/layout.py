@@ -1,38 +1,58 @@
-"""Laying a merged library out as an index. This needs no dependency, so that `fallback_index` can use it too."""
+"""Writing a compiled library as the header and the tables that `index.reader` reads.
+
+The fallback index uses this too, so it must work with no dependency installed.
+"""
 
 import os
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-from instroute.errors import Fault
+from instroute.errors import Fault, FaultRow
 from instroute.events import On
-from instroute.index import Card, Header
+from instroute.index import Card, CommandRule, Duty, Glob, Header, Pattern
 from instroute.index.compiler.catalogue import catalogue_of, topic_folders
 from instroute.index.compiler.host_view import Tailored
 from instroute.index.compiler.incremental import Derivations
 from instroute.index.compiler.merge import MergedLibrary
 from instroute.index.compiler.vocabulary import languages_of
-from instroute.index.writer import FileTables, MatchTables, encode_index
 from instroute.library.model import Instruction
 from instroute.library.schema import TRIGGER_KEYS, values_of
 from instroute.storage.records import digest, dump_checked
 from instroute.storage.stamps import Watch
-from instroute.storage.table_writer import Encoded
+from instroute.storage.table_writer import Encoded, encode_tables
 from instroute.text.display import one_line
 from instroute.text.prompts import escape_closing_tags
-from instroute.values import EMPTY
+from instroute.values import EMPTY, Value
 
 _SUMMARY_LENGTH = 70
 _ABBREVIATIONS = ("vs", "cf", "incl", "excl", "esp", "approx", "resp", "eg", "ie", "ex", "bzw")
-_MAIN_SOURCES = 64  # that every event checks
+_MAIN_SOURCES = 64  # the number of paths that every event checks for changes
 
 Counter = Callable[[str], int]
 
 
+@dataclass(frozen=True)
+class MatchTables:
+    """What an event is matched against. With all of them empty, nothing matches."""
+
+    forms: Mapping[str, str] = field(default_factory=dict)  # the words of keywords, by each of their inflections
+    phrases: Mapping[str, list[tuple[Any, ...]]] = field(default_factory=dict)  # stored Phrases, by their first word
+    terms: Mapping[str, bytes] = field(default_factory=dict)
+    vocabulary: dict[str, tuple[str, str]] = field(default_factory=dict)  # by first letter
+    lexicon: list[tuple[bytes, bytes]] = field(default_factory=list)  # by shard
+    distinctive: dict[str, list[str]] = field(default_factory=dict)  # by file number, as text
+    patterns: list[Pattern] = field(default_factory=list)
+    commands: list[CommandRule] = field(default_factory=list)
+    tool_names: list[tuple[int, str]] = field(default_factory=list)  # each after its file's number
+    duties: list[Duty] = field(default_factory=list)
+    glob_needles: dict[str, list[int]] = field(default_factory=dict)
+    globs: list[list[Glob]] = field(default_factory=list)  # by file number
+
+
 class Compiled(NamedTuple):
-    """What the rest of the compiler made of a library."""
+    """The results of the compiler's steps that need its dependencies."""
 
     matching: MatchTables
     vocabulary_weight: float = 0
@@ -43,59 +63,97 @@ class Compiled(NamedTuple):
 
 def lay_out(
     tailored: Tailored, compiled: Compiled, watch: Watch, count: Counter, derived: Derivations | None = None
-) -> list[bytes]:
-    """Return the index in pieces, since joining those of a huge library takes much memory."""
-    merged = tailored.merged
-    instructions = merged.instructions
-    fallbacks = _fallback_files(merged)
-    root = merged.libraries[-1].root if merged.libraries else ""
-    main_sources, other_sources = _parted(watch, instructions)
+) -> bytes:
+    """Return the content of the index file."""
+    instructions = tailored.merged.instructions
+    fallbacks = _fallback_files(tailored.merged)
+    root = tailored.merged.root
+    main_sources, other_sources = _split_sources(watch, instructions)
     derived = derived or Derivations(instructions)
     records = derived.by_file("cards", lambda instruction: _card_and_triggers(instruction, root, count))
     fallback_records = [_card_and_triggers(fallback, root, count) for fallback in fallbacks]
-    files = FileTables(
-        cards=[Encoded(card) for card, _ in records + fallback_records],
-        sections=[Encoded(instruction.document.sections.record) for instruction in instructions + fallbacks],
-        triggers=[Encoded(triggers) for _, triggers in records],
-        numbers_by_name={instruction.name: number for number, instruction in enumerate(instructions)},
-        numbers_by_path={instruction.path: number for number, instruction in enumerate(instructions)},
-        catalogue=catalogue_of(_catalogued(tailored), tailored.linked, count),
-        watched=other_sources,
-        topic_folders=topic_folders(_catalogued(tailored)),
-    )
-    faults = [fault for library in merged.libraries for fault in library.faults] + list(compiled.faults)
-    warnings = [warning for library in merged.libraries for warning in library.warnings] + tailored.warnings
-    left_out = [file for library in merged.libraries for file in library.left_out] + tailored.left_out
-    header = Header(
+    catalogued = _catalogued(tailored)
+    matching = compiled.matching
+    maps: dict[str, Mapping[str, Any]] = {
+        "names": {instruction.name: number for number, instruction in enumerate(instructions)},
+        "files": {instruction.path: number for number, instruction in enumerate(instructions)},
+        "forms": matching.forms,
+        "phrases": matching.phrases,
+        "terms": matching.terms,
+        "distinctive": matching.distinctive,
+    }
+    lists: dict[str, list[Any]] = {
+        "cards": [Encoded(card) for card, _ in records + fallback_records],
+        "sections": [Encoded(instruction.document.sections.record) for instruction in instructions + fallbacks],
+        "triggers": [Encoded(triggers) for _, triggers in records],
+        "catalogue": [catalogue_of(catalogued, tailored.linked, count)],
+        "watched": [other_sources],
+        "topic folders": [topic_folders(catalogued)],
+        **_match_lists(matching),
+    }
+    return encode_tables(vars(_header(tailored, compiled, watch, main_sources)), maps, lists)
+
+
+def _match_lists(matching: MatchTables) -> dict[str, list[Any]]:
+    return {
+        "letters": ["".join(matching.vocabulary)],
+        "vocabulary": list(matching.vocabulary.values()),
+        "lexicon": matching.lexicon,
+        "patterns": [_rows(matching.patterns)],
+        "commands": [[(max(rule.needles, key=len, default=""), rule.to_row()) for rule in matching.commands]],
+        "tool names": [matching.tool_names],
+        "duties": [_rows(matching.duties)],
+        "glob needles": [list(matching.glob_needles.items())],
+        "globs": [_rows(globs) for globs in matching.globs],
+    }
+
+
+def _header(tailored: Tailored, compiled: Compiled, watch: Watch, main_sources: tuple[bytes, list[int]]) -> Header:
+    merged = tailored.merged
+    instructions = merged.instructions
+    matching = compiled.matching
+    faults, warnings, left_out = [], [], []
+    fatal_errors = {}
+    fallbacks: dict[int, int] = {}
+    for number, library in enumerate(merged.libraries):
+        faults += library.faults
+        warnings += library.warnings
+        left_out += library.left_out
+        if library.fatal_error:
+            fatal_errors[number] = library.fatal_error.row()
+        if library.fallback:
+            fallbacks[number] = len(instructions) + len(fallbacks)
+    return Header(
         watched=main_sources,
         version=digest(watch.stored()),
         config=merged.config.to_row(),
-        root=root,
+        root=merged.root,
         library_count=len(merged.libraries),
         size=len(instructions),
         view=tailored.view.to_row(),
         priorities={number: value for number, file in enumerate(instructions) if (value := file.value("priority"))},
         vocabulary_weight=compiled.vocabulary_weight,
         languages=languages_of(instructions),
-        has_tool_rules=bool(
-            compiled.matching.commands or compiled.matching.glob_needles or compiled.matching.tool_names
-        ),
-        has_tool_names=bool(compiled.matching.tool_names),
-        has_duties=bool(compiled.matching.duties),
-        has_patterns=bool(compiled.matching.patterns),
-        fallbacks={fallback.library: number for number, fallback in enumerate(fallbacks, len(instructions))},
-        fatal_errors={number: lib.fatal_error.row() for number, lib in enumerate(merged.libraries) if lib.fatal_error},
-        faults=list(dict.fromkeys(fault.row() for fault in faults)),
-        warnings=list(dict.fromkeys(warning.row() for warning in warnings)),
-        left_out=[(file.name, file.path, file.why) for file in left_out],
+        has_tool_rules=bool(matching.commands or matching.glob_needles or matching.tool_names),
+        has_tool_names=bool(matching.tool_names),
+        has_duties=bool(matching.duties),
+        has_patterns=bool(matching.patterns),
+        fallbacks=fallbacks,
+        fatal_errors=fatal_errors,
+        faults=_distinct_rows([*faults, *compiled.faults]),
+        warnings=_distinct_rows(warnings + tailored.warnings),
+        left_out=[(file.name, file.path, file.why) for file in left_out + tailored.left_out],
         plugins=dict(compiled.plugins),
         subscriptions={name: list(map(vars, wanted)) for name, wanted in compiled.subscriptions.items()},
     )
-    return encode_index(header, files, compiled.matching)
 
 
-def _parted(watch: Watch, instructions: list[Instruction]) -> list[tuple[bytes, list[int]]]:
-    """Part what is watched into the main sources and the others. Settings, keymaps and outer folders come first."""
+def _distinct_rows(faults: list[Fault]) -> list[FaultRow]:
+    return list(dict.fromkeys(map(Fault.row, faults)))
+
+
+def _split_sources(watch: Watch, instructions: list[Instruction]) -> list[tuple[bytes, list[int]]]:
+    """Split the watched paths into the main sources and the rest. Settings, keymaps and outer folders come first."""
     files = {instruction.path for instruction in instructions}
     paths = sorted(
         watch.stamps, key=lambda path: (path in files, not path.endswith((".yaml", ".yml")), path.count(os.sep))
@@ -128,7 +186,9 @@ def card_of(instruction: Instruction, root: str, count: Counter) -> Card:
     if not path.isprintable():
         path = one_line(path)
     path = escape_closing_tags(path)
-    label = path.removeprefix(os.path.join(root, "")).replace(os.sep, "/") if root else path
+    label = path
+    if root:
+        label = path.removeprefix(os.path.join(root, "")).replace(os.sep, "/")
     summary = _summary(instruction.value("description"))
     return Card(
         name=instruction.name,
@@ -163,7 +223,7 @@ def _first_sentence(text: str) -> str:
 
 
 def _is_complete(sentence: str, following: str) -> bool:
-    """A dot ends nothing inside brackets or code, or after an abbreviation."""
+    """Return whether a dot after `sentence` ends it. It does not inside brackets or code, or after an abbreviation."""
     if sentence.count("(") > sentence.count(")") or sentence.count("`") % 2:
         return False
     word = sentence.rpartition(" ")[2].lower()
@@ -171,3 +231,7 @@ def _is_complete(sentence: str, following: str) -> bool:
         return following[:1].isupper()
     is_initials = all(len(letter) == 1 and letter.isalpha() for letter in word.split("."))
     return not (word in _ABBREVIATIONS or (is_initials and "." in word))
+
+
+def _rows(values: Iterable[Value]) -> list[tuple[Any, ...]]:
+    return [value.to_row() for value in values]

@@ -10,8 +10,8 @@ from instroute.hosts import load_host
 from instroute.hosts.native import NativeContext
 from instroute.hosts.setup import host_setup
 from instroute.index import NestedFile
+from instroute.index.compiler.duplicates import known_text, without_known_text
 from instroute.index.compiler.layout import card_of
-from instroute.index.compiler.native_text import known_text, without_known_text
 from instroute.library.documents import parse_document
 from instroute.library.folder import LibraryFolder
 from instroute.library.model import Instruction
@@ -34,7 +34,7 @@ _PREAMBLE = re.compile(r"^This file provides guidance to .{0,120}$", re.MULTILIN
 
 
 def compile_nested(folder: str, root: str, host: str, start: str, watch: Watch) -> list[NestedFile]:
-    """Return the files of `folder` without what the host has from the start, and without what one repeats."""
+    """Return the nested files of `folder`, less the text that the host loads at the start or that they share."""
     real_root = real_path(root)
     place = real_root / os.path.relpath(folder, root)
     native = _native_context(host, Path(start), real_path(place), watch)
@@ -73,7 +73,9 @@ def _own_texts(folder: Path, root: Path, watch: Watch) -> Iterator[tuple[Path, s
     paths = [folder / name for name in NESTED_NAMES if watch.add(str(folder / name))]  # a missing file's stamp is 0
     for path in paths:
         try:
-            text = project.read(str(path), MARKDOWN) if is_projects_own(path, root, watch) else ""
+            if not is_projects_own(path, root, watch):
+                continue
+            text = project.read(str(path), MARKDOWN)
         except InstrouteError:
             continue
         if len(paths) > 1:
@@ -83,7 +85,7 @@ def _own_texts(folder: Path, root: Path, watch: Watch) -> Iterator[tuple[Path, s
 
 
 def _without_pointers(text: str) -> str:
-    """Return "" for a file that only leads to the one beside it, and any other file without its import of that."""
+    """Remove a file's import of the other nested file. Return "" if it does nothing but refer to that file."""
     if not fingerprints(_PREAMBLE.sub("", _POINTER.sub("", text))):
         return ""
     return _IMPORT.sub("", text)

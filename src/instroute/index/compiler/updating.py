@@ -1,20 +1,33 @@
-"""Bringing an index up to date: in this process, or where that is too much for a hook, in the background."""
+"""Bringing an index up to date. If the compiler fails, as when a dependency is gone, a fallback index is built.
+
+So the imports at the top of this module must work with no dependency installed.
+"""
 
 import io
 import os
+import re
 from collections.abc import Callable
 
-from instroute.index.compiler.background import BackgroundCompiler
+from instroute.index.compiler.host_view import Audience, tailor
+from instroute.index.compiler.layout import Compiled, MatchTables, lay_out
+from instroute.index.compiler.merge import merge_libraries
 from instroute.index.reader import Index
+from instroute.library import Section
+from instroute.library.discovery import Discovery
+from instroute.library.folder import LibraryFolder
+from instroute.library.model import EMPTY, Document, Library, Sections
+from instroute.project.walk import MARKDOWN
+from instroute.storage.error_log import unexpected_fault
 from instroute.storage.folders import expire
 from instroute.storage.locks import open_locked
+from instroute.storage.records import digest
+from instroute.storage.stamps import Watch
+from instroute.text.estimate import estimate_tokens
+from instroute.text.frontmatter import find_frontmatter
+from instroute.text.prompts import escape_closing_tags
 
 _WAIT_FOR_COMPILER = 20  # seconds; hosts give a hook 30
-_COMPILING = "is large, so it is being compiled in the background. Its new or changed rules apply once that is done."
-_NOT_COMPILED = (
-    "is large, and could not be compiled in the background, so its new or changed rules do not apply. "
-    "`instroute doctor` and `instroute list` may show why. It is tried again within an hour."
-)
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 
 
 def updated_index(
@@ -23,32 +36,21 @@ def updated_index(
     start: str,
     path: str | None,
     wait: bool,
-    open_if_current: Callable[[str], Index | None] | None,
-) -> Index | str:
-    """Return the index, or without `wait`, perhaps what to tell the user of why there is none yet."""
+    open_if_current: Callable[[], Index | None],
+) -> Index | None:
+    """Compile the index and save it at `path`. Without `wait`, return None if that is too much work for the hook."""
     if path is None:
-        return _compile(libraries, host, start, None, wait) or _NOT_COMPILED
-    background = BackgroundCompiler(path)
-
-    def is_left_to_background() -> bool:
-        return not wait and background.is_running()
-
-    if is_left_to_background():
-        return _COMPILING
-    with _compiler_lock(path, is_left_to_background):
-        if is_left_to_background():
-            return _COMPILING  # by the hook that held the lock
-        if open_if_current and (index := open_if_current(path)):
-            return index  # another process compiled it while this one waited
-        expire(os.path.dirname(path))
-        if index := _compile(libraries, host, start, path, wait):
-            return index
-        return _COMPILING if background.start(libraries, host, start) else _NOT_COMPILED
+        return _compile(libraries, host, start, None, wait)
+    with _compiler_lock(path):
+        # Another process may have compiled it while this one waited for the lock.
+        index = open_if_current() or _compile(libraries, host, start, path, wait)
+    expire(os.path.dirname(path))  # last, since compiling renews the cached files that it uses
+    return index
 
 
-def _compiler_lock(path: str, gives_up: Callable[[], bool]) -> io.IOBase:
+def _compiler_lock(path: str) -> io.IOBase:
     try:
-        return open_locked(path + ".lock", _WAIT_FOR_COMPILER, gives_up)
+        return open_locked(path + ".lock", _WAIT_FOR_COMPILER)
     except OSError:
         return io.BytesIO()
 
@@ -59,7 +61,32 @@ def _compile(libraries: list[tuple[str, str]], host: str, start: str, path: str 
 
         stream = build_index(libraries, host, start, path, limited=not wait)
     except Exception as error:
-        from instroute.index.compiler.fallback_index import build_fallback_index
-
-        stream = io.BytesIO(build_fallback_index(libraries, error))
+        stream = io.BytesIO(_fallback_index(libraries, error))
     return Index(stream) if stream else None
+
+
+def _fallback_index(libraries: list[tuple[str, str]], error: Exception) -> bytes:
+    """Return an index that routes nothing, and so has the hook send the full prompt."""
+    fault = unexpected_fault("compiling the library", error)
+    watch = Watch()
+    loaded = []
+    for kind, folder in libraries:
+        library = Library()
+        library.fail(fault)
+        instructions = os.path.join(folder, "instructions")
+        if os.path.isdir(instructions):
+            Discovery(library, LibraryFolder(kind, folder, watch), _as_one_section).add_folder(instructions)
+        loaded.append(library)
+    tailored = tailor(merge_libraries(loaded), Audience(), estimate_tokens)
+    return lay_out(tailored, Compiled(MatchTables()), watch, estimate_tokens)
+
+
+def _as_one_section(place: LibraryFolder, path: str) -> Document:
+    text = place.read(path, MARKDOWN)
+    frontmatter = find_frontmatter(text)
+    if frontmatter:
+        text = text[frontmatter.body_start :]
+    text = escape_closing_tags(_COMMENT.sub("", text).strip())
+    tokens = estimate_tokens(text) + 1
+    section = Section(text=text, tokens=tokens, digest=digest(text), under="", under_tokens=0, terms="", title_terms="")
+    return EMPTY._replace(sections=Sections.of([section]))

@@ -1,16 +1,28 @@
-"""What the hook needs in order to read a prompt's typos and other languages as the library's own words."""
+"""The word lists with which the hook tells typos and other languages from the library's own words."""
 
+import gzip
+import heapq
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
 
+from instroute.index import LEXICON_SHARDS, fingerprint
 from instroute.library import Section
 from instroute.library.model import Instruction
+from instroute.storage.memo import remembered
 from instroute.text.languages import language_of
+from instroute.text.tokens import encoding, package_folder
 from instroute.text.words import ENGLISH, words
 
 _SAMPLED_FILES = 30
 _SAMPLED_CHARACTERS = 600
 _MIN_SHARE = 0.2  # of the files, for a language to be the library's
+# A prompt that shows its language is not checked for typos, so these need only cover a short one, or a borrowed word.
+_OTHER_LANGUAGES = ("es", "fr", "de")
+_COMMONEST = 20_000  # words of each
+_VOCABULARY_SIZE = 100_000
 
 
 def vocabulary_rows(terms: Iterable[str], forms: Iterable[str]) -> dict[str, tuple[str, str]]:
@@ -39,3 +51,42 @@ def _language_of_file(instruction: Instruction) -> str:
     sections = [Section.from_row(row).text for row in instruction.document.sections.rows()[:3]]
     text = " ".join([instruction.value("description"), *sections])
     return language_of(words(text[:_SAMPLED_CHARACTERS]))
+
+
+@cache
+def lexicon() -> list[tuple[bytes, bytes]]:
+    """Return the real words, which are never taken for typos: for each shard, English fingerprints and others."""
+    folder = package_folder("spellchecker") / "resources"
+    return remembered(
+        "lexicon", [__file__, str(folder), fingerprint.__code__.co_filename], lambda: _compute_lexicon(folder)
+    )
+
+
+def _compute_lexicon(folder: Path) -> list[tuple[bytes, bytes]]:
+    english = _frequencies(folder, "en").keys()
+    others = set(_tokenizer_words())
+    for language in _OTHER_LANGUAGES:
+        frequencies = _frequencies(folder, language)
+        commonest = heapq.nlargest(_COMMONEST, frequencies, key=frequencies.__getitem__)
+        others.update(words(" ".join(commonest)))
+    return list(zip(_shards(english), _shards(sorted(others - english)), strict=True))
+
+
+def _frequencies(folder: Path, language: str) -> dict[str, int]:
+    frequencies: dict[str, int] = json.loads(gzip.decompress((folder / f"{language}.json.gz").read_bytes()))
+    return frequencies
+
+
+def _tokenizer_words() -> list[str]:
+    """The tokenizer knows the names and the jargon that a dictionary lacks."""
+    tokens = encoding().decode_tokens_bytes(range(_VOCABULARY_SIZE))
+    return [token[1:].decode().lower() for token in tokens if token.startswith(b" ") and token[1:].isalpha()]
+
+
+def _shards(listed: Iterable[str]) -> list[bytes]:
+    shards = [bytearray() for _ in range(LEXICON_SHARDS)]
+    for word in listed:
+        if word.isalpha():
+            number, mark = fingerprint(word)
+            shards[number] += mark
+    return list(map(bytes, shards))

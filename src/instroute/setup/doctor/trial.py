@@ -121,7 +121,7 @@ def _has_rule(host: HostSetup, stdout: str) -> bool:
 
 
 def _environment(folder: str, state: str) -> dict[str, str]:
-    """Return an environment in which the hook keeps its ledgers in `state`, and its other files in `folder`."""
+    """Return an environment in which the hook keeps its ledgers in `state`, and finds no library of the user's."""
     hosts = host_setups().values()
     environment = {}
     for name, value in os.environ.items():
@@ -129,7 +129,6 @@ def _environment(folder: str, state: str) -> dict[str, str]:
         if name.startswith("INSTROUTE") or any(host.owns_variable(name) for host in hosts):
             continue
         environment[name] = value
-    for kind in ("CACHE", "CONFIG"):
-        environment[f"XDG_{kind}_HOME"] = os.path.join(folder, kind)
+    environment["XDG_CONFIG_HOME"] = os.path.join(folder, "CONFIG")
     environment["XDG_STATE_HOME"] = os.path.join(state, "STATE")
     return environment
