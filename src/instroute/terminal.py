@@ -1,4 +1,4 @@
-"""Options and output for commands, instroute's own and plugins'."""
+"""Options and output for commands, both instroute's own and those of plugins, laid out for a narrow terminal."""
 
 import json
 import os
@@ -59,14 +59,14 @@ def examples(*commands: str) -> str:
 
 
 def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:
-    """Colour text, unless the user wants none. `click.echo` takes it off again for a pipe or a file."""
+    """Colour `text`, unless the user has turned colours off. `click.echo` removes them for a pipe or a file."""
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return text
     return click.style(text, fg=colour, bold=bold or None)
 
 
 def say(text: str = "") -> None:
-    """Print text that may hold the user's own."""
+    """Print `text` with its control characters escaped, since it may come from a file or a prompt."""
     click.echo(printable(text))
 
 
@@ -76,7 +76,7 @@ def say_paragraph(text: str, indent: str = "", hanging: str = "") -> None:
 
 
 def say_lines(text: str) -> None:
-    """Print a report that has a statement in each line. Only a terminal gets the long ones broken."""
+    """Print a report with one statement a line. Long lines are wrapped only on a terminal."""
     for line in printable(text).split("\n"):
         indent = " " * (len(line) - len(line.lstrip(" ")))
         click.echo(_fitted(line, hanging=indent + "  "))
@@ -91,22 +91,24 @@ def say_next(lead: str, command: str, indent: str = "") -> None:
     """Print a command to run next. It is never broken, so that it can be copied."""
     lines = _wrapped(one_line(lead), indent, indent)
     command = printable(command)
-    separator = " " if columns(f"{lines[-1]} {command}") <= WIDTH else "\n  "
+    separator = " "
+    if columns(f"{lines[-1]} {command}") > WIDTH:
+        separator = "\n  "
     click.echo("\n".join(lines) + separator + styled(command, "cyan"))
 
 
 def say_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2))
+    """Print `value` as JSON. It may contain faults."""
+    click.echo(json.dumps(value, indent=2, default=Fault.as_json))
 
 
 def say_table(heads: Sequence[str], rows: Sequence[Sequence[str | int]]) -> None:
     """Print aligned columns, with numbers to the right. A row that is too wide takes more lines."""
-    cells = [[_cell_text(cell) for cell in row] for row in rows]
-    to_right = [isinstance(cell, int) for cell in (rows[0] if rows else heads)]
-    head, *body = table_lines([heads, *cells], to_right, WIDTH)
-    click.echo(styled("\n".join(head), bold=True))
-    for lines in body:
-        click.echo("\n".join(lines))
+    cells = [heads, *(list(map(_cell_text, row)) for row in rows)]
+    to_right = [isinstance(cell, int) for cell in next(iter(rows), heads)]
+    widths = _column_widths(cells, to_right)
+    head, *body = (_row_text(row, widths, to_right) for row in cells)
+    click.echo("\n".join([styled(head, bold=True), *body]))
 
 
 def _cell_text(cell: str | int) -> str:
@@ -120,31 +122,37 @@ def say_faults(faults: Sequence[Fault], label: str = "", *, err: bool = True) ->
     by_message: dict[str, list[str]] = {}
     for fault in faults:
         by_message.setdefault(fault.message, []).append(_place_of(fault))
+    colour = "yellow" if label == "warning" else "red"
     for message, repeated in by_message.items():
         places = list(dict.fromkeys(repeated))
-        shown = len(places) if len(places) <= _MAX_SEPARATE_FAULTS else 1
-        for place in places[:shown]:
+        others = []
+        if len(places) > _MAX_SEPARATE_FAULTS:
+            places, others = places[:1], places[1:]
+        for place in places:
             lead = " ".join(f"{part}:" for part in (place, label) if part)
-            say_labelled(lead, message, "yellow" if label == "warning" else "red", err=err)
-        if others := places[shown:]:
-            more = ", …" if len(others) > _MAX_OTHER_PLACES else ""
-            text = f"  The same in {len(others):,} more places: {', '.join(others[:_MAX_OTHER_PLACES])}{more}"
-            click.echo(_fitted(text, err=err), err=err)
+            say_labelled(lead, message, colour, err=err)
+        if others:
+            listed = ", ".join(others[:_MAX_OTHER_PLACES])
+            if len(others) > _MAX_OTHER_PLACES:
+                listed += ", …"
+            click.echo(_fitted(f"  The same in {len(others):,} more places: {listed}", err=err), err=err)
 
 
 def _place_of(fault: Fault) -> str:
-    return one_line(f"{fault.file}:{fault.line}" if fault.line else fault.file)
+    if fault.line:
+        return one_line(f"{fault.file}:{fault.line}")
+    return one_line(fault.file)
 
 
 def say_labelled(label: str, text: str, colour: str, hanging: str = "  ", *, err: bool = False) -> None:
-    """Print a statement after a coloured label. Only a terminal gets it broken into lines."""
+    """Print a statement after a coloured label. It is wrapped only on a terminal."""
     label = printable(label)
     lines = _fitted(f" {one_line(text)}" if label else one_line(text), label, hanging, err=err)
     click.echo(styled(label, colour) + lines.removeprefix(label), err=err)
 
 
 def _fitted(line: str, indent: str = "", hanging: str = "  ", *, err: bool = False) -> str:
-    """Break a line for a terminal. In a pipe it stays whole, for editors and grep."""
+    """Wrap `line` on a terminal. In a pipe it stays whole, for editors and grep."""
     stream = sys.stderr if err else sys.stdout
     if not stream.isatty():
         return indent + line
@@ -152,11 +160,11 @@ def _fitted(line: str, indent: str = "", hanging: str = "  ", *, err: bool = Fal
 
 
 def _wrapped(text: str, indent: str = "", hanging: str = "") -> list[str]:
-    """Break printable text, but not at a space in the name of this folder, the home folder or one above them."""
+    """Wrap printable text. Spaces in the path of the working folder or the home folder are not break points."""
     with suppress(OSError):  # the working folder may be gone
         for name in re.split(r"[/\\]", os.getcwd() + os.sep + os.path.expanduser("~")):
             text = text.replace(name, name.replace(" ", "\0"))
-    return [line.replace("\0", " ") for line in wrap(text, WIDTH, indent, hanging)]
+    return [line.replace("\0", " ") for line in _wrap(text, WIDTH, indent, hanging)]
 
 
 def exit_on(faults: Sequence[Fault]) -> None:
@@ -184,7 +192,7 @@ def columns(text: str) -> int:
     return sum(map(_character_columns, text))
 
 
-def wrap(text: str, width: int, indent: str = "", hanging: str = "") -> list[str]:
+def _wrap(text: str, width: int, indent: str = "", hanging: str = "") -> list[str]:
     """Break one line into several. A path or a command that is wider than `width` stays whole."""
     lines = []
     line = indent
@@ -197,26 +205,27 @@ def wrap(text: str, width: int, indent: str = "", hanging: str = "") -> list[str
     return [*lines, line]
 
 
-def table_lines(rows: Sequence[Sequence[str]], to_right: Sequence[bool], width: int) -> list[list[str]]:
-    """Return the lines of each row. The first row has the heads."""
-    widths = _column_widths(rows, to_right, width)
-    table = []
-    for row in rows:
-        cells = list(map(_cell_lines, row, widths, to_right))
-        table.append([line for parts in zip_longest(*cells, fillvalue="") for line in _placed(parts, widths, width)])
-    return table
+def _row_text(row: Sequence[str], widths: Sequence[int], to_right: Sequence[bool]) -> str:
+    lines: list[str] = []
+    for parts in zip_longest(*map(_cell_lines, row, widths, to_right), fillvalue=""):
+        lines += _placed(parts, widths)
+    return "\n".join(lines)
 
 
 def _hung(word: str, hanging: str, width: int) -> str:
-    """Indent a long word less, if it then fits."""
+    """Indent the first word of a continuation line, by less than `hanging` if only that makes it fit."""
     room = width - columns(word)
-    return (hanging[:room] if room >= 0 else hanging) + word
+    if room < 0:
+        return hanging + word
+    return hanging[:room] + word
 
 
 def _character_columns(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me", "Cf"):
         return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+    if unicodedata.east_asian_width(character) in "WF":
+        return 2
+    return 1
 
 
 def _words(text: str, room: int) -> Iterator[str]:
@@ -230,10 +239,10 @@ def _words(text: str, room: int) -> Iterator[str]:
             yield from re.findall(r" *[!-~]+| *.", word)
 
 
-def _column_widths(rows: Sequence[Sequence[str]], to_right: Sequence[bool], width: int) -> list[int]:
+def _column_widths(rows: Sequence[Sequence[str]], to_right: Sequence[bool]) -> list[int]:
     """Narrow the widest columns of text until the last column has room."""
     *widths, last = (max(map(columns, column)) for column in zip(*rows, strict=True))
-    room = width - len(_GAP) * len(widths)
+    room = WIDTH - len(_GAP) * len(widths)
     while sum(widths) + min(last, _MIN_LAST_COLUMN) > room:
         narrowable = [at for at, each in enumerate(widths) if not to_right[at] and each > columns(rows[0][at])]
         if not narrowable:
@@ -245,15 +254,17 @@ def _column_widths(rows: Sequence[Sequence[str]], to_right: Sequence[bool], widt
 def _cell_lines(cell: str, room: int, to_right: bool) -> list[str]:
     if to_right:
         return [" " * (room - columns(cell)) + cell]
-    return wrap(cell, room) if " " in cell else [cell]  # a name stays whole, in any script
+    if " " not in cell:  # a name stays whole, in any script
+        return [cell]
+    return _wrap(cell, room)
 
 
-def _placed(cells: Sequence[str], widths: Sequence[int], width: int) -> Iterator[str]:
-    """Put each cell in its column. After one that runs over, the row goes on in the next line."""
+def _placed(cells: Sequence[str], widths: Sequence[int]) -> Iterator[str]:
+    """Yield the lines of one row. After a cell that is wider than its column, the row continues on the next line."""
     line = ""
     start = 0
     for cell, room in zip(cells, widths, strict=True):
-        place = max(0, min(start, width - columns(cell)))
+        place = max(0, min(start, WIDTH - columns(cell)))
         start += room + len(_GAP)
         if not cell:
             continue

@@ -26,7 +26,7 @@ def command(strict: bool, library: str | None, as_json: bool) -> None:
     errors = find_errors(compiled)
     warnings = find_warnings(compiled)
     if as_json:
-        say_json({"errors": list(map(Fault.as_json, errors)), "warnings": list(map(Fault.as_json, warnings))})
+        say_json({"errors": errors, "warnings": warnings})
     else:
         _report(len(compiled.instructions), errors, warnings)
     if errors or (strict and warnings):

@@ -45,8 +45,7 @@ def command(cases: str | None, misses: int, library: str | None, as_json: bool, 
         report = {name: {"prompts": len(sets[name]), **scores[name]._asdict()} for name in sets}
         say_json({**report, "misses": list(map(_failure_as_json, failures))})
     else:
-        figures = [figure.replace("_", " ") for figure in Scores._fields]
-        say_table(["", "prompts", *figures], [[name, len(sets[name]), *_cells(scores[name])] for name in sets])
+        _say_scores(sets, scores)
         _say_failures(failures, misses)
         if "examples" in scores and scores["examples"].hit != 100:
             say_lines(_EXAMPLES_NOTE)
@@ -99,6 +98,11 @@ def _check_limit(scores: dict[str, Scores], option: str, limit: float | None) ->
 
 def _failure_as_json(failure: Outcome) -> dict[str, object]:
     return {**failure.case._asdict(), "selected": failure.selected, "why": failure.problem}
+
+
+def _say_scores(sets: dict[str, list[Case]], scores: dict[str, Scores]) -> None:
+    figures = [figure.replace("_", " ") for figure in Scores._fields]
+    say_table(["", "prompts", *figures], [[name, len(sets[name]), *_cells(scores[name])] for name in sets])
 
 
 def _cells(scores: Scores) -> Iterator[str]:

@@ -17,7 +17,9 @@ Planner = Callable[[Path, HostSetup, str], HookChange]
 
 def make_command(name: str, plan: Planner, summary: str, *, needs_host: bool = True) -> click.Command:
     """Make `install` or `uninstall`. Without `needs_host`, the default is every host that has the hook."""
-    host_help = "The coding agent." if needs_host else "The coding agent. Without it, each that has the hook."
+    host_help = "The coding agent."
+    if not needs_host:
+        host_help += " Without it, each that has the hook."
 
     @click.command(
         name, help=summary, epilog=examples(f"{name} --host codex", f"{name} --host claude --user --dry-run")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from instroute.cli.inputs import router_for
-from instroute.cli.reply_rows import HEADS, duty_row, pointer_rows, reminder_row, sent_row
+from instroute.cli.reply_rows import HEADS, pointer_rows, sent_row
 from instroute.hook.state_store import stored_states
 from instroute.routing.state import State
 from instroute.terminal import examples, json_option, library_option, say, say_json, say_next, say_table
@@ -64,8 +64,8 @@ def _occasion_of(reply: dict[str, Any]) -> str:
 
 
 def _rows(reply: dict[str, Any]) -> list[list[str]]:
-    rows = [duty_row(name, commands) for name, commands in reply["missing"].items()]
+    rows = [[name, "duty", f"not run: {', '.join(commands)}"] for name, commands in reply["missing"].items()]
     rows += [sent_row(name, form, why) for name, (form, why) in reply["sent"].items()]
-    rows += map(reminder_row, reply["reminders"])
+    rows += [[name, "reminder", "matched again"] for name in reply["reminders"]]
     rows += pointer_rows(reply["pointers"], reply.get("overflow", []))
     return rows

@@ -47,8 +47,8 @@ def _as_json(inventory: Inventory) -> dict[str, object]:
         "tokens": inventory.tokens,
         "encoding": ENCODING,
         "left_out": [file._asdict() for file in inventory.left_out],
-        "faults": [fault.as_json() for fault in inventory.faults],
-        "warnings": [warning.as_json() for warning in inventory.warnings],
+        "faults": inventory.faults,
+        "warnings": inventory.warnings,
     }
 
 

@@ -17,7 +17,7 @@ def command(library: str | None, as_json: bool) -> None:
     registry = Plugins(library)
     plugins = _list_plugins(registry)
     if as_json:
-        say_json({"plugins": plugins, "faults": [fault.as_json() for fault in registry.faults]})
+        say_json({"plugins": plugins, "faults": registry.faults})
     elif plugins:
         say_table(["plugin", "status", "events", "hooks"], list(map(_row, plugins)))
     else:

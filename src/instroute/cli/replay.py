@@ -97,7 +97,7 @@ def _report_as_json(report: Report) -> dict[str, object]:
         "skipped": report.skipped,
         "partial": report.partial,
         "encoding": ENCODING,
-        "faults": [fault.as_json() for fault in report.faults],
+        "faults": report.faults,
     }
 
 

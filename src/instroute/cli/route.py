@@ -70,7 +70,7 @@ def _as_json(routed: Routed, explain: bool) -> dict[str, object]:
     if explain:
         report["candidates"] = [candidate._asdict() for candidate in routed.candidates]
     report["encoding"] = ENCODING
-    report["faults"] = [fault.as_json() for fault in routed.faults]
+    report["faults"] = routed.faults
     return report
 
 

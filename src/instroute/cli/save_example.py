@@ -120,7 +120,9 @@ def _keymap_with_example(text: str, key: str, prompt: str, file: str) -> str:
 
 
 def _newline_of(text: str) -> str:
-    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+    if text.partition("\n")[0].endswith("\r"):
+        return "\r\n"
+    return "\n"
 
 
 def _quoted(text: str) -> str:

@@ -1,4 +1,10 @@
-"""Reading the words of one command: its program, its options, and the commands that it hands over to."""
+"""Reading one command's words: its program and options, the commands that it runs, and the files that it removes."""
+
+import os
+import re
+from itertools import pairwise, takewhile
+
+from instroute.shell.programs import REMOVERS
 
 # These run the command that follows their own options. A "*" is any one word, such as a container's name.
 _WRAPPERS = """
@@ -21,6 +27,8 @@ _TASK_RUNNERS = ("make", "just", "task", "rake", "gradle", "gradlew", "mvn", "mv
 _SCRIPT_RUNNERS = ("npm", "pnpm", "yarn")  # for which "run" may be left out
 _MAX_HANDOVERS = 8  # guesses at where one wrapper's options end
 _MAX_WRAPPER_WORDS = 30
+_SHELLS = ("sh", "bash", "zsh", "dash")
+_POWERSHELLS = ("powershell", "pwsh")
 
 
 def program_name(word: str) -> str:
@@ -34,7 +42,9 @@ def program_name(word: str) -> str:
 
 
 def without_windows_suffix(program: str) -> str:
-    return program[:-4] if program.lower().endswith((".exe", ".cmd", ".bat", ".ps1")) else program
+    if program.lower().endswith((".exe", ".cmd", ".bat", ".ps1")):
+        return program[:-4]
+    return program
 
 
 def options_in(words: list[str]) -> set[str]:
@@ -53,14 +63,12 @@ def operands_in(words: list[str]) -> list[str]:
 
 
 def positions_after(words: list[str], leading: list[str]) -> set[int]:
-    """Return the positions at which `words` may go on after `leading`; none if it does not start so."""
+    """Return each position in `words` that may follow the words `leading`. It is empty if `words` starts otherwise."""
     if not leading or program_name(words[0]) != program_name(leading[0]):
         return set()
     positions = {1}
     for wanted in leading[1:]:
-        candidates = set()
-        for position in positions:
-            candidates.update(_next_operands(words, position))
+        candidates = {candidate for position in positions for candidate in _next_operands(words, position)}
         positions = {candidate + 1 for candidate in candidates if _is_word(words[candidate], wanted)}
     return positions
 
@@ -83,7 +91,7 @@ def wrapped_commands(words: list[str]) -> list[list[str]]:
 
 
 def commands_among_arguments(words: list[str], program: str) -> list[list[str]]:
-    """Return each run of `program` that `words` may hand over to, if its own program is a wrapper that is not known."""
+    """Return each command that starts with `program` among the arguments, in case `words` is an unknown wrapper."""
     program = program_name(program)
     commands = []
     for position, word in enumerate(words[:_MAX_WRAPPER_WORDS]):
@@ -117,14 +125,14 @@ def _after_double_dash(words: list[str]) -> list[list[str]]:
 
 
 def _is_word(word: str, wanted: str) -> bool:
-    """A "*" at the end of `wanted` stands for any ending."""
+    """Return whether `word` is `wanted`, in any case. A "*" at the end of `wanted` stands for any ending."""
     if wanted.endswith("*"):
         return word.lower().startswith(wanted[:-1].lower())
     return word.lower() == wanted.lower()
 
 
 def _next_operands(words: list[str], start: int, *, in_wrapper: bool = False) -> list[int]:
-    """Return where the next operand may be. Nothing says whether an option takes a value, so both are allowed."""
+    """Return where the next operand may be. An option may or may not take a value, so both readings count."""
     positions = []
     may_be_value = False
     for position in range(start, len(words)):
@@ -143,3 +151,85 @@ def _next_operands(words: list[str], start: int, *, in_wrapper: bool = False) ->
 
 def _may_take_value(option: str) -> bool:
     return "=" not in option and option not in _FLAGS and not option.startswith("--no-")
+
+
+def scripts_in(name: str, words: list[str]) -> list[str]:
+    """Return the shell code that `eval`, `sh -c` or `ssh` is given."""
+    if name == "eval":
+        return [" ".join(operands_in(words[1:]))]
+    if name in (*_SHELLS, "su"):
+        return [script for option, script in pairwise(words) if "-c" in options_in([option])]
+    if name in ("ssh", "watch"):
+        return [word for word in words if " " in word]
+    return []
+
+
+def windows_scripts_in(name: str, words: list[str]) -> list[str]:
+    """Return the code that `powershell -Command`, `Invoke-Expression` or `cmd /c` is given."""
+    if name in ("iex", "invoke-expression"):
+        return operands_in(words[1:])
+    if name in _POWERSHELLS:
+        script = _after_option(words, "-command") or list(takewhile(lambda word: word[:1] != "-", words[1:]))
+        return [_as_line(script)]
+    if name == "cmd":
+        script = _after_option(words, "/c") or _after_option(words, "//c")  # Git Bash needs the second slash
+        return [re.sub(r"%(\w++)%", r"${env:\1}", _as_line(script))]
+    return []
+
+
+def _after_option(words: list[str], option: str) -> list[str]:
+    """Return the words after `option`, which may be in any case, and cut short."""
+    for position, word in enumerate(words):
+        if len(word) > 1 and option.startswith(word.lower()):
+            return words[position + 1 :]
+    return []
+
+
+def _as_line(words: list[str]) -> str:
+    if len(words) == 1:
+        return words[0]
+    return " ".join(f'"{word}"' if " " in word else word for word in words)
+
+
+def script_files_in(name: str, words: list[str]) -> list[list[str]]:
+    """Return the command that `bash deploy.sh` or `pwsh -File deploy.ps1` runs."""
+    if name in _POWERSHELLS:
+        return [_after_option(words, "-file")]
+    if name not in (*_SHELLS, "source") or "-c" in options_in(words):
+        return []
+    return [operands_in(words[1:])]
+
+
+def empties_its_files(name: str, words: list[str]) -> bool:
+    options = options_in(words)
+    if name == "tee":
+        return options.isdisjoint(["-a", "--append"])
+    return name == "truncate" or (name == "touch" and "-f" in options)  # which stands for `New-Item -Force`
+
+
+def removed_by(name: str, operands: list[str], words: list[str]) -> list[str]:
+    """Return the paths that a command deletes, or puts back to an earlier state."""
+    if name in REMOVERS:
+        return operands
+    if name == "find" and "-delete" in words:
+        named = list(takewhile(lambda word: not word.startswith("-"), words[1:]))
+    elif name == "git":
+        named = _restored_by_git(operands, words)
+    else:
+        return []
+    # These change only some of the files below a folder, so the whole project would be too wide a guess.
+    return [path for path in named if os.path.normpath(path) != "."]
+
+
+def _restored_by_git(operands: list[str], words: list[str]) -> list[str]:
+    if operands[:1] == ["restore"] and "--staged" not in words:
+        return operands[1:]
+    if operands[:1] == ["checkout"] and "--" in words:
+        return words[words.index("--") + 1 :]
+    return []
+
+
+def name_of_copy(program: str, source: str) -> str:
+    if program == "rsync":
+        return os.path.basename(source)  # with a final slash, rsync copies the folder's contents
+    return os.path.basename(source.rstrip("/"))

@@ -30,8 +30,9 @@ _VERBS = """
 add clear copy disable enable export get import install invoke move new out publish register remove rename restart
 select set start stop test uninstall unregister update write
 """
-# A parameter may be cut short, and then stands for the first of these that it starts. Any other takes a value.
+# These parameters take no value.
 _SWITCHES = "recurse force raw append nonewline noclobber passthru wait whatif confirm verbose container asbytestream"
+# An abbreviated parameter stands for the first of these that starts with it.
 _PARAMETERS = ["path", "literalpath", "destination", "name", *_SWITCHES.split(), "filepath", "newname", "itemtype"]
 _SHORT_OPTIONS = {"recurse": "-r", "force": "-f", "append": "-a"}
 _CMD_SWITCHES = {"/s": "-Recurse", "/q": "-Force", "/f": "-Force", "/y": "-Force", "/d": "-Force"}
@@ -55,8 +56,10 @@ def with_other_names(line: str) -> str:
     line = line.replace("\\", "/")
     words = []
     for word in line.translate(_NOT_IN_A_NAME).split():
-        cmdlet = _BY_ALIAS.get(word.lower())
-        words += [cmdlet, "-r", _program_of(cmdlet)] if cmdlet else [_method_in(word) or word]
+        if cmdlet := _BY_ALIAS.get(word.lower()):
+            words += [cmdlet, "-r", _program_of(cmdlet)]
+        else:
+            words.append(_method_in(word) or word)
     return f"{line}\n{' '.join(words)}"
 
 
@@ -85,29 +88,43 @@ def _method_in(word: str) -> str:
 
 
 def _as_posix(cmdlet: str, arguments: list[str]) -> list[str]:
-    named, positional = _bind(["-Append", *arguments] if cmdlet == "add-content" else arguments)
-    program = _program_of(cmdlet)
+    if cmdlet == "add-content":
+        arguments = ["-Append", *arguments]
+    named, positional = _bind(arguments)
     if "whatif" in named:
         return ["echo"]
+    program = _program_of(cmdlet)
     if named.get("itemtype", named.get("type", "")).lower().startswith("d"):
         program = "mkdir"
+    elif program == "cat" and named.keys() & {"totalcount", "head", "first", "tail", "last"}:
+        program = "head"
+    options = [option for name, option in _SHORT_OPTIONS.items() if name in named]
+    return [program, *options, *_operands(cmdlet, program, named, positional)]
+
+
+def _operands(cmdlet: str, program: str, named: dict[str, str], positional: list[str]) -> list[str]:
+    paths = _take_paths(named, positional)
+    if cmdlet == "new-item" and "name" in named:
+        return [os.path.join(folder, named["name"]) for folder in paths or [""]]
+    if program in ("cp", "mv"):
+        destination = named.get("destination") or named.get("newname") or next(iter(positional), ".")
+        return _with_destination(cmdlet, paths, destination)
+    if program == "rm":
+        return paths + positional  # as cmd's `del` takes them
+    return paths
+
+
+def _take_paths(named: dict[str, str], positional: list[str]) -> list[str]:
+    """Return the paths that a parameter names, or else remove them from the front of `positional`."""
     listed = named.get("path") or named.get("literalpath") or named.get("filepath")
     if not listed and positional:
         listed = positional.pop(0)
-    paths = listed.split(",") if listed else []
-    if cmdlet == "new-item" and "name" in named:
-        paths = [os.path.join(folder, named["name"]) for folder in paths or [""]]
-    elif program in ("cp", "mv"):
-        paths = _with_destination(cmdlet, paths, named.get("destination") or named.get("newname"), positional)
-    elif program == "rm":
-        paths += positional  # as cmd's `del` takes them
-    elif program == "cat" and named.keys() & {"totalcount", "head", "first", "tail", "last"}:
-        program = "head"
-    return [program, *(option for name, option in _SHORT_OPTIONS.items() if name in named), *paths]
+    if not listed:
+        return []
+    return listed.split(",")
 
 
-def _with_destination(cmdlet: str, sources: list[str], named: str | None, positional: list[str]) -> list[str]:
-    destination = named or next(iter(positional), ".")
+def _with_destination(cmdlet: str, sources: list[str], destination: str) -> list[str]:
     if cmdlet == "rename-item" and sources:
         destination = os.path.join(os.path.dirname(sources[0].replace("\\", "/")), destination)
     return [*sources, destination]
@@ -124,7 +141,7 @@ def _bind(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
             continue
         start, colon, value = word[1:].partition(":")
         name = next((name for name in _PARAMETERS if name.startswith(start.lower())), start.lower())
-        if name in ("rf", "fr"):  # out of habit
+        if name in ("rf", "fr"):  # not PowerShell, but agents write it out of habit
             named |= {"recurse": "", "force": ""}
         elif value.lower() != "$false":
             named[name] = value if colon or name in _SWITCHES.split() else next(remaining, "")

@@ -12,27 +12,25 @@ import tree_sitter_bash
 from instroute.events import POWERSHELL
 from instroute.shell.arguments import (
     commands_among_arguments,
+    empties_its_files,
+    name_of_copy,
     operands_in,
     options_in,
     positions_after,
     program_name,
-    tasks_in,
-    wrapped_commands,
-)
-from instroute.shell.cmdlets import has_parameters, is_cmdlet, spellings_of
-from instroute.shell.effects import (
-    empties_its_files,
-    name_of_copy,
     removed_by,
     script_files_in,
     scripts_in,
+    tasks_in,
     windows_scripts_in,
+    wrapped_commands,
 )
+from instroute.shell.cmdlets import has_parameters, is_cmdlet, spellings_of
 from instroute.shell.programs import COPIERS, READERS, WRITERS
 from instroute.text.path_case import native_path
 from instroute.values import Record
 
-MAX_LENGTH = 200_000  # of a line; the rest is as good as always a here-document
+MAX_LENGTH = 200_000  # of a line; anything past that is nearly always a here-document
 _MAX_NESTING = 3
 _MAX_INPUTS = 20
 _MAX_VARIABLE_LENGTH = 1000
@@ -40,17 +38,21 @@ _RUNS_ELSEWHERE = ("ssh", "docker", "docker-compose", "podman", "kubectl", "vagr
 
 
 class ShellLine(Record):
-    """A parsed line. `commands` holds the words of each command, and of each that a wrapper may hand over to.
+    """A parsed shell line. The argument `shell` is as in `Tool`.
 
-    `replaced` has the paths that are removed, moved or copied over, with all that is below them.
-    `overwritten` has the files whose text gives way to another, which is not made from it. It holds no guesses.
-    `shell` is that of `Tool`. `commands` has a cmdlet as its POSIX equal, and `spellings` under its own names.
+    commands: the words of each command, and of each one that a wrapper may run. A cmdlet has its POSIX form here.
+    spellings: each cmdlet under its own names.
+    read, written: the paths that the line may read and write.
+    replaced: the paths that it removes, moves or copies over, with everything below them.
+    overwritten: the files whose text it certainly replaces with a text that is not made from the old one.
     """
 
     def __init__(self, line: str, cwd: str = "", shell: str = "") -> None:
         walker = _Walker(cwd)
-        walk = walker.walk_powershell if shell == POWERSHELL else walker.walk
-        walk(line[:MAX_LENGTH], depth=0)
+        if shell == POWERSHELL:
+            walker.walk_powershell(line[:MAX_LENGTH], depth=0)
+        else:
+            walker.walk(line[:MAX_LENGTH], depth=0)
         self.commands = walker.commands
         self.spellings = walker.spellings
         self.read = walker.read
@@ -74,7 +76,7 @@ class ShellLine(Record):
         return parts
 
     def attempts(self, rule: list[str]) -> bool:
-        """Return whether `rule` runs, if only as one of several tasks, or in another spelling of the same script."""
+        """Like `runs`, but `make lint test` also counts for `make test`, and `npm run test` for `npm test`."""
         tasks = [task for words in self.commands for task in tasks_in(words)]
         return self.replace(commands=self.commands + tasks).runs(rule)
 
@@ -161,7 +163,7 @@ class _Walker:
         program = name.children[0]
         words = [self._word(program)]
         if program.type.endswith("expansion"):
-            words = words[0].split()  # a variable may hold a program with its first arguments
+            words = words[0].split()  # a variable may contain a program with its first arguments
         words += map(self._word, node.children_by_field_name("argument"))
         self._add_command(words, depth)
 
@@ -170,12 +172,12 @@ class _Walker:
         if not target or _names_a_descriptor(node, target):
             return
         paths = self._paths([self._word(target)])
-        is_output = b">" in (node.text or b"")[:3]
-        if not is_output:
+        operator = _text(node)[:3]
+        if ">" not in operator:
             self.read += paths
             return
         self.written += paths
-        if b">>" not in (node.text or b"")[:3]:
+        if ">>" not in operator:
             self._overwrite(paths, self._named_in_pipeline() + self.read[-1:])
 
     def _add_command(self, words: list[str], depth: int) -> None:
@@ -219,31 +221,35 @@ class _Walker:
                 self._overwrite_unless_read(self._paths(operands))
         elif name in READERS:
             self.read += self._paths(operands)
-        elif name in ("cp", "mv") and words[1:2] == ["-t"] and operands:
-            self._add_copy(name, operands[1:], operands[0], options_in(words))
         elif name in COPIERS and operands:
-            self._add_copy(name, operands[:-1], operands[-1], options_in(words))
+            self._add_copy(name, operands, words)
         else:
             self._replace(self._paths(removed_by(name, operands, words)))
 
-    def _add_copy(self, name: str, sources: list[str], target: str, options: set[str]) -> None:
+    def _add_copy(self, name: str, operands: list[str], words: list[str]) -> None:
+        *sources, target = operands
+        if name != "rsync" and words[1:2] == ["-t"]:
+            target, *sources = operands
         if name == "mv":
             self._replace(self._paths(sources))
         for path in self._paths([target]):
-            if os.path.isdir(os.path.join(self._cwd, path)):  # what else it holds stays as it is
+            if os.path.isdir(os.path.join(self._cwd, path)):  # the folder's other files stay as they are
                 copies = [os.path.join(path, name_of_copy(name, source)) for source in sources]
             else:
                 copies = [path]
             self._replace(copies)
-            if options.isdisjoint(["-n", "--no-clobber", "--dry-run"]):
+            if options_in(words).isdisjoint(["-n", "--no-clobber", "--dry-run"]):
                 self._overwrite(copies, self._paths(sources))
 
     def _overwrite_unless_read(self, paths: list[str]) -> None:
-        """`(Get-Content a) -replace x, y | Set-Content a` is an edit."""
+        """Record `paths` as overwritten, unless the line read them: `(Get-Content a) | Set-Content a` is an edit."""
         self._overwrite([path for path in paths if path not in self.read], self._named_in_pipeline())
 
     def _overwrite(self, paths: list[str], sources: list[str]) -> None:
-        """`sort a > b; mv b a` is an edit, but `sort a > a` empties the file before it is read."""
+        """Record `paths` as overwritten, unless they are made from their own earlier text.
+
+        `sort a > b; mv b a` is an edit, but `sort a > a` empties the file before it is read.
+        """
         earlier = {file for source in sources if source not in paths for file in self._inputs.get(source, ())}
         for path in paths:
             if path not in earlier and (self._knows_folder or os.path.isabs(path)):
@@ -294,7 +300,7 @@ def _follows_a_pipe(command: tree_sitter.Node) -> bool:
 
 
 def _names_a_descriptor(redirect: tree_sitter.Node, target: tree_sitter.Node) -> bool:
-    """`2>&1` and `>&-` write no file."""
+    """Return whether the redirect writes no file, as with `2>&1` and `>&-`."""
     return _text(target).strip("-0123456789") == "" and "&" in _text(redirect)[1:]
 
 

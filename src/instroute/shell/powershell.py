@@ -1,6 +1,6 @@
 """Splitting a line of PowerShell, or of cmd, into its commands and their words.
 
-tree-sitter-powershell 0.26 loses the command at `--option=value`, `--` and `./script`, and the file in `>log`.
+This is written by hand, because tree-sitter-powershell 0.26 fails on `--option=value`, `--`, `./script` and `>log`.
 """
 
 import re
@@ -85,8 +85,7 @@ class _Reader:
                 targets = appended if ">>" in redirection[0] else outputs
                 destination = words if redirection[1] else targets
                 continue
-            opening = self._take(_OPENING)
-            word = self._read_brackets(opening[0]) if opening else self._read_word()
+            word = self._read_word()
             if self._position == start:
                 return words, outputs, appended
             destination.append(word)
@@ -102,8 +101,13 @@ class _Reader:
 
     def _read_word(self) -> str:
         """Return a word without its quotes. The items of a list stay one word, with commas between them."""
+        if opening := self._take(_OPENING):
+            return self._read_brackets(opening[0])
         if here_string := self._take(_HERE_STRING):
             return here_string[2].strip()
+        return self._read_parts()
+
+    def _read_parts(self) -> str:
         parts = []
         while True:
             if verbatim := self._take(_VERBATIM):
@@ -133,8 +137,9 @@ class _Reader:
             return self._variables.get((variable[1] or variable[2]).lower(), variable[0])
         if escaped := self._take(_ESCAPED):
             return escaped[1]
-        text = self._take(plain)
-        return text[0] if text else None
+        if text := self._take(plain):
+            return text[0]
+        return None
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         found = pattern.match(self._line, self._position)
@@ -150,10 +155,12 @@ class _Reader:
 
 
 def _value_of(words: list[str]) -> str:
-    """Return what a command gives, if it only passes on a text or a path."""
+    """Return a command's output if it only passes on a text or a path, and otherwise `_UNKNOWN`."""
     if not words:
         return ""
     name = words[0].lower()
     if name in ("echo", "join-path", "resolve-path"):
         return "/".join(word for word in words[1:] if not word.startswith("-"))[:_MAX_VARIABLE_LENGTH]
-    return "." if name == "get-location" else _UNKNOWN
+    if name == "get-location":
+        return "."
+    return _UNKNOWN

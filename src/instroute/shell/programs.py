@@ -1,4 +1,4 @@
-"""Programs whose operands are files. This is apart from `text.shell`, so that asking loads no grammar."""
+"""Quick tests of whether a shell line is worth parsing. Unlike `shell.line`, they load no grammar."""
 
 from instroute.events import POWERSHELL, Tool
 
@@ -13,7 +13,7 @@ _NOT_IN_A_NAME = str.maketrans(dict.fromkeys("\"'`();&|/=", " "))
 
 
 def searchable(tool: Tool) -> str:
-    """Return the text in which to look for the programs and the files of a call, before it is parsed."""
+    """Return the text to search for a call's programs and files. On Windows, it includes their POSIX names too."""
     line = tool.command
     if tool.kind != "shell" or not (tool.shell == POWERSHELL or _starts_a_windows_shell(line.lower())):
         return line

@@ -1,1 +1,1 @@
-"""Words, Markdown, globs, shell lines and token counts. Plugins may use all of this package."""
+"""Working with text: words, prompts, Markdown, globs, paths, token counts and prices."""

@@ -1,10 +1,10 @@
-"""Making text fit to show."""
+"""Making text fit: printable, on one line, or within a length."""
 
 _KEPT = "\n\t\u200c\u200d\xa0\u3000"  # not printable to Python, but ordinary in text
 
 
 def printable(text: str) -> str:
-    """Spell out the control characters in `text`, so that it cannot drive a terminal."""
+    """Escape the control characters in `text`, so that a terminal shows them and does not obey them."""
     if text.isprintable():
         return text
     return "".join(map(_spelled_out, text))
@@ -17,7 +17,9 @@ def one_line(text: str) -> str:
 
 def shortened(text: str, length: int) -> str:
     """Return `text`, cut to `length` characters with an ellipsis if it is longer."""
-    return text if len(text) <= length else text[: length - 1] + "…"
+    if len(text) <= length:
+        return text
+    return text[: length - 1] + "…"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -34,7 +36,7 @@ def _spelled_out(character: str) -> str:
 
 
 def slice_text(text: str, size: int, separator: str) -> list[str]:
-    """Cut `text` into parts of at most `size` characters, each after a `separator` if its second half has one."""
+    """Cut `text` into parts of at most `size` characters, each ending at a `separator` if its second half has one."""
     parts = []
     start = 0
     while start < len(text):

@@ -1,4 +1,4 @@
-"""The English inflections of a word: delete, deletes, deleted, deleting, but not deletion."""
+"""What instroute knows of English: the inflections of a word, orders, and everyday prompts."""
 
 import re
 from functools import lru_cache
@@ -21,6 +21,7 @@ work wrap write
 _IMPERATIVES = frozenset(_VERBS.split())
 # Past any list mark or emphasis, a word and then a space: "Run it", but neither "Test:" nor "run_all".
 _FIRST_WORD = re.compile(r"[\W\d]*+([A-Za-z]++)[*_]*+(?: (?![-–—:(=])|$)")
+
 _IRREGULAR_FAMILIES = """
 begin began begun, break broke broken, bring brought, build built, buy bought, catch caught, child children,
 choose chose chosen, draw drew drawn, find found, forget forgot forgotten, freeze froze frozen, give gave given,
@@ -46,35 +47,34 @@ _SYLLABLE = re.compile(r"[aeiouy]+")
 
 
 def everyday_prompts() -> list[str]:
+    """Return ordinary prompts that no particular instruction is for. A keyword that fires on them is too broad."""
     resource = files("instroute.text").joinpath("everyday.txt")
     return resource.read_text(encoding="utf-8").splitlines()
 
 
 def starts_with_order(sentence: str) -> bool:
+    """Return whether `sentence` starts with a verb in the imperative."""
     first = _FIRST_WORD.match(sentence)
     return first is not None and first[1].lower() in _IMPERATIVES
 
 
 @lru_cache(maxsize=1 << 16)
 def inflections(word: str) -> frozenset[str]:
-    """Return every form of the folded `word`, which may itself be inflected. Some are not real words, harmlessly."""
+    """Return every form of the folded `word`: delete, deletes, deleted and deleting, but not deletion.
+
+    The word may itself be inflected. Some of the forms are not real words, which does no harm.
+    """
     if word in STOP_WORDS or len(word) < 2 or not (word.isascii() and word.isalpha()):
         return frozenset([word])
     forms: set[str] = set()
     for spelling in _spellings(word):
         for base in _bases(spelling):
             forms.update(_forms(base))
-    forms -= STOP_WORDS
-    forms -= _UNINFLECTED
-    forms.add(word)
-    return frozenset(forms)
+    return frozenset(forms - STOP_WORDS - _UNINFLECTED) | {word}
 
 
 def _spellings(word: str) -> set[str]:
-    spellings = {word}
-    for pattern, replacement in _SPELLINGS:
-        spellings.add(pattern.sub(replacement, word))
-    return spellings
+    return {word} | {pattern.sub(replacement, word) for pattern, replacement in _SPELLINGS}
 
 
 def _bases(word: str) -> list[str]:
@@ -105,7 +105,7 @@ def _regular_forms(base: str) -> list[str]:
     forms = _plurals(base)
     if base.endswith("ee"):
         forms.append(base + "ing")
-        if len(base) > 3:  # "seed" and "feed" are not what "see" and "fee" did
+        if len(base) > 3:  # "seed" and "feed" are not the past tense of "see" and "fee"
             forms.append(base + "d")
         return forms
     for stem in _verb_stems(base):

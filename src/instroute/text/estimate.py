@@ -1,4 +1,4 @@
-"""A token count for the hook, where loading the tokenizer would take longer than all else."""
+"""Estimating tokens in the hook, where loading the tokenizer would be too slow."""
 
 _MARKS = b"0123456789.,:;/\\-_()[]{}\"'`\n"
 _TYPICAL_EXCESS = 1.3  # of the estimate over cl100k_base: the median on 45 large code files
@@ -15,5 +15,5 @@ def estimate_tokens(text: str) -> int:
 
 
 def likely_tokens(text: str) -> int:
-    """Estimate the tokens in `text` without the margin that a budget needs, as a reported saving should."""
+    """Estimate the tokens in `text` without erring high. Use this to report a saving, and not to keep to a budget."""
     return round(estimate_tokens(text) / _TYPICAL_EXCESS)

@@ -12,7 +12,7 @@ _UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def read_bytes(path: FilePath, shown: str, limit: int, *, if_too_large: str = "Split it.") -> bytes:
-    """Read a regular file of at most `limit` bytes. Errors call it `shown`."""
+    """Read a regular file of at most `limit` bytes. An error names the file as `shown`."""
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -30,7 +30,7 @@ def check_size(size: int, shown: str, limit: int, remedy: str = "Split it.") -> 
 
 
 def decode(content: bytes, shown: str) -> str:
-    """Decode UTF-8, keeping any BOM and the line ends, as a file that will be written back needs."""
+    """Decode UTF-8. Any BOM and the line ends are kept, so that the file can be written back unchanged."""
     if content.startswith(_UTF_16_MARKS):
         remedy = "Save it as UTF-8, as `Set-Content -Encoding utf8` does."
         raise InstrouteError(f"is not UTF-8 text but UTF-16, as Windows PowerShell's `>` writes. {remedy}", shown, 1)
@@ -46,7 +46,9 @@ def decode(content: bytes, shown: str) -> str:
 
 def decode_piped(content: bytes, errors: str = "strict") -> str:
     """Decode standard input: UTF-8, or UTF-16 if it starts with that mark."""
-    return content.decode("utf-16" if content.startswith(_UTF_16_MARKS) else "utf-8-sig", errors)
+    if content.startswith(_UTF_16_MARKS):
+        return content.decode("utf-16", errors)
+    return content.decode("utf-8-sig", errors)
 
 
 def read_text(path: FilePath, shown: str, limit: int) -> str:
@@ -55,6 +57,7 @@ def read_text(path: FilePath, shown: str, limit: int) -> str:
 
 
 def with_plain_lines(text: str) -> str:
+    """Return `text` without a BOM, and with Unix line ends."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

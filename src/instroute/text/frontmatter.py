@@ -1,6 +1,6 @@
 """Finding and writing the frontmatter of a Markdown file.
 
-Finding it needs only `re`, because the full prompt must still go out when a dependency is missing.
+Finding it needs only the standard library, because the hook's fallback must work when a dependency is missing.
 """
 
 import re
@@ -14,7 +14,7 @@ _OPENING = re.compile(PREAMBLE + r"(?P<mark>-{3,}|\+\+\+)[^\S\n]*+\n")
 _YAML_END = re.compile(r"^(?:-{3,}|\.\.\.)[^\S\n]*+(?:\n|\Z)", re.MULTILINE)
 _TOML_END = re.compile(r"^\+\+\+[^\S\n]*+(?:\n|\Z)", re.MULTILINE)
 _BLANKS_AND_COMMENTS = re.compile(r"(?:[^\S\n]*+(?:#.*+)?\n)*+")
-# A key is a name, or up to four words. An item of a list, as in "- Never: push" or "1. First: pull", is none.
+# A key is a name, or up to four words. An item of a list, as in "- Never: push" or "1. First: pull", is no key.
 _NAME = r"(?:[\w-]*\w(?: [\w-]++){1,3}|[\w.$/-]++)"
 _YAML_KEY = re.compile(rf"""\s*+(?:\{{\s*+)?(?:["']?{_NAME}["']?[ \t]*+[:：](?!//)|\}})""")
 # Any other text before a colon is a key if a plain key follows on a later line.
@@ -32,21 +32,18 @@ class Frontmatter(NamedTuple):
 def find_frontmatter(text: str, *, toml: bool = False, needs_key: bool = True) -> Frontmatter | None:
     """Find the frontmatter, which may follow a BOM, blank lines and comments. With `toml`, "+++" marks count too.
 
-    Text between two "---" lines that does not start with a key is prose between two rules, if it `needs_key`.
+    With `needs_key`, text between two "---" lines must start with a key, or it is prose between horizontal rules.
     """
     opening = _OPENING.match(text)
     if not opening:
         return None
-    if opening["mark"] != "+++":
-        closing = _YAML_END.search(text, opening.end())
-    elif toml:
-        closing = _TOML_END.search(text, opening.end())
-    else:
-        return None
-    if not closing:
+    is_toml = opening["mark"] == "+++"
+    end = _TOML_END if is_toml else _YAML_END
+    closing = end.search(text, opening.end())
+    if not closing or (is_toml and not toml):
         return None
     source = text[opening.end() : closing.start()]
-    if needs_key and opening["mark"] != "+++" and _is_prose(source):
+    if needs_key and not is_toml and _is_prose(source):
         return None
     opening_line = opening[0].count("\n")
     closing_line = opening_line + source.count("\n") + 1

@@ -61,7 +61,7 @@ def _with_slash_after_stars(line: str) -> str:
 
 
 def _count_wildcards(line: str) -> int:
-    """Count the parts that are "**", and the stars within names, and return the greater."""
+    """Return the number of parts that are "**", or the number of stars within names, whichever is greater."""
     parts = line.split("/")
     stars_in_names = sum(part.count("*") for part in parts if part.strip("*"))
     return max(parts.count("**"), stars_in_names)

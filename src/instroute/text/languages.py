@@ -1,4 +1,7 @@
-"""Telling a text's language by its small words and its script. A plain English prompt does not load this."""
+"""Telling a text's language by its script and its small words, such as articles and prepositions.
+
+A plain English prompt does not load this module.
+"""
 
 from __future__ import annotations
 
@@ -94,14 +97,25 @@ def language_of(found: list[str]) -> str:
         return "japanese"
     if counts[best] >= _MIN_SMALL_WORDS and (best == ENGLISH or _shows(best, found)):
         return best
-    scripts = list(filter(None, map(script_of, found)))
-    if counts[ENGLISH] or 2 * len(scripts) <= len(found):
+    if counts[ENGLISH]:
         return ""
-    return "japanese" if "japanese" in scripts else max(scripts, key=scripts.count)
+    return _language_by_script(found)
+
+
+def _language_by_script(found: list[str]) -> str:
+    scripts = list(filter(None, map(script_of, found)))
+    if 2 * len(scripts) <= len(found):
+        return ""
+    if "japanese" in scripts:  # which also uses Chinese characters
+        return "japanese"
+    return max(scripts, key=scripts.count)
 
 
 def _shows(language: str, found: list[str]) -> bool:
-    """Lone letters and English words show nothing, as in "x y axis" or "no, do as I say"."""
+    """Return whether the words show `language`.
+
+    Single letters and English words do not: "x y axis", "no, do as I say".
+    """
     small = [word for word in found if word in SMALL_WORDS[language]]
     telling = [word for word in small if len(word) > 1 or not word.isascii()]
     is_enough = len(telling) >= _MIN_SMALL_WORDS and len(small) >= _MIN_SMALL_SHARE * len(found)

@@ -1,6 +1,4 @@
-"""Recognizing the lines that a host writes around a machine's message."""
-
-from __future__ import annotations
+"""Recognizing two kinds of text that a program wrote: pasted diffs, and a host's notifications."""
 
 import sys
 
@@ -22,6 +20,8 @@ _HEADERS = (
     "Binary files ",
 )
 _MAX_DIGITS = 9
+
+# A host writes these around a notification.
 _HEADER_WORDS = ("system", "notification", "automated", "subagent", "not user input")
 _PEER_HEADERS = ("Another Claude session sent a message", "A peer session sent a message")
 _EXPLAINED_HEADER = "NOT USER INPUT]"  # a paragraph for the model follows it
@@ -30,7 +30,7 @@ _PEER_WARNING = "that's permission laundering"
 
 
 def without_diffs(lines: list[str]) -> list[str]:
-    """Drop each diff. It starts with a header, so lines that only start with "-" or "+" are kept."""
+    """Remove each unified diff. A diff starts with a header, so a list of lines that start with "-" or "+" is kept."""
     kept = []
     position = 0
     while position < len(lines):
@@ -39,7 +39,7 @@ def without_diffs(lines: list[str]) -> list[str]:
             kept.append(lines[position])
             end += 1
         elif _GIT_HEADER in lines[position]:
-            kept.append(lines[position].partition(_GIT_HEADER)[0])  # it was pasted after the request
+            kept.append(lines[position].partition(_GIT_HEADER)[0])  # the request may share its line
         position = end
     return kept
 
@@ -70,7 +70,10 @@ def _is_hunk_header(line: str) -> bool:
 
 
 def _end_of_hunk(lines: list[str], header: int) -> int:
-    """A pasted hunk may be cut short or edited, so its stated size only tells its lines from a list that follows."""
+    """Return where the hunk ends.
+
+    A pasted hunk may be cut short or edited, so the size in its header is used only to tell it from a list below it.
+    """
     remaining = _stated_size(lines[header])
     for position in range(header + 1, len(lines)):
         line = lines[position].rstrip("\r")
@@ -84,7 +87,7 @@ def _end_of_hunk(lines: list[str], header: int) -> int:
 
 
 def _stated_size(header: str) -> int:
-    """Return the old and the new number of lines together: 7 for "@@ -1,3 +1,4 @@". Without them, there is no end."""
+    """Return the old plus the new number of lines: 7 for "@@ -1,3 +1,4 @@". With no numbers, there is no limit."""
     counts = [span.partition(",")[2] or "1" for span in header.split()[1:3] if span.startswith(("-", "+"))]
     if len(counts) == 2 and all(count.isdecimal() and len(count) <= _MAX_DIGITS for count in counts):
         return sum(map(int, counts))
@@ -96,7 +99,7 @@ def _is_list_item(line: str) -> bool:
 
 
 def is_only_framing(text: str) -> bool:
-    """Return whether `text`, which stood around a machine's message, has no line that a person may have typed."""
+    """Return whether `text` has only the lines that a host writes around a notification."""
     first_paragraph, _, rest = text.strip().partition("\n\n")
     if first_paragraph.partition("\n")[0].endswith(_EXPLAINED_HEADER):
         text = rest

@@ -1,7 +1,6 @@
 """Recognising a text by its paragraphs, whatever its line breaks and the levels of its headings."""
 
 import re
-from collections.abc import Iterator
 
 from instroute.storage.records import digest
 
@@ -16,15 +15,9 @@ def paragraphs(text: str) -> list[str]:
 
 
 def fingerprints(text: str) -> list[str]:
-    """Return a digest of each paragraph that says something. Headings and horizontal rules do not."""
-    return list(map(digest, _statements(text)))
-
-
-def _statements(text: str) -> Iterator[str]:
-    for paragraph in paragraphs(_HEADING.sub("", text)):
-        statement = " ".join(paragraph.split())
-        if not _RULE.fullmatch(statement):
-            yield statement
+    """Return a digest of each paragraph, leaving out headings and horizontal rules."""
+    statements = [" ".join(paragraph.split()) for paragraph in paragraphs(_HEADING.sub("", text))]
+    return [digest(statement) for statement in statements if not _RULE.fullmatch(statement)]
 
 
 def headings(text: str) -> set[str]:

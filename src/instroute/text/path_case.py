@@ -17,7 +17,9 @@ def windows_path(path: str) -> str:
         drive, _, rest = path.removeprefix(f"{parent}/").partition("/")
         if path.startswith(f"{parent}/") and len(drive) == 1 and drive.isascii() and drive.isalpha():
             return f"{drive.upper()}:/{rest}"
-    return path[0].upper() + path[1:] if path[1:2] == ":" else path
+    if path[1:2] == ":":
+        return path[0].upper() + path[1:]
+    return path
 
 
 def native_path(path: str) -> str:
@@ -25,7 +27,7 @@ def native_path(path: str) -> str:
 
 
 def ignores_case(folder: str) -> bool:
-    """Return whether what `folder` holds is found in any case. One with nothing to try is taken to be as usual."""
+    """Return whether names in `folder` are found in any case. If it has no name to try, go by the operating system."""
     names = names_in(folder)
     for name in names:
         other = name.swapcase()
@@ -35,7 +37,7 @@ def ignores_case(folder: str) -> bool:
 
 
 def stored_spelling(path: str) -> str:
-    """Return an absolute `path` with each part that exists as its folder lists it. Symlinks stay as they are."""
+    """Return an absolute `path` with each existing part in the case that it has on disk. Symlinks are not followed."""
     folder, name = os.path.split(path)
     below = []
     while name:

@@ -1,4 +1,4 @@
-"""Matching a file, or all that a folder holds, against the rules that `text.globs` compiled."""
+"""Matching a file, or the files below a folder, against the rules that `text.globs` compiled."""
 
 import os
 import re
@@ -22,7 +22,10 @@ def from_root(path: str, root: str) -> str:
 
 
 def matches(rules: list[tuple[str, bool]], path: str, deadline: float | None = None, *, any_case: bool = False) -> bool:
-    """Return what the last rule that matches `path` says. Past `deadline`, on the monotonic clock, none matches."""
+    """Return whether `rules` include `path`. The last rule that matches decides.
+
+    After `deadline`, which is on the monotonic clock, the answer is False.
+    """
     path = composed(path)
     for expression, include in reversed(rules):
         if deadline is not None and time.monotonic() > deadline:
@@ -49,7 +52,7 @@ def expand_wildcards(words: list[str], cwd: str, deadline: float) -> list[str]:
 
 
 def files_below(top: str, deadline: float) -> list[str]:
-    """Return the files below a folder, from there and nearest first, as many as there is time for."""
+    """Return the files below `top`, relative to it and nearest first, as many as are found before `deadline`."""
     files: list[str] = []
     pending = [""]
     for folder in pending:

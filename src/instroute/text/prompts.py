@@ -1,8 +1,11 @@
-"""Telling the user's own words from what was pasted, or put around them by a host."""
+"""Finding the user's own words in a prompt, apart from what they pasted and what a host added.
+
+Every prompt loads this module, so it uses string methods and not `re`.
+"""
 
 from __future__ import annotations
 
-# These hold a message that nobody typed.
+# A host puts these around a message from a program or another agent.
 _MACHINE_TAGS = (
     "task-notification",
     "agent-message",
@@ -12,13 +15,12 @@ _MACHINE_TAGS = (
     "subagent_notification",
     "system_notification",
 )
-WRAPPER_TAGS = (
+# A host, or instroute, adds blocks with these tags to a prompt.
+_HOST_TAGS = (
     "instroute",
     "system-reminder",
     "system_reminder",
     "hook_context",
-    "ide_opened_file",
-    "ide_selection",
     "ide_diagnostics",
     "environment_context",
     "local-command-stdout",
@@ -28,10 +30,10 @@ WRAPPER_TAGS = (
     "bash-stderr",
     *_MACHINE_TAGS,
 )
-# What an editor attaches to a person's prompt. All but the first two are from Claudian, the Obsidian plugin.
-_ATTACHMENT_TAGS = (
-    "ide_opened_file",
-    "ide_selection",
+_IDE_TAGS = ("ide_opened_file", "ide_selection")
+WRAPPER_TAGS = _HOST_TAGS + _IDE_TAGS
+# Claudian, the Obsidian plugin, attaches these to a prompt.
+_CLAUDIAN_TAGS = (
     "linked_content",
     "linked_note",
     "current_note",
@@ -41,14 +43,13 @@ _ATTACHMENT_TAGS = (
     "canvas_selection",
     "context_files",
 )
-_HOST_TAGS = tuple(tag for tag in WRAPPER_TAGS if tag not in _ATTACHMENT_TAGS)
 _PATH_ROOTS = ("~/", "~\\", "\\\\", "$HOME/")
 _COMMENT_TAG = "!--"
 _FIRST_CJK = "\u2e80"
 
 
 def is_from_machine(prompt: str) -> bool:
-    """Return whether a host, and no person, wrote all of `prompt`."""
+    """Return whether a host wrote all of `prompt`, as it does to report that a background task has ended."""
     if "</" not in prompt:
         return False
     rest = _without_elements(prompt, _HOST_TAGS).strip()
@@ -59,35 +60,37 @@ def is_from_machine(prompt: str) -> bool:
         if start >= 0 and f"</{tag}>" in prompt:
             from instroute.text.machine_text import is_only_framing
 
+            # A message that quotes its own closing tag leaves its tail in `rest`.
             quotes_its_own_tag = not prompt[:start].strip() and rest.endswith(f"</{tag}>")
             return quotes_its_own_tag or is_only_framing(rest)
     return False
 
 
 def unwrapped(prompt: str) -> str:
-    """Return `prompt` without the blocks that hosts, editors and instroute itself add to it."""
+    """Return `prompt` without the tagged blocks that hosts, editors and instroute add to it."""
     if "</" not in prompt and "/>" not in prompt:
         return prompt
-    return _without_elements(prompt, (*_HOST_TAGS, *_ATTACHMENT_TAGS))
+    return _without_elements(prompt, WRAPPER_TAGS + _CLAUDIAN_TAGS)
 
 
 def escape_closing_tags(text: str) -> str:
-    """Escape each tag in `text` that would close the block that instroute or a host puts around it."""
+    """Escape the closing tags of wrappers in `text`, so that it cannot break out of the block that it is sent in."""
     if "</" not in text:
         return text
     first, *rest = text.split("</")
     parts = [first]
     for after in rest:
-        closes_a_wrapper = after[:80].lstrip().lower().startswith(WRAPPER_TAGS)
-        parts.append("<\\/" if closes_a_wrapper else "</")
-        parts.append(after)
+        if after[:80].lstrip().lower().startswith(WRAPPER_TAGS):
+            parts.append("<\\/" + after)
+        else:
+            parts.append("</" + after)
     return "".join(parts)
 
 
 def own_words(prompt: str, *, addresses: bool = False) -> str:
-    """Return `prompt` without wrappers, comments, fenced code, diffs and lines pasted from a shell.
+    """Return `prompt` without wrappers, HTML comments, fenced code, diffs and lines pasted from a shell.
 
-    URLs and absolute paths go too, unless `addresses` is true.
+    URLs and absolute paths are removed too, unless `addresses` is true.
     """
     text = _without_blocks(unwrapped(prompt), _COMMENT_TAG, "-->")
     lines = _without_fences(text.split("\n"))
@@ -102,7 +105,7 @@ def own_words(prompt: str, *, addresses: bool = False) -> str:
 
 
 def _find_opening_tag(text: str, tag: str, start: int) -> int:
-    """Return where `tag` next opens, or -1."""
+    """Return the position of the first `<tag` from `start` on, or -1. A longer name, such as `<tags`, is skipped."""
     while True:
         start = text.find("<" + tag, start)
         if start < 0 or tag == _COMMENT_TAG:
@@ -121,6 +124,7 @@ def _without_elements(text: str, tags: tuple[str, ...]) -> str:
 
 
 def _without_self_closing(text: str, tag: str) -> str:
+    """Remove each `<tag ... />`."""
     first, *rest = text.split("<" + tag)
     kept = [first]
     for after in rest:
@@ -134,16 +138,23 @@ def _without_self_closing(text: str, tag: str) -> str:
 
 
 def _without_blocks(text: str, tag: str, closing: str) -> str:
+    """Remove each block from `<tag` to `closing`. A block that is never closed stays."""
     *closed, last = text.split(closing)
     kept = []
     for part in closed:
         start = _find_block(part, tag)
-        kept.append(part + closing if start < 0 else part[:start] + "\n")
+        if start < 0:
+            kept.append(part + closing)
+        else:
+            kept.append(part[:start] + "\n")
     return "".join(kept) + last
 
 
 def _find_block(text: str, tag: str) -> int:
-    """Return where the block that ends with `text` opens, or -1. A tag within a sentence may only be a mention."""
+    """Return the position of the opening tag of a block that runs to the end of `text`, or -1.
+
+    A tag at the start of a line is preferred, since one within a sentence may only be a mention.
+    """
     first = start = _find_opening_tag(text, tag, 0)
     while start > 0 and text[start - 1] != "\n":
         start = _find_opening_tag(text, tag, start + 1)
@@ -151,7 +162,7 @@ def _find_block(text: str, tag: str) -> int:
 
 
 def _without_fences(lines: list[str]) -> list[str]:
-    """Drop fenced code. A fence that never closes hides nothing."""
+    """Remove fenced code. If a fence is never closed, the lines after it are kept."""
     kept: list[str] = []
     fence = ""
     code_start = 0
@@ -181,13 +192,13 @@ def _opening_fence(line: str) -> str:
     starts_line = not before.strip()
     if mark == "~" and not (is_language and starts_line):
         return ""
-    if not (is_language or starts_line):  # in a chat, backticks may open at the end of a line of text
+    if not (is_language or starts_line):  # backticks may also open a block at the end of a sentence
         return ""
     return mark * (3 + len(rest) - len(after))
 
 
 def _is_shell_prompt(line: str) -> bool:
-    """Return whether `line` starts with a usual prompt of a zsh theme, bash, Git Bash or PowerShell."""
+    """Return whether `line` was pasted from a shell: it starts with a prompt of zsh, bash, Git Bash or PowerShell."""
     start = line[:200].lstrip()
     if start.startswith("➜  "):
         return True
@@ -203,13 +214,14 @@ def _is_shell_prompt(line: str) -> bool:
 
 
 def _is_git_theme(first: str, second: str, third: str) -> bool:
-    """Recognize "app git:(main)", and the same after a symbol."""
+    """Return whether a line's first three words are a prompt such as "app git:(main)" or "→ app git:(main)"."""
     if second.startswith("git:("):
         return True
     return third.startswith("git:(") and not first.isalnum()
 
 
 def _is_user_at_host(first: str, second: str, third: str) -> bool:
+    """Return whether a line's first three words are a prompt that starts with "user@host"."""
     if "@" not in first[1:]:
         return False
     if ":" in first and (first.endswith(("$", "#")) or second.endswith(("$", ")#"))):
@@ -220,6 +232,7 @@ def _is_user_at_host(first: str, second: str, third: str) -> bool:
 
 
 def _without_addresses(line: str) -> str:
+    """Remove the URLs and absolute paths from `line`."""
     if "/" not in line and "\\" not in line:
         return line
     for quote in "\"'`":
@@ -234,7 +247,7 @@ def _without_addresses(line: str) -> str:
 
 
 def _without_quoted_paths(line: str, quote: str) -> str:
-    """Drop the absolute paths between two of `quote`, which may hold spaces."""
+    """Remove each absolute path that is in quotes, and so may contain spaces."""
     parts = line.split(quote)
     for position in range(1, len(parts) - 1):
         if _is_absolute(parts[position]):
@@ -243,7 +256,7 @@ def _without_quoted_paths(line: str, quote: str) -> str:
 
 
 def _without_address(chunk: str) -> str:
-    """Drop the URL or the absolute path, if there is one, from a run of text without spaces."""
+    """Remove the URL or the absolute path, if there is one, from a run of text without spaces."""
     before, scheme, address = chunk.partition("://")
     if scheme:
         before = before.rstrip("abcdefghijklmnopqrstuvwxyzHTPS+")
@@ -258,7 +271,7 @@ def _without_address(chunk: str) -> str:
 
 
 def _sentence_after(address: str) -> str:
-    """Return the Chinese or Japanese text that follows an address without a space."""
+    """Return the Chinese or Japanese text at the end of `address`. Those languages put no space after a URL."""
     last_part = address.rpartition("/")[2]
     for position, character in enumerate(last_part):
         if character >= _FIRST_CJK:
@@ -267,7 +280,7 @@ def _sentence_after(address: str) -> str:
 
 
 def _is_absolute(path: str) -> bool:
-    # With one slash only, it is a command such as /deploy.
+    # A word with only one slash, such as /deploy, is a slash command.
     if path.startswith("/") and "/" in path.partition(" ")[0][1:]:
         return True
     return path.startswith(_PATH_ROOTS) or path[1:3] in (":\\", ":/")

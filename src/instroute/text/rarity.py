@@ -1,4 +1,4 @@
-"""How rare a word is in everyday English and code. The tokenizer learned its words in order of frequency."""
+"""How rare a word is in everyday English and code, judged by its rank in the tokenizer, which follows frequency."""
 
 import math
 from collections.abc import Iterator

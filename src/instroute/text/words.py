@@ -1,4 +1,7 @@
-"""Splitting text into words and ranking terms, in any script. The hook loads this, so it avoids `re`."""
+"""Splitting text in any script into words, and reducing them to the terms by which files are ranked.
+
+Every prompt loads this module, so it uses string methods and not `re`.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-BREAK = "\0"  # stands for the end of a clause, which no phrase crosses
+BREAK = "\0"  # marks the end of a clause; a phrase does not match across it
 ENGLISH = "english"
 
 _STOP_WORDS = """
@@ -22,7 +25,7 @@ your yours
 """
 STOP_WORDS = frozenset([BREAK, *_STOP_WORDS.split()])
 
-# Scripts that put no space between words, or attach particles to them: each character counts as a word.
+# These scripts put no space between words, or attach particles to them, so each character counts as a word.
 _UNSPACED = (
     (0x0E00, 0x109F),  # Thai, Lao, Tibetan, Myanmar
     (0x1780, 0x17FF),  # Khmer
@@ -36,7 +39,7 @@ _CLAUSE_ENDS = (". ", ".\n", ", ", ",\n", "; ", ";\n", ": ", ":\n", "? ", "?\n",
 
 
 class _Table(dict[int, str]):
-    """A table for `str.translate` that learns each character when it first meets it."""
+    """A table for `str.translate` that computes the replacement of a character when it is first looked up."""
 
     def __init__(self, replacement: Callable[[str], str]) -> None:
         self._replacement = replacement
@@ -47,7 +50,7 @@ class _Table(dict[int, str]):
 
 
 def _replacement(character: str) -> str:
-    """Return what stands for `character` in a text that will be split at its spaces."""
+    """Return a space for punctuation, the character between spaces if it is a word by itself, or else itself."""
     if character.isascii():
         return character if character.isalnum() else " "
     if character in "。、":
@@ -69,7 +72,7 @@ def _is_combining_mark(character: str) -> bool:
 
 
 def _unaccented(character: str) -> str:
-    """Only in Latin and Greek letters: elsewhere, as in kana or й, a mark makes another letter."""
+    """Remove the accent from a Latin or Greek letter. In other scripts, as in й, a mark makes a different letter."""
     if character.isascii() or character >= "\u0400":
         return character
     import unicodedata
@@ -85,16 +88,18 @@ _UNACCENTED.update(zip(map(ord, "øłđıё"), "oldi\u0435", strict=True))
 
 
 def fold(text: str) -> str:
-    """Return `text` without differences of case, width or Unicode composition."""
+    """Return `text` in lower case and in one Unicode form (NFKC), so that equal texts compare equal."""
     if text.isascii():
         return text.lower()
     return _normalize(text).casefold().replace("i\u0307", "i")
 
 
 def plain(text: str) -> str:
-    """Return `text` folded, and without the accents that people leave out."""
+    """Return `text` folded and without accents, which people often leave out."""
     text = fold(text)
-    return text if text.isascii() else text.translate(_UNACCENTED)
+    if text.isascii():
+        return text
+    return text.translate(_UNACCENTED)
 
 
 def _normalize(text: str) -> str:
@@ -104,12 +109,12 @@ def _normalize(text: str) -> str:
         return text
     from instroute.text.display import slice_text
 
-    # In slices, because a long run of combining marks takes quadratic time.
+    # Normalize in slices, because a long run of combining marks takes quadratic time.
     return "".join(unicodedata.normalize("NFKC", part) for part in slice_text(text, _SLICE, " "))
 
 
 def words(text: str) -> list[str]:
-    """Return the plain runs of letters and digits, with BREAK between clauses."""
+    """Return the words of `text`, in lower case and without accents, and with BREAK between its clauses."""
     text = plain(text)
     for end in _CLAUSE_ENDS:
         text = text.replace(end, f" {BREAK} ")
@@ -117,7 +122,7 @@ def words(text: str) -> list[str]:
 
 
 def stems(found: list[str]) -> list[str]:
-    """Return the stems of the words that carry meaning."""
+    """Return the stem of each word that is not a stop word."""
     is_ascii = "".join(found).isascii()
     if not is_ascii:
         found = _pair_unspaced_characters(found)
@@ -130,16 +135,16 @@ def stems(found: list[str]) -> list[str]:
 
 
 def _pair_unspaced_characters(found: list[str]) -> list[str]:
-    """Join each character of a script without spaces to the next, since one alone says little."""
+    """Join each character of a script such as Chinese to the next, since one character alone says little."""
     result: list[str] = []
-    previous = ""  # the word before, if it is such a character
+    previous = ""  # the previous word, if it is such a character
     for word in found:
         if len(word) != 1 or _SEPARATORS[ord(word)] != f" {word} ":
             result.append(word)
             previous = ""
             continue
         if previous and result[-1] == previous:
-            result.pop()  # it stood alone until now
+            result.pop()  # the pair replaces that single character
         result.append(previous + word)
         previous = word
     return result
@@ -151,10 +156,10 @@ def terms(text: str) -> list[str]:
 
 
 def pairs(found: list[str]) -> list[str]:
-    """Return each two neighbouring words, with a space between them."""
+    """Return each pair of neighbouring words, joined by a space."""
     return [f"{found[position - 1]} {found[position]}" for position in range(1, len(found))]
 
 
 def example_key(found: list[str]) -> str:
-    """Return the key among the phrases of an example with just these words. No keyword starts with it."""
+    """Return the key under which the index stores an example with these words. Its "=" sets it apart from keywords."""
     return "= " + " ".join([word for word in found if word != BREAK])
