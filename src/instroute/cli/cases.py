@@ -98,7 +98,7 @@ class Outcome(NamedTuple):
             if name in self.case.expect:
                 return True
             if name not in self.case.allow:
-                return False
+                break
         return False
 
     @property
@@ -188,13 +188,10 @@ def _held_out_routers(library: CompiledLibrary, cases: Sequence[Case]) -> dict[s
     asked = {normalize_prompt(case.prompt) for case in cases}
     examples = [normalize_prompt(case.prompt) for case in example_cases(library)]
     held_out = [prompt for prompt in examples if prompt in asked]
-    fold_count = min(_FOLDS, len(held_out))
-    routers = {}
-    for start in with_progress(range(fold_count), "Holding out examples"):
+    routers: dict[str, Router] = {}
+    for start in with_progress(range(min(_FOLDS, len(held_out))), "Holding out examples"):
         fold = set(held_out[start::_FOLDS])  # a file's examples are neighbours, so they go to different folds
-        router = library.router_without_examples(fold)
-        for prompt in fold:
-            routers[prompt] = router
+        routers |= dict.fromkeys(fold, library.router_without_examples(fold))
     return routers
 
 

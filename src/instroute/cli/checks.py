@@ -160,7 +160,7 @@ def _oversized_files(library: CompiledLibrary) -> Iterator[Fault]:
             continue
         reply = pack(Plan(selected=[entry]), {}, Context(), max_tokens, DEFAULT_CAP)
         if not any(delivery.form == "whole" for delivery in reply.deliveries):
-            limits = f"a reply holds {max_tokens:,} tokens (max_tokens) and {DEFAULT_CAP.limit:,} characters"
+            limits = f"a reply has room for {max_tokens:,} tokens (max_tokens) and {DEFAULT_CAP.limit:,} characters"
             problem = f"is too large to send whole: it has {entry.tokens:,} tokens, and {limits}"
             yield Fault(library.shown_path(instruction), 1, f"{problem}. Split it by topic.")
 

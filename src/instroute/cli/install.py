@@ -32,7 +32,7 @@ def make_command(name: str, plan: Planner, summary: str, *, needs_host: bool = T
     def command(host: str | None, user: bool, shared: bool, dry_run: bool, as_json: bool) -> None:
         scope = _scope(user, shared)
         root = Path(find_root(Path.cwd()))
-        for each in [host] if host else _hosts_with_the_hook(root, as_json):
+        for each in _hosts(host, root, as_json):
             change = plan(root, host_setup(each), scope)
             if not dry_run:
                 apply_changes([change])
@@ -44,7 +44,10 @@ def make_command(name: str, plan: Planner, summary: str, *, needs_host: bool = T
     return command
 
 
-def _hosts_with_the_hook(root: Path, as_json: bool) -> list[str]:
+def _hosts(given: str | None, root: Path, as_json: bool) -> list[str]:
+    """Return the host that was given, or else each that has the hook."""
+    if given:
+        return [given]
     if as_json:
         raise click.UsageError("--json reports on one agent, so give --host too.")
     hosts = [name for name, scopes in hook_scopes(root).items() if scopes]

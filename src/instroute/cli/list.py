@@ -53,13 +53,9 @@ def _as_json(inventory: Inventory) -> dict[str, object]:
 
 
 def _file_as_json(file: ListedFile) -> dict[str, object]:
-    return {
-        "name": file.name,
-        "path": file.path,
-        "library": file.library,
-        "tokens": file.tokens,
-        **file.triggers,
-    }
+    fields = file._asdict()
+    del fields["triggers"]
+    return fields | file.triggers
 
 
 def _report(inventory: Inventory, folder: str) -> None:

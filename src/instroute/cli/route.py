@@ -22,6 +22,7 @@ from instroute.terminal import (
 from instroute.text.tokens import ENCODING
 
 _MAX_EXPLAINED = 10
+_JSON_KEYS = ("names", "reason", "pointers", "text", "tokens", "library_tokens", "moved_tokens", "sent", "keywords")
 
 
 @click.command("route", epilog=examples('route "commit this"', 'route --explain "why is the build slow?"'))
@@ -56,17 +57,7 @@ def command(
 
 
 def _as_json(routed: Routed, explain: bool) -> dict[str, object]:
-    report: dict[str, object] = {
-        "names": routed.names,
-        "reason": routed.reason,
-        "pointers": routed.pointers,
-        "text": routed.text,
-        "tokens": routed.tokens,
-        "library_tokens": routed.library_tokens,
-        "moved_tokens": routed.moved_tokens,
-        "sent": routed.sent,
-        "keywords": routed.keywords,
-    }
+    report = {key: getattr(routed, key) for key in _JSON_KEYS}
     if explain:
         report["candidates"] = [candidate._asdict() for candidate in routed.candidates]
     report["encoding"] = ENCODING

@@ -79,8 +79,10 @@ def _keymap_gains_only(key: str, prompt: str, before: str, after: str) -> bool:
 def _keymap_values(text: str) -> list[tuple[str, str, str]]:
     """Return a row of entry, trigger key and value for each single value in a keymap."""
     node = parse_yaml(with_plain_lines(text), "")
+    if not node:
+        return []
     values = []
-    for key, _, entry in items(node) if node else []:
+    for key, _, entry in items(node):
         triggers = plain(entry)
         if not isinstance(triggers, dict):
             triggers = {"keywords": triggers}
@@ -128,7 +130,7 @@ def _newline_of(text: str) -> str:
 def _quoted(text: str) -> str:
     """Return `text` as a quoted YAML string: JSON, with escapes for the characters that YAML does not accept."""
     quoted = json.dumps(text, ensure_ascii=False)
-    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)
+    return quoted.translate({ord(char): f"\\U{ord(char):08x}" for char in quoted if not char.isprintable()})
 
 
 def _with_example(mapping: str, prompt: str, newline: str, indent: str = "") -> str:

@@ -143,6 +143,8 @@ def _bind(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
         name = next((name for name in _PARAMETERS if name.startswith(start.lower())), start.lower())
         if name in ("rf", "fr"):  # not PowerShell, but agents write it out of habit
             named |= {"recurse": "", "force": ""}
+        elif not colon and name not in _SWITCHES.split():
+            named[name] = next(remaining, "")
         elif value.lower() != "$false":
-            named[name] = value if colon or name in _SWITCHES.split() else next(remaining, "")
+            named[name] = value
     return named, positional

@@ -67,14 +67,11 @@ def inflections(word: str) -> frozenset[str]:
     if word in STOP_WORDS or len(word) < 2 or not (word.isascii() and word.isalpha()):
         return frozenset([word])
     forms: set[str] = set()
-    for spelling in _spellings(word):
+    other_spellings = [pattern.sub(replacement, word) for pattern, replacement in _SPELLINGS]
+    for spelling in {word, *other_spellings}:
         for base in _bases(spelling):
             forms.update(_forms(base))
     return frozenset(forms - STOP_WORDS - _UNINFLECTED) | {word}
-
-
-def _spellings(word: str) -> set[str]:
-    return {word} | {pattern.sub(replacement, word) for pattern, replacement in _SPELLINGS}
 
 
 def _bases(word: str) -> list[str]:

@@ -104,14 +104,12 @@ def is_only_framing(text: str) -> bool:
     if first_paragraph.partition("\n")[0].endswith(_EXPLAINED_HEADER):
         text = rest
     lines = [line.strip() for line in text.split("\n")]
-    return all(_is_header(line) or _is_footer(line) for line in lines if line)
+    return all(_is_framing(line) for line in lines if line)
 
 
-def _is_header(line: str) -> bool:
+def _is_framing(line: str) -> bool:
+    if line.startswith(_FOOTERS) or _PEER_WARNING in line:
+        return True
     if line.startswith("[") and line.find("]") == len(line) - 1:
         return any(word in line.lower() for word in _HEADER_WORDS)
     return line.startswith(_PEER_HEADERS) and line.endswith(":")
-
-
-def _is_footer(line: str) -> bool:
-    return line.startswith(_FOOTERS) or _PEER_WARNING in line

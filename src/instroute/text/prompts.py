@@ -158,7 +158,9 @@ def _find_block(text: str, tag: str) -> int:
     first = start = _find_opening_tag(text, tag, 0)
     while start > 0 and text[start - 1] != "\n":
         start = _find_opening_tag(text, tag, start + 1)
-    return first if start < 0 else start
+    if start < 0:
+        return first
+    return start
 
 
 def _without_fences(lines: list[str]) -> list[str]:
