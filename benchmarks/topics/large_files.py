@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.timing import Process
-from instroute.plugins.summarize.api import MAX_BYTES
+from instroute.plugins.summarize.render import MAX_BYTES
 from tests.hosts.installation import bare_environment
 
 RARE_ERROR = "ERROR ledger checksum mismatch"

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from instroute.plugins.history.api import trim as trim
     from instroute.plugins.history.assemble import assemble as assemble
     from instroute.plugins.memory.api import Memory as Memory
-    from instroute.plugins.summarize.api import summarize as summarize
+    from instroute.plugins.summarize.summary import summarize as summarize
     from instroute.routing.plugin_access import Plugins as Plugins
     from instroute.routing.router import Conversation as Conversation
     from instroute.routing.router import Routed as Routed
@@ -51,7 +51,7 @@ _HOMES = {
     "Trimmed": "contract.results",
     "assemble": "plugins.history.assemble",
     "hookimpl": "contract.hookspecs",
-    "summarize": "plugins.summarize.api",
+    "summarize": "plugins.summarize.summary",
     "trim": "plugins.history.api",
 }
 __all__ = list(_HOMES)

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import tomllib
 from itertools import islice, product
 from pathlib import Path
 
@@ -296,6 +297,20 @@ def test_the_lines_of_a_yaml_key_hold_its_value(data):
     text = yaml.safe_dump(data, sort_keys=False)
     for part, key in zip(outline("a.yaml", text).parts, data, strict=True):
         assert yaml.safe_load("\n".join(text.split("\n")[part.start - 1 : part.end])) == {key: data[key]}
+
+
+TOML_VALUES = st.recursive(
+    st.sampled_from(["1", '"]\\"#"', "'[\\'", '"""\n[x]\n\\""" "\n""""', "'''\n{'' #\n''''", "{a = [1]}"]),
+    lambda inner: st.lists(inner, max_size=3).map(lambda items: "[ # ]'\n" + ",\n".join(items) + "]"),
+    max_leaves=6,
+)
+
+
+@given(st.lists(TOML_VALUES, min_size=1, max_size=6))
+def test_the_lines_of_a_toml_key_have_its_value(values):
+    text = "".join(f'k{number} = {value} # "[\n\n' for number, value in enumerate(values))
+    for part, (key, value) in zip(outline("a.toml", text).parts, tomllib.loads(text).items(), strict=True):
+        assert tomllib.loads("\n".join(text.split("\n")[part.start - 1 : part.end])) == {key: value}
 
 
 @given(st.lists(st.text('ab,"\n', min_size=1), min_size=1, max_size=30))

@@ -1,11 +1,13 @@
-"""Maps of large files. The hook loads this module, so each function imports its own work when it is called."""
+"""The summarize plugin answers a read of a large file with a map of it.
+
+The hook and `instroute --help` load this module, so each function imports what it needs when it is called.
+"""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from instroute import AddContext, Decline, Event, On, Session, Settings, hookimpl
-from instroute.plugins.summarize.settings import min_bytes
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 
 @hookimpl
 def instroute_subscribe(settings: Settings) -> list[On]:
+    from instroute.plugins.summarize.large_reads import min_bytes
+
     size = min_bytes(settings)
     return [
         On("after_tool", "read", size),
@@ -28,7 +32,7 @@ def instroute_subscribe(settings: Settings) -> list[On]:
 
 @hookimpl
 def instroute_tool_result(event: Event, session: Session) -> str | None:
-    from instroute.plugins.summarize.reads import answer_read
+    from instroute.plugins.summarize.large_reads import answer_read
 
     tool = event.tool
     if tool is None or tool.kind != "read":
@@ -38,7 +42,7 @@ def instroute_tool_result(event: Event, session: Session) -> str | None:
 
 @hookimpl
 def instroute_event(event: Event, session: Session) -> AddContext | Decline | None:
-    from instroute.plugins.summarize.reads import answer_read, check_shell, check_write
+    from instroute.plugins.summarize.large_reads import answer_read, check_shell, check_write
 
     tool = event.tool
     if tool is None:
@@ -57,7 +61,7 @@ def instroute_event(event: Event, session: Session) -> AddContext | Decline | No
 
 @hookimpl(trylast=True)
 def instroute_outline(path: Path, text: str) -> Outline:
-    from instroute.plugins.summarize.outlines import builtin_outline
+    from instroute.plugins.summarize.summary import builtin_outline
 
     return builtin_outline(path, text)
 

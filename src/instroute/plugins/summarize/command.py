@@ -11,7 +11,7 @@ from instroute.terminal import SAVING_TOKENS, examples, exit_on, json_option, li
 from instroute.text.tokens import ENCODING
 
 if TYPE_CHECKING:
-    from instroute.plugins.summarize.api import Summary
+    from instroute.plugins.summarize.summary import Summary
 
 
 @listed_under(SAVING_TOKENS)
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @json_option
 def command(files: tuple[str, ...], budget: int | None, query: str | None, as_json: bool) -> None:
     """Print a map of each file: what is in it, and on which lines."""
-    from instroute.plugins.summarize.api import summarize  # `instroute --help` need not wait for this
+    from instroute.plugins.summarize.summary import summarize  # `instroute --help` need not wait for this
 
     maps = []
     faults: list[Fault] = []

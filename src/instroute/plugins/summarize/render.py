@@ -1,4 +1,4 @@
-"""Turning an outline into a map that fits a budget."""
+"""Renders an outline as the largest map that fits a token budget."""
 
 from __future__ import annotations
 
@@ -7,21 +7,22 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from instroute import InstrouteError, Outline
-from instroute.plugins.summarize.growing_map import GrowingMap
-from instroute.plugins.summarize.layout import flatten
-from instroute.text.display import one_line
+from instroute.plugins.summarize.growing_map import GrowingMap, flatten
+from instroute.text.display import counted, one_line
 from instroute.text.estimate import estimate_tokens
 from instroute.text.tokens import count_tokens
 
 if TYPE_CHECKING:
-    from instroute.plugins.summarize.matches import QueryMatches
+    from instroute.plugins.summarize.query_matches import QueryMatches
 
 TokenCounter = Callable[[str], int]
+
+MAX_BYTES = 10_000_000  # a larger file gets no map, since making one would keep the agent waiting
 
 # The sizes of a map that is given no budget, in estimated tokens.
 _DEFAULT_SHARE_OF_FILE = 0.05
 _SMALL_FILE_ALLOWANCE = 400
-_PROSE_HEADINGS_ALLOWANCE = 4000  # where that is more than the share
+_PROSE_HEADINGS_ALLOWANCE = 4000  # applies if it is more than the share of the file
 _MATCHES_ALLOWANCE = 8000
 
 _STEPS_OF_A_TINY_MAP = 3
@@ -44,7 +45,8 @@ def render(
     A budget too small for the heading raises InstrouteError.
     Without a budget, every part of code or data is named, and `count` is not called.
     """
-    file_map = GrowingMap(_heading(outline, text, name), outline.kind, flatten(outline.parts))
+    heading = one_line(f"{name}: {outline.title}, {counted(count_lines(text), 'line')}")
+    file_map = GrowingMap(heading, outline.kind, flatten(outline.parts))
     matches = _matches_for(query, file_map, text)
     if budget is None:
         return file_map.show(_default_steps(file_map, text)) + _default_excerpt(matches)
@@ -55,7 +57,7 @@ def render(
     excerpt = _excerpt_within(budget * query_share, matches, shortest_map, count)
     needed = count(shortest_map + excerpt)
     if needed > budget:
-        raise InstrouteError(f"a budget of {budget} tokens holds no map. Give at least {needed}.", name)
+        raise InstrouteError(f"a budget of {budget} tokens fits no map. Give at least {needed}.", name)
 
     def grown_by(steps: int) -> str:
         return file_map.show(fewest_steps + steps) + excerpt
@@ -72,27 +74,21 @@ def count_lines(text: str) -> int:
     return line_feeds
 
 
-def _heading(outline: Outline, text: str, name: str) -> str:
-    lines = count_lines(text)
-    unit = "line" if lines == 1 else "lines"
-    return one_line(f"{name}: {outline.title}, {lines:,} {unit}")
-
-
 def _matches_for(query: str | None, file_map: GrowingMap, text: str) -> QueryMatches | None:
     if query is None or not query.strip():
         return None
 
-    from instroute.plugins.summarize.matches import find_matches  # only a query needs the stemmer
+    from instroute.plugins.summarize.query_matches import find_matches  # only a query needs the stemmer
 
     if file_map.kind == "log":
-        # A log's part stands for scattered lines, so its range is no passage to show.
+        # A part of a log stands for many scattered lines, so only the matching lines are shown.
         return find_matches(query, text, parts=[])
     return find_matches(query, text, [nested.part for nested in file_map.parts])
 
 
 def _default_steps(file_map: GrowingMap, text: str) -> int:
-    """Return the size of a map that is given no budget."""
-    labels = file_map.label_count
+    """Return the number of steps to show when there is no budget."""
+    labels = len(file_map.parts)
     if file_map.kind == "code":
         return labels
 
@@ -105,19 +101,19 @@ def _default_steps(file_map: GrowingMap, text: str) -> int:
     def with_details(details: int) -> str:
         return file_map.show(labels + details)
 
-    return labels + _most_that_fit(with_details, file_map.detail_count, allowance, estimate_tokens)
+    return labels + _most_that_fit(with_details, file_map.total_steps - labels, allowance, estimate_tokens)
 
 
 def _default_excerpt(matches: QueryMatches | None) -> str:
     """Return the best match whole, and the others as far as the allowance goes."""
     if matches is None:
         return ""
-    lines = _most_that_fit(matches.show, matches.line_count, _MATCHES_ALLOWANCE, estimate_tokens)
+    lines = _most_that_fit(matches.show, len(matches.line_numbers), _MATCHES_ALLOWANCE, estimate_tokens)
     return matches.show(max(lines, matches.best_passage_length))
 
 
 def _steps_of_shortest_map(file_map: GrowingMap, count: TokenCounter) -> int:
-    """Return 0, unless a tiny map is shorter than a bare heading with its note on what is left out."""
+    """Return the steps of the shortest map. That is 0, unless the parts are shorter than the "left out" note."""
     steps = min(file_map.total_steps, _STEPS_OF_A_TINY_MAP)
     if count(file_map.show(steps)) < count(file_map.show(0)):
         return steps
@@ -132,7 +128,7 @@ def _excerpt_within(budget: float, matches: QueryMatches | None, map_text: str, 
     def with_lines(lines: int) -> str:
         return map_text + matches.show(lines)
 
-    return matches.show(_most_that_fit(with_lines, matches.line_count, budget, count))
+    return matches.show(_most_that_fit(with_lines, len(matches.line_numbers), budget, count))
 
 
 def _most_that_fit(show: Callable[[int], str], limit: int, budget: float, count: TokenCounter) -> int:

@@ -1,22 +1,57 @@
-"""The definitions of C and C++, where a name lies at the bottom of nested declarators."""
+"""Names the definitions of C and C++, and first removes the macros that would confuse their grammars."""
 
 from __future__ import annotations
 
 import re
 from typing import TYPE_CHECKING
 
-from instroute.plugins.summarize.code.c_macros import simplify_macros
-from instroute.plugins.summarize.code.language import Language
-from instroute.plugins.summarize.code.nodes import NameRule, by_name_field, field_text, has_type, node_text
+from instroute.plugins.summarize.code.language import Language, NameRule, by_name_field, field_text, has_type, node_text
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
 
 _NAME_FROM_MACRO = (
     rb"^(?:static |int )?([A-Z][A-Z0-9_]+\([^()]*\))\s*$"  # TEST(Stack, Grows)
     rb"|\b([A-Z][A-Z0-9_]+\(\w+\))\s*\("  # NS(open)(int fd)
 )
 _LONGEST_SIGNATURE = 300
+
+
+_MACRO = rb"(?:[A-Z][A-Z0-9]*_[A-Z0-9_]+|_+[A-Z][A-Z0-9_]+)"
+_ARGUMENTS = rb"(?:\([^()\n]*\))?"
+_NESTED_ARGUMENTS = rb"(?: ?\((?:[^()\n]|\([^()\n]*\))*\))?"
+
+# Macros that stand for an attribute or for nothing. Of each match, only the first group is kept.
+_MACROS_TO_REMOVE = [
+    # class API Name {
+    rb"((?:class|struct) +)[A-Z_][A-Z0-9_]+" + _ARGUMENTS + rb" +(?=(?!final\b)\w+\s*(?:final\s*)?[:{])",
+    # BEGIN_NAMESPACE, alone between declarations
+    rb"(\n[ \t]*)" + _MACRO + rb"(?=[ \t]*\r?\n(?!\s{0,200}[,)}=|{]|\s{0,200}\w+ ?\())",
+    # API int name(
+    rb"(\n[ \t]*(?:(?:static|inline|extern|virtual) )*)" + _MACRO + _ARGUMENTS + rb" (?=\w[\w:<>]*[ *&]+[\w~])",
+    # explicit CONSTEXPR_20 Name(
+    rb"(explicit )" + _MACRO + rb" (?=\w)",
+    # name() const NOEXCEPT;
+    (
+        rb"(\)(?: const)?\s{1,80})(?:"
+        + _MACRO
+        + rb"|__(?:nonnull|wur|attr\w+))"
+        + _NESTED_ARGUMENTS
+        + rb"(?=\s{0,80}[;{]| __)"
+    ),
+    # The braces of `extern "C"`, each inside its own #ifdef
+    rb'(__cplusplus\)?[ \t]*\r?\n)[ \t]*(?:extern "C" ?\{|\})(?=[^\n{}]*\n#[ \t]*endif)',
+]
+_BEFORE_MACRO_WITH_BODY = rb"(?m)^(?=[A-Z][A-Z0-9_]+\([\w, ]*\)\s{0,4}\{)"
+
+
+def _simplify_macros(source: bytes) -> bytes:
+    """Rewrite the macros that cause syntax errors, since the grammars do not expand them."""
+    for pattern in _MACROS_TO_REMOVE:
+        source = re.sub(pattern, rb"\1", source)
+    # To the C grammar, `METHOD(List, push) {` is a function only if it has a type.
+    return re.sub(_BEFORE_MACRO_WITH_BODY, b"int ", source)
 
 
 def _declarators(node: Node) -> list[Node]:
@@ -35,7 +70,7 @@ def _inner_declarator(declarator: Node) -> Node | None:
     inner = declarator.child_by_field_name("declarator")
     if inner is not None:
         return inner
-    # Parentheses and references hold theirs in no field.
+    # In parentheses or a reference, the inner declarator is a child without a field name.
     for child in declarator.named_children:
         if child.type.endswith(("declarator", "identifier", "name")):
             return child
@@ -115,7 +150,7 @@ C = Language(
     "tree_sitter_c.language",
     _DEFINITIONS,
     _VALUES,
-    prepare=simplify_macros,
+    prepare=_simplify_macros,
 )
 CPP = Language(
     "C++",
@@ -123,5 +158,5 @@ CPP = Language(
     _DEFINITIONS,
     _VALUES,
     wrappers=("template_declaration",),
-    prepare=simplify_macros,
+    prepare=_simplify_macros,
 )

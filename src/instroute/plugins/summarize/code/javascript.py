@@ -1,27 +1,22 @@
-"""The definitions of JavaScript and TypeScript, where most functions are named by what they are assigned to."""
+"""Names the definitions of JavaScript and TypeScript. Most functions take the name that they are assigned to."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from instroute.plugins.summarize.code.language import Language
-from instroute.plugins.summarize.code.nodes import NameRule, by_name_field, field_text, has_type, node_text
+from instroute.plugins.summarize.code.language import Language, NameRule, by_name_field, field_text, has_type, node_text
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-class _AssignmentFields(NamedTuple):
-    target: str
-    value: str
-
-
+# Each type of assignment, with the fields of its target and its value.
 _ASSIGNMENTS = {
-    "variable_declarator": _AssignmentFields("name", "value"),
-    "assignment_expression": _AssignmentFields("left", "right"),
-    "pair": _AssignmentFields("key", "value"),
-    "field_definition": _AssignmentFields("property", "value"),
-    "public_field_definition": _AssignmentFields("name", "value"),
+    "variable_declarator": ("name", "value"),
+    "assignment_expression": ("left", "right"),
+    "pair": ("key", "value"),
+    "field_definition": ("property", "value"),
+    "public_field_definition": ("name", "value"),
 }
 _FUNCTION_EXPRESSIONS = {"function_expression", "arrow_function", "generator_function", "class"}
 _TEST_FUNCTIONS = {"describe", "context", "suite", "it", "test"}
@@ -29,11 +24,11 @@ _TEST_FUNCTIONS = {"describe", "context", "suite", "it", "test"}
 
 def _assigned_function_name(node: Node) -> str | None:
     """Name an assignment by its target, if its value is a function."""
-    fields = _ASSIGNMENTS[node.type]
-    value = node.child_by_field_name(fields.value)
+    target_field, value_field = _ASSIGNMENTS[node.type]
+    value = node.child_by_field_name(value_field)
     if value is None or value.type not in _FUNCTION_EXPRESSIONS:
         return None
-    return field_text(node, fields.target).replace(".prototype.", ".")
+    return field_text(node, target_field).replace(".prototype.", ".")
 
 
 def _function_expression_name(node: Node) -> str | None:
@@ -41,7 +36,8 @@ def _function_expression_name(node: Node) -> str | None:
     name = field_text(node, "name")
     parent = node.parent
     if parent is not None and parent.type in _ASSIGNMENTS:
-        target = field_text(parent, _ASSIGNMENTS[parent.type].target)
+        target_field, _ = _ASSIGNMENTS[parent.type]
+        target = field_text(parent, target_field)
         if target.rpartition(".")[2] == name:
             return None
     if not name and has_type(parent, "export_statement"):
@@ -64,7 +60,7 @@ def _test_block_name(node: Node) -> str | None:
 
 
 def _declarator_name(node: Node) -> str | None:
-    """Name a variable that is exported or holds a function."""
+    """Name a variable that is exported, or whose value is a function."""
     declaration = node.parent
     if declaration is not None and has_type(declaration.parent, "export_statement"):
         return _variable_name(node)

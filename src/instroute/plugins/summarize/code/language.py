@@ -1,18 +1,23 @@
-"""Finding definitions with a tree-sitter grammar and a table."""
+"""`Language` finds the definitions in source code, with a tree-sitter grammar and tables of node types.
+
+The functions at the end help to write those tables.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import re
+import sys
+from collections.abc import Callable, Container, Iterator, Mapping
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from instroute import InstrouteError, Outline, Part
-from instroute.plugins.summarize.code.grouping import group_methods
-from instroute.plugins.summarize.code.nodes import NameRule, descendants, field_text, last_line_of_code, line_count
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
 
 _MAX_BYTES = 1_500_000
 _MAX_PUNCTUATION = 300_000  # each mark can cost the syntax tree 800 bytes, so size alone does not bound the memory
@@ -21,13 +26,16 @@ _MAX_DEFINITIONS_PER_LINE = 2
 _DEFINITIONS_ALWAYS_ALLOWED = 100
 _SHORTEST_NAMED_VALUE = 8  # lines
 
-# A definition whose node type holds none of these is taken for a function, whose variables are local.
+# A definition whose node type contains none of these counts as a function, whose variables are local.
 _NAMESPACE_TYPE_WORDS = ("class", "module", "namespace", "mod_", "impl_", "interface")
+_SHORTEST_GROUP = 4
+_OWNER_PREFIX = re.compile(r"(?:[\w$]+(?:\.|::))+(?=[\w$~])")
+# Either the field that has a node's name, or a function that returns the name (None if the node defines nothing).
+NameRule = str | Callable[["Node"], str | None]
 
 
 class _Definition(NamedTuple):
     part: Part
-    depth: int
     end_byte: int
     has_local_variables: bool
 
@@ -37,7 +45,7 @@ class Language:
 
     name: shown in the map's heading.
     grammar: names the function that gives the tree-sitter grammar, such as "tree_sitter_lua.language".
-    definitions: maps a type of node to the field that holds its name, or to a function that returns the name,
+    definitions: maps a type of node to the field that has its name, or to a function that returns the name,
         or None if the node defines nothing.
     values: the same for variables and other statements, which count only if long and outside any function.
     wrappers: types of node whose lines belong to the definition inside.
@@ -65,12 +73,15 @@ class Language:
         source = text.encode(errors="replace")
         _refuse_if_too_large(path, source)
         root = self._parse(self._prepare(source))
-        definitions = self._find_definitions(root)
+        whole_file = Part("", 0, 0)
+        definitions = self._add_definitions(root, whole_file)
         _refuse_if_minified(path, source, len(definitions))
+        for part in [whole_file, *definitions]:
+            part.children = _group_methods(part.children)
         title = self.name
         if root.has_error:
             title += " (some of it did not parse)"
-        return Outline("code", title, _nest(definitions))
+        return Outline("code", title, whole_file.children)
 
     def _parse(self, source: bytes) -> Node:
         import tree_sitter  # files that are not code need not wait for this
@@ -80,26 +91,23 @@ class Language:
         parser = tree_sitter.Parser(tree_sitter.Language(load_grammar()))
         return parser.parse(source).root_node
 
-    def _find_definitions(self, root: Node) -> list[_Definition]:
-        """Return every definition, each before those inside it."""
-        definitions = []
-        enclosing: list[_Definition] = []
-        for node in descendants(root, {*self._definitions, *self._values}):
-            while enclosing and enclosing[-1].end_byte <= node.start_byte:
+    def _add_definitions(self, root: Node, whole_file: Part) -> list[Part]:
+        """Nest a part for each definition under `whole_file`. Return all of them in one list."""
+        parts = []
+        enclosing = [_Definition(whole_file, sys.maxsize, has_local_variables=False)]
+        for node in _descendants(root, {*self._definitions, *self._values}):
+            while enclosing[-1].end_byte <= node.start_byte:
                 enclosing.pop()
-            in_function = bool(enclosing) and enclosing[-1].has_local_variables
+            in_function = enclosing[-1].has_local_variables
             name = self._name_of(node, in_function)
             if not name:
                 continue
-            definition = _Definition(
-                part=self._part_for(node, name),
-                depth=len(enclosing),
-                end_byte=node.end_byte,
-                has_local_variables=in_function or not _is_namespace(node),
-            )
-            definitions.append(definition)
-            enclosing.append(definition)
-        return definitions
+            start = self._with_wrapper(node).start_point[0] + 1
+            part = Part(name, start, max(start, _last_line_of_code(node)))
+            parts.append(part)
+            enclosing[-1].part.children.append(part)
+            enclosing.append(_Definition(part, node.end_byte, in_function or not _is_namespace(node)))
+        return parts
 
     def _name_of(self, node: Node, in_function: bool) -> str | None:
         name = _apply_rule(self._definitions, node)
@@ -109,14 +117,9 @@ class Language:
             return None
         return _apply_rule(self._values, node)
 
-    def _part_for(self, node: Node, name: str) -> Part:
-        start = self._with_wrapper(node).start_point[0] + 1
-        end = max(start, last_line_of_code(node))
-        return Part(name, start, end)
-
     def _with_wrapper(self, node: Node) -> Node:
         if not self._wrappers:
-            return node  # tree-sitter finds a parent by a search from the root
+            return node  # finding a parent is slow, since tree-sitter searches from the root
         parent = node.parent
         if parent is not None and parent.type in self._wrappers:
             return parent
@@ -150,13 +153,82 @@ def _is_namespace(node: Node) -> bool:
     return any(word in node_type for word in _NAMESPACE_TYPE_WORDS)
 
 
-def _nest(definitions: list[_Definition]) -> list[Part]:
-    """Return the top-level parts, with the others as their descendants."""
-    # Going backwards, a definition comes right after its children. Recursion would overflow on deep code.
-    waiting_by_depth: dict[int, list[Part]] = {}
-    for definition in reversed(definitions):
-        children = waiting_by_depth.pop(definition.depth + 1, [])
-        definition.part.children.extend(group_methods(children[::-1]))
-        waiting_by_depth.setdefault(definition.depth, []).append(definition.part)
-    top_level = waiting_by_depth.get(0, [])
-    return group_methods(top_level[::-1])
+def _descendants(root: Node, node_types: Container[str]) -> Iterator[Node]:
+    """Yield the nodes of these types in the source's order, each before those inside it.
+
+    A tree-sitter query would take longer to compile than this walk takes.
+    """
+    stack = root.named_children[::-1]
+    while stack:
+        node = stack.pop()
+        if node.type in node_types:
+            yield node
+        stack += node.named_children[::-1]
+
+
+def _last_line_of_code(node: Node) -> int:
+    """Return the node's last line of code. Grammars may count trailing comments and a line end as part of it."""
+    while node.child_count:
+        child = _last_child_of_code(node)
+        if child is None or child.start_byte == child.end_byte:
+            break
+        node = child
+    row, column = node.end_point
+    if column == 0:
+        return row
+    return row + 1
+
+
+def _last_child_of_code(node: Node) -> Node | None:
+    for child in reversed(node.children):
+        if child.type != "comment" and not child.is_missing:
+            return child
+    return None
+
+
+def _group_methods(siblings: list[Part]) -> list[Part]:
+    """Put each run of methods such as `Stack.push` under one `Stack.*`, so that the type is named only once."""
+    if len(siblings) < _SHORTEST_GROUP:
+        return siblings
+    grouped = []
+    for prefix, group in groupby(siblings, _owner_prefix):
+        run = list(group)
+        if prefix and len(run) >= _SHORTEST_GROUP:
+            for method in run:
+                method.label = method.label.removeprefix(prefix)
+            grouped.append(Part(prefix + "*", run[0].start, run[-1].end, run))
+        else:
+            grouped += run
+    return grouped
+
+
+def _owner_prefix(part: Part) -> str:
+    """Return "Stack." for `Stack.push`, and nothing for a plain name."""
+    match = _OWNER_PREFIX.match(part.label)
+    if match is None:
+        return ""
+    return match[0]
+
+
+def by_name_field(node_types: str) -> dict[str, NameRule]:
+    """Return the rules for types of node that have a `name` field. Spaces separate the types."""
+    return dict.fromkeys(node_types.split(), "name")
+
+
+def node_text(node: Node | None) -> str:
+    """Return the node's source on one line."""
+    if node is None or node.text is None:
+        return ""
+    return " ".join(node.text.decode(errors="replace").split())
+
+
+def field_text(node: Node, field: str) -> str:
+    return node_text(node.child_by_field_name(field))
+
+
+def has_type(node: Node | None, node_type: str) -> bool:
+    return node is not None and node.type == node_type
+
+
+def line_count(node: Node) -> int:
+    return node.end_point[0] - node.start_point[0] + 1

@@ -1,11 +1,10 @@
-"""Keeping an outline short: how many parts it may have, and sampling or folding the rest."""
+"""Keeps an outline short: clips its labels, limits the number of its parts, and samples or folds the rest."""
 
 import math
 from collections.abc import Sequence
 from typing import TypeVar
 
 from instroute import Part
-from instroute.plugins.summarize.formats.labels import clip
 
 Item = TypeVar("Item")
 
@@ -15,7 +14,7 @@ _MAX_PARTS = 200
 
 
 def part_budget(text: str) -> int:
-    """Return how many parts come to a few percent of `text`."""
+    """Return the number of parts that makes a map a few percent of the size of `text`."""
     parts = len(text) // _CHARACTERS_PER_PART
     return min(max(parts, _MIN_PARTS), _MAX_PARTS)
 
@@ -47,3 +46,12 @@ def _as_one_part(parts: Sequence[Part]) -> Part:
         return first
     label = f"{clip(first.label, 50)} … {clip(last.label, 50)} ({len(parts):,})"
     return Part(label, first.start, last.end)
+
+
+def clip(text: str, limit: int = 80) -> str:
+    """Return `text` on one line of at most `limit` characters."""
+    reach = limit * 8  # leaves room for indentation, without splitting all of a huge text
+    line = " ".join(text[:reach].split())
+    if len(line) <= limit and len(text) <= reach:
+        return line
+    return line[: limit - 1] + "…"

@@ -1,19 +1,22 @@
-"""Counting a log's lines by template, with work in Python for each kind of line, not for each line."""
+"""Counts a log's lines by template: their words, with the values that change masked.
+
+For speed, lines are first grouped by a cheap fingerprint, and only the first of each group is analysed.
+"""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import NamedTuple
 
-from instroute.plugins.summarize.formats.lines import Span, chunks
+from instroute.plugins.summarize.formats.line_offsets import Span, chunks
 from instroute.plugins.summarize.formats.log_lines import (
     Severity,
     may_be_an_error,
     message_of,
     severity_of,
     template_words,
+    traceback_above,
 )
-from instroute.plugins.summarize.formats.log_tracebacks import traceback_above
 
 _CHUNK = 1 << 18
 _MAX_KINDS = 15_000  # past this, only errors start new templates
@@ -32,20 +35,9 @@ class Template:
     count: int = 0
 
 
-class LogTemplates(NamedTuple):
-    templates: list[Template]
-    has_every_line: bool  # if not, counts are lower bounds
-    has_every_error: bool
+class LogTemplates:
+    """The `templates` of a log. If it has too many, some lines go uncounted, and at worst some errors too."""
 
-
-def count_templates(text: str) -> LogTemplates:
-    counter = _TemplateCounter(text)
-    for chunk in chunks(text, _CHUNK):
-        counter.count(chunk)
-    return LogTemplates(_merge_all(counter.templates()), counter.has_every_line, counter.has_every_error)
-
-
-class _TemplateCounter:
     def __init__(self, text: str) -> None:
         self.has_every_line = True
         self.has_every_error = True
@@ -53,12 +45,12 @@ class _TemplateCounter:
         self._next_line = 1
         self._by_fingerprint: dict[bytes, Template] = {}
         self._by_words: dict[tuple[Severity, tuple[str, ...]], Template] = {}
+        for chunk in chunks(text, _CHUNK):
+            self._count(chunk)
+        entries = [template for template in self._by_words.values() if template.severity != Severity.FRAME]
+        self.templates = _merge_by(entries, lambda template: (template.severity, len(template.words)))
 
-    def templates(self) -> list[Template]:
-        return list(self._by_words.values())
-
-    def count(self, chunk: Span) -> None:
-        """Count the lines of the next chunk."""
+    def _count(self, chunk: Span) -> None:
         if len(self._by_fingerprint) >= _MAX_KINDS:
             self.has_every_line = False
         text = self._text[chunk.start : chunk.end]
@@ -109,11 +101,11 @@ def _fingerprints(text: str) -> list[bytes]:
     return data.translate(None, _HEX_DIGITS).split(b"\n")
 
 
-def _merge_all(templates: list[Template]) -> list[Template]:
+def _merge_by(templates: list[Template], key: Callable[[Template], object]) -> list[Template]:
+    """Group `templates` by `key`, and merge within each group."""
     groups = defaultdict(list)
     for template in templates:
-        if template.severity != Severity.FRAME:
-            groups[template.severity, len(template.words)].append(template)
+        groups[key(template)].append(template)
     merged = []
     for group in groups.values():
         merged += _merge(group)
@@ -121,7 +113,7 @@ def _merge_all(templates: list[Template]) -> list[Template]:
 
 
 def _merge(group: list[Template]) -> list[Template]:
-    """Merge templates of one length where many differ in a few of their words, such as a user's name."""
+    """Merge templates of equal length into one, if many differ only in a few words, such as a user's name."""
     if len(group) < _MIN_VALUES_OF_A_VARIABLE:
         return group
     rows = [template.words for template in group]
@@ -131,14 +123,7 @@ def _merge(group: list[Template]) -> list[Template]:
     enough_values = max(_MIN_VALUES_OF_A_VARIABLE, len(group) // 20)
     if value_counts[steadiest] >= enough_values and len(varying) * 2 <= len(value_counts):
         return [_with_wildcards(group, varying)]
-
-    by_word = defaultdict(list)
-    for template in group:
-        by_word[template.words[steadiest]].append(template)
-    merged = []
-    for smaller_group in by_word.values():
-        merged += _merge(smaller_group)
-    return merged
+    return _merge_by(group, lambda template: template.words[steadiest])
 
 
 def _with_wildcards(group: list[Template], positions: list[int]) -> Template:

@@ -1,4 +1,4 @@
-"""TOML. `tomllib` gives values and error messages but no positions, so it gets one statement at a time."""
+"""Outlines TOML. `tomllib` gives values and errors but no positions, so it is given one statement at a time."""
 
 import re
 import tomllib
@@ -6,98 +6,82 @@ from itertools import islice
 from typing import NamedTuple
 
 from instroute import Outline
-from instroute.plugins.summarize.formats.lines import Lines, Span, line_end
-from instroute.plugins.summarize.formats.nodes import MAX_TEXT, Node
-from instroute.plugins.summarize.formats.stops import MAX_DEPTH, TOO_DEEP, Stop, parsed_lines, with_stop
-from instroute.plugins.summarize.formats.toml_statements import find_statements
-from instroute.plugins.summarize.formats.tree import outline_tree
+from instroute.plugins.summarize.formats.data_nodes import MAX_TEXT, Node
+from instroute.plugins.summarize.formats.data_outline import outline_tree
+from instroute.plugins.summarize.formats.line_offsets import Lines, Span, line_end
+from instroute.plugins.summarize.formats.parse_stops import MAX_DEPTH, TOO_DEEP, Stop, parsed_lines, with_stop
 
-_MAX_WORDS_AND_MARKS = 400_000  # each may take 300 bytes in the syntax tree
+_MAX_WORDS_AND_MARKS = 400_000  # bounds the time in `tomllib` and the number of nodes
 _WORD_OR_MARK = re.compile(r"\w+|\S")
 _KINDS = {dict: "object", list: "array", str: "string", bool: "boolean", int: "number", float: "number"}
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
 _KEY_PART_OR_COMMENT = re.compile(rf"({_KEY_PART})|#.*")
 _TOO_DEEP_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{MAX_DEPTH}}}")
+_STATEMENT_START = re.compile(r"^[^\S\n]*+[^\s#]", re.MULTILINE)
+_BASIC_STRING = r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{0,5}|"(?:[^"\\\n]++|\\.)*+"?'
+_LITERAL_STRING = r"'{3}(?:[^']++|'(?!''))*+'{0,5}|'[^'\n]*+'?"
+# Strings and comments are matched only to pass over the brackets and line ends inside them.
+_BRACKET_OR_LINE_END = re.compile(rf"{_BASIC_STRING}|{_LITERAL_STRING}|#.*|[\[\]{{}}\n]")
 _ERROR_POSITION = re.compile(r" \(at (?:line (?P<line>\d+), column (?P<column>\d+)|end of document)\)")
 
 
 class _OpenTable(NamedTuple):
-    name: str
+    prefix: str  # of the names of the tables inside it, such as "tool."
     node: Node
 
 
 def outline(text: str) -> Outline:
-    builder = _TomlTreeBuilder(text)
-    stop = builder.read()
+    root = Node("object", 0, len(text))
+    stop = _add_statements(text, root)
     lines = Lines(text)
-    return with_stop(outline_tree("TOML", builder.root, lines), lines, stop)
+    return with_stop(outline_tree("TOML", root, lines), lines, stop)
 
 
-class _TomlTreeBuilder:
-    def __init__(self, text: str) -> None:
-        self.root = Node("object", 0, len(text))
-        self._text = text
-        self._tables: list[_OpenTable] = []  # the one that takes assignments, after those that hold it
-
-    def read(self) -> Stop | None:
-        """Add each statement to `root`, and return where that ended early, if it did."""
-        rows = _parsed_rows(self._text)
-        length = len("\n".join(rows))
-        is_cut = length + 1 < len(self._text)
-        for span in find_statements(rows):
-            decoded = _decode(self._text[span.start : span.end], span.start)
-            if is_cut and span.end == length:
-                return _stop_at_cut(decoded, span.start, length - len(rows[-1]))
-            if isinstance(decoded, Stop):
-                return decoded
-            self._add_statement(decoded, span)
-        if is_cut:
-            return Stop(length + 1)
-        return None
-
-    def _add_statement(self, values: dict[str, object], span: Span) -> None:
-        statement = self._text[span.start : span.end].lstrip()
-        if statement.startswith("["):
-            self._open_table(statement, span.start)
+def _add_statements(text: str, root: Node) -> Stop | None:
+    """Add each header and assignment to `root`, and return a `Stop` if parsing ended early."""
+    parsed = _within_limits(text)
+    is_cut = len(parsed) + 1 < len(text)
+    tables = [_OpenTable("", root)]  # outermost first, so assignments go into the last
+    end = 0
+    while found := _STATEMENT_START.search(parsed, end):
+        start = found.start()
+        end = _statement_end(parsed, start)
+        statement = parsed[start : end + 1]  # with its line end, so that an error there gets a column
+        values = _decode(statement, start)
+        if is_cut and end == len(parsed):
+            return _stop_at_cut(values, start, parsed.rfind("\n") + 1)
+        if isinstance(values, Stop):
+            return values
+        if found[0].endswith("["):
+            _open_table(tables, statement.lstrip(), start)
         else:
-            for key, value in values.items():
-                self._current_table().add(_assignment_node(key, value, span))
-        for table in self._tables:
-            table.node.end = span.end
-
-    def _current_table(self) -> Node:
-        if self._tables:
-            return self._tables[-1].node
-        return self.root
-
-    def _open_table(self, header: str, start: int) -> None:
-        """Start a table. Tables nest as they do in the text, and neighbours under one `[[name]]` form an array."""
-        name = ".".join(filter(None, _KEY_PART_OR_COMMENT.findall(header)))
-        while self._tables and not name.startswith(self._tables[-1].name + "."):
-            self._tables.pop()
-        table = Node("object", start, start)
-        if header.startswith("[["):
-            self._open_array(name, start)
-        else:
-            table.key = f"[{name}]"
-        self._current_table().add(table)
-        self._tables.append(_OpenTable(name, table))
-
-    def _open_array(self, name: str, start: int) -> None:
-        parent = self._current_table()
-        key = f"[[{name}]]"
-        if not parent.members or parent.members[-1].key != key:
-            parent.add(Node("array", start, start, key=key))
-        self._tables.append(_OpenTable(name, parent.members[-1]))
+            tables[-1].node.add(_assignment_node(values, Span(start, end)))
+        for table in tables:
+            table.node.end = end
+    if is_cut:
+        return Stop(len(parsed) + 1)
+    return None
 
 
-def _parsed_rows(text: str) -> list[str]:
-    rows = parsed_lines(text)
-    parsed = "\n".join(rows)
+def _within_limits(text: str) -> str:
+    parsed = "\n".join(parsed_lines(text))
     excess = next(islice(_WORD_OR_MARK.finditer(parsed), _MAX_WORDS_AND_MARKS, None), None)
     if excess is None:
-        return rows
-    return parsed[: excess.start()].split("\n")
+        return parsed
+    return parsed[: excess.start()]
+
+
+def _statement_end(text: str, start: int) -> int:
+    """Return the offset of the first line end that is outside every string and bracket."""
+    depth = 0
+    for token in _BRACKET_OR_LINE_END.finditer(text, start):
+        if token[0] in ("[", "{"):
+            depth += 1
+        elif token[0] in ("]", "}"):
+            depth -= 1
+        elif token[0] == "\n" and depth <= 0:
+            return token.start()
+    return len(text)
 
 
 def _decode(statement: str, start: int) -> dict[str, object] | Stop:
@@ -112,16 +96,47 @@ def _decode(statement: str, start: int) -> dict[str, object] | Stop:
         return _locate_error(str(error), statement, start)
 
 
-def _stop_at_cut(decoded: dict[str, object] | Stop, start: int, last_row_start: int) -> Stop:
-    """Return the stop for the statement that a limit cuts. It counts as broken only if the cut is not the cause."""
-    if isinstance(decoded, Stop):
-        breaks_before_the_cut = start < decoded.offset < last_row_start
-        if breaks_before_the_cut or decoded.problem == TOO_DEEP:
-            return decoded
+def _locate_error(message: str, statement: str, start: int) -> Stop:
+    problem = _ERROR_POSITION.sub("", message)
+    position = _ERROR_POSITION.search(message)
+    if position is None or position["line"] is None:
+        return Stop(start, problem)
+    offset = 0
+    for _ in range(int(position["line"]) - 1):
+        offset = line_end(statement, offset)
+    return Stop(start + offset + int(position["column"]) - 1, problem)
+
+
+def _stop_at_cut(values: dict[str, object] | Stop, start: int, last_line_start: int) -> Stop:
+    """Return the stop for a statement that a size limit cuts. An error that the cut itself causes is not reported."""
+    if isinstance(values, Stop):
+        breaks_before_the_cut = start < values.offset < last_line_start
+        if breaks_before_the_cut or values.problem == TOO_DEEP:
+            return values
     return Stop(start)
 
 
-def _assignment_node(key: str, value: object, span: Span) -> Node:
+def _open_table(tables: list[_OpenTable], header: str, start: int) -> None:
+    """Start a table. Tables nest as they do in the text, and neighbours under one `[[name]]` form an array."""
+    name = ".".join(filter(None, _KEY_PART_OR_COMMENT.findall(header)))
+    while not name.startswith(tables[-1].prefix):
+        tables.pop()
+    parent = tables[-1].node
+    table = Node("object", start, start)
+    if header.startswith("[["):
+        key = f"[[{name}]]"
+        if not parent.members or parent.members[-1].key != key:
+            parent.add(Node("array", start, start, key=key))
+        parent = parent.members[-1]
+        tables.append(_OpenTable(f"{name}.", parent))
+    else:
+        table.key = f"[{name}]"
+    parent.add(table)
+    tables.append(_OpenTable(f"{name}.", table))
+
+
+def _assignment_node(values: dict[str, object], span: Span) -> Node:
+    key, value = values.popitem()
     while isinstance(value, dict) and len(value) == 1:  # a dotted key
         inner_key, value = value.popitem()
         key += f".{inner_key}"
@@ -129,7 +144,7 @@ def _assignment_node(key: str, value: object, span: Span) -> Node:
 
 
 def _value_node(key: str | None, value: object, span: Span, depth: int) -> Node:
-    """Return a node that spans its whole statement, as all the values inside it do."""
+    """Return the node of a value. Positions inside a statement are unknown, so it gets the statement's span."""
     kind = _KINDS.get(type(value), "date")
     node = Node(kind, span.start, span.end, key=key, members_have_lines=False)
     if depth > MAX_DEPTH:
@@ -149,14 +164,3 @@ def _scalar_text(value: object) -> str:
     if isinstance(value, int) and value.bit_length() > 1000:
         return hex(value)  # `str` refuses a very long number
     return str(value)
-
-
-def _locate_error(message: str, statement: str, start: int) -> Stop:
-    problem = _ERROR_POSITION.sub("", message)
-    position = _ERROR_POSITION.search(message)
-    if position is None or position["line"] is None:
-        return Stop(start, problem)
-    offset = 0
-    for _ in range(int(position["line"]) - 1):
-        offset = line_end(statement, offset)
-    return Stop(start + offset + int(position["column"]) - 1, problem)

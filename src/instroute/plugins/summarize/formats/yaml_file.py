@@ -1,4 +1,4 @@
-"""YAML from the parser's events alone: no tag is constructed, and no alias is expanded."""
+"""Outlines YAML from the parser's events alone, so no tag is constructed and no alias is expanded."""
 
 import re
 from dataclasses import dataclass
@@ -7,10 +7,10 @@ from typing import Any
 import yaml
 
 from instroute import Outline
-from instroute.plugins.summarize.formats.lines import Lines
-from instroute.plugins.summarize.formats.nodes import MAX_TEXT, Node
-from instroute.plugins.summarize.formats.stops import MAX_DEPTH, TOO_DEEP, Stop, with_stop
-from instroute.plugins.summarize.formats.tree import outline_tree
+from instroute.plugins.summarize.formats.data_nodes import MAX_TEXT, Node
+from instroute.plugins.summarize.formats.data_outline import outline_tree
+from instroute.plugins.summarize.formats.line_offsets import Lines
+from instroute.plugins.summarize.formats.parse_stops import MAX_DEPTH, TOO_DEEP, Stop, with_stop
 
 _MAX_EVENTS = 150_000  # each key and value is an event, and takes a node
 _Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -20,7 +20,7 @@ _PLAIN_KINDS = re.compile(r"(?P<null>~|null|)|(?P<boolean>true|false)|(?P<number
 @dataclass
 class _OpenCollection:
     node: Node
-    pending_key: Node | None = None  # awaits its value
+    pending_key: Node | None = None  # a key whose value has not been read yet
 
 
 def outline(text: str) -> Outline:
@@ -40,10 +40,10 @@ class _YamlTreeBuilder:
         self.documents = Node("array", 0, 0)
         self._text = text
         self._open = [_OpenCollection(self.documents)]
-        self._end = 0  # of the last thing written: a block's own end lies past the comments after it
+        self._end = 0  # of the last value read, since the parser ends a block only after any comments below it
 
     def read(self) -> Stop | None:
-        """Add each document to `documents`, and return where that ended early, if it did."""
+        """Add each document to `documents`, and return a `Stop` if parsing ended early."""
         try:
             stop = self._read_events()
         except yaml.MarkedYAMLError as error:

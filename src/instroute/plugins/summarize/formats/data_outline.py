@@ -1,26 +1,30 @@
-"""The outline of a tree of nodes. Each node's share of the parts follows its share of the text."""
+"""Outlines the tree of a JSON, YAML or TOML file. A larger node gets more of the parts.
 
+A long collection is folded into ranges, and the shape that its members share, such as `{id: number, tags?: [string]}`.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from textwrap import wrap
 
 from instroute import Outline, Part
-from instroute.plugins.summarize.formats.folding import part_budget
-from instroute.plugins.summarize.formats.labels import clip
-from instroute.plugins.summarize.formats.lines import Lines
-from instroute.plugins.summarize.formats.nodes import Node, member_sizes
-from instroute.plugins.summarize.formats.shapes import sample_of, shape_of
+from instroute.plugins.summarize.formats.data_nodes import Node, member_sizes
+from instroute.plugins.summarize.formats.folding import clip, part_budget, spread
+from instroute.plugins.summarize.formats.line_offsets import Lines
 from instroute.text.display import counted
 
 _ALWAYS_LISTED_KEYS = 60  # at the top level, however small the file
-_MAX_UNNAMED_ITEMS = 12  # that are listed one by one
-_MAX_RANGES = {"array": 16, "object": 60}  # into which a long one is folded
-_MAX_KEYS_IN_A_RANGE = 40  # that its label or detail names
+_MAX_UNNAMED_ITEMS = 12  # a longer array is listed item by item only if its items have names
+_MAX_RANGES = {"array": 16, "object": 60}  # a long collection is folded into this many ranges
+_MAX_KEYS_IN_A_RANGE = 40  # a longer range is named only by its first and last key
 _MAX_LABEL = 250
 _MAX_LEVELS = 8
 _MINIFIED_LENGTH = 500
 _NAMING_KEYS = ("name", "title", "id", "key", "path", "url", "type", "role")
 _MAX_KEYS_OF_A_NAMED_ITEM = 200
+_MAX_FIELDS = 40
+_MAX_SAMPLED_VALUES = 10_000  # at one level of a shape
 
 
 def outline_tree(format_name: str, root: Node, lines: Lines, noun: str = "") -> Outline:
@@ -88,7 +92,7 @@ class _PartBuilder:
 
     def _shape_parts(self, node: Node) -> list[Part]:
         """Return a part with the shape of the members, unless they are the fields of one record."""
-        sample = sample_of(node.members)
+        sample = _sample_of(node.members)
         if node.kind == "object" and not _are_alike(sample):
             return []
         first_row, *more_rows = wrap(_short_shape(sample), _MAX_LABEL, max_lines=8, placeholder=" …")
@@ -134,7 +138,7 @@ def _is_worth_listing(node: Node) -> bool:
 
 
 def _group_by_size(sizes: Sequence[int], count: int) -> list[range]:
-    """Group neighbouring positions into about `count` ranges of like size. A member that large stands alone."""
+    """Group neighbouring positions into about `count` ranges of similar size. A large member gets its own."""
     target = (sum(sizes) + 1) / count
     starts = []
     filled = target
@@ -154,10 +158,10 @@ def _are_alike(members: list[Node]) -> bool:
 
 def _short_shape(nodes: list[Node]) -> str:
     for depth in (3, 2):
-        shape = shape_of(nodes, depth)
+        shape = _shape_of(nodes, depth)
         if len(shape) <= _MAX_LABEL:
             return shape
-    return shape_of(nodes, 1)
+    return _shape_of(nodes, 1)
 
 
 def _member_name(member: Node, position: int) -> str:
@@ -198,7 +202,7 @@ def _preview(node: Node) -> str:
         keys = [member.key or "" for member in members]
         return _list_start(keys, len(node.members), 160)
     if members and members[0].is_container:
-        shape = shape_of(sample_of(members, 10), 1)
+        shape = _shape_of(_sample_of(members, 10), 1)
         return clip(f"each: {shape}", 160)
     values = [member.text for member in members[:8]]
     return _list_start(values, len(node.members), 100)
@@ -209,3 +213,77 @@ def _list_start(shown: list[str], total: int, limit: int) -> str:
     if total > len(shown):
         return f"{text}, …"
     return text
+
+
+def _sample_of(nodes: Sequence[Node], limit: int = 1000) -> list[Node]:
+    """Return nodes from all over `nodes`, few enough that looking into each is quick."""
+    sample = spread(nodes, limit)
+    values = sum(len(node.members) for node in sample)
+    affordable = len(sample) * _MAX_SAMPLED_VALUES // (values + 1)
+    return spread(sample, max(affordable, 1))
+
+
+def _shape_of(nodes: list[Node], depth: int) -> str:
+    """Describe the type of all of `nodes`, down to `depth` levels."""
+    by_kind = defaultdict(list)
+    for node in nodes:
+        by_kind[node.kind].append(node)
+    shapes = []
+    for kind, alike in by_kind.items():
+        if kind == "object":
+            shapes.append(_object_shape(alike, depth))
+        elif kind == "array":
+            shapes.append(_array_shape(alike, depth))
+        else:
+            shapes.append(kind)
+    return "|".join(shapes)
+
+
+def _array_shape(arrays: list[Node], depth: int) -> str:
+    if depth == 0:
+        return "[…]"
+    items = _sample_of(_members_of(arrays), 200)
+    return f"[{_shape_of(items, depth - 1)}]"
+
+
+def _object_shape(objects: list[Node], depth: int) -> str:
+    if depth == 0:
+        return "{…}"
+    members = _members_of(objects)
+    fields = defaultdict(list)
+    for member in members:
+        fields[member.key or ""].append(member)
+    if _keys_are_data(len(fields), members, len(objects)):
+        values = _sample_of(members, 200)
+        return "{<key>: " + _shape_of(values, depth - 1) + "}"
+    described = []
+    for key, values in fields.items():
+        name = clip(key, 40)
+        if len(values) < len(objects):
+            name += "?"
+        shape = _shape_of(_sample_with_every_kind(values), depth - 1)
+        described.append(f"{name}: {shape}")
+    return "{" + ", ".join(described) + "}"
+
+
+def _members_of(nodes: list[Node]) -> list[Node]:
+    members = []
+    for node in nodes:
+        members += spread(node.members, _MAX_SAMPLED_VALUES)
+    return members
+
+
+def _keys_are_data(keys: int, members: list[Node], objects: int) -> bool:
+    """Return whether the objects are look-up tables, whose keys are data, rather than records with fields."""
+    if keys > _MAX_FIELDS * 3:
+        return True
+    kinds = {member.kind for member in members}
+    if len(kinds) != 1:
+        return False
+    is_sparse = keys > 8 and len(members) < keys * objects / 4
+    return is_sparse or keys > _MAX_FIELDS
+
+
+def _sample_with_every_kind(nodes: list[Node]) -> list[Node]:
+    by_kind = {node.kind: node for node in nodes}
+    return _sample_of(nodes, 50) + list(by_kind.values())

@@ -1,14 +1,14 @@
-"""One tree for the values of JSON, YAML and TOML."""
+"""JSON, YAML and TOML are all read into a tree of `Node`s."""
 
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from operator import sub
-from typing import NamedTuple, overload
+from typing import Any
 
 MAX_TEXT = 200
 _MAX_SEARCHED_KEYS = 1000
@@ -16,7 +16,7 @@ _MAX_SEARCHED_KEYS = 1000
 
 @dataclass(slots=True)
 class Node:
-    """A value, and the offsets of the text that holds it and its key."""
+    """A node is one value. `start` and `end` are the offsets of its text, including its key."""
 
     kind: str  # "object", "array", "string", "number" and so on
     start: int
@@ -47,56 +47,40 @@ class Node:
         self.members.append(member)
 
 
-class Offsets(NamedTuple):
-    """Where each member starts and ends. Arrays take a tenth of the memory of lists."""
-
-    starts: array[int]
-    ends: array[int]
-
-    @classmethod
-    def empty(cls) -> Offsets:
-        return cls(array("I"), array("I"))
-
-
 class LazyMembers(Sequence[Node]):
-    """Members whose nodes are built on first use. A file may have millions, of which an outline looks at few."""
+    """Builds each member's node on first use. A file may have millions, of which an outline looks at few.
 
-    def __init__(self, locate: Callable[[], Offsets], build: Callable[[int, int], Node]) -> None:
-        self._locate = locate
-        self._build = build  # takes a member's start and end
+    `offsets` gives the start and then the end of each member in turn. `build` makes a node from such a pair.
+    """
+
+    def __init__(self, offsets: Iterable[int], build: Callable[[int, int], Node]) -> None:
+        self._unread_offsets = offsets
+        self._build = build
         self._built: dict[int, Node] = {}
 
     @cached_property
-    def _offsets(self) -> Offsets:
-        return self._locate()
+    def _offsets(self) -> array[int]:
+        return array("I", self._unread_offsets)  # a tenth of the memory of a list
 
     @cached_property
     def sizes(self) -> Sequence[int]:
-        return array("I", map(sub, self._offsets.ends, self._offsets.starts))
+        return array("I", map(sub, self._offsets[1::2], self._offsets[::2]))
 
     def __len__(self) -> int:
-        return len(self._offsets.starts)
+        return len(self._offsets) // 2
 
     def __iter__(self) -> Iterator[Node]:
         return map(self._member, range(len(self)))
 
-    @overload
-    def __getitem__(self, index: int) -> Node: ...
-
-    @overload
-    def __getitem__(self, index: slice) -> list[Node]: ...
-
-    def __getitem__(self, index: int | slice) -> Node | list[Node]:
+    def __getitem__(self, index: int | slice) -> Any:
         positions = range(len(self))
         if isinstance(index, slice):
-            return [self._member(position) for position in positions[index]]
+            return list(map(self._member, positions[index]))
         return self._member(positions[index])
 
     def _member(self, position: int) -> Node:
         if position not in self._built:
-            start = self._offsets.starts[position]
-            end = self._offsets.ends[position]
-            self._built[position] = self._build(start, end)
+            self._built[position] = self._build(self._offsets[2 * position], self._offsets[2 * position + 1])
         return self._built[position]
 
 

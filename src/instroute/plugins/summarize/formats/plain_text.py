@@ -1,13 +1,14 @@
-"""Text of no known format: from each stretch of it, the sentence that best tells what that stretch is about."""
+"""Outlines text of no known format by the most distinctive sentence of each stretch of it."""
 
 import math
 import re
 from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
 from instroute import Outline, Part
-from instroute.plugins.summarize.formats.labels import clip
-from instroute.plugins.summarize.formats.lines import Lines, Span
+from instroute.plugins.summarize.formats.folding import clip
+from instroute.plugins.summarize.formats.line_offsets import Lines, Span
 from instroute.text.words import terms
 
 # A blank line, or a stop in the Latin, Devanagari, Arabic, Armenian, Ethiopic, Myanmar or CJK scripts.
@@ -36,10 +37,8 @@ def key_sentences(lines: Lines, start: int) -> list[Part]:
     stretches = _stretches(lines.text, start)
     if not stretches:
         return []
-    term_counts = [_count_terms(stretch) for stretch in stretches]
-    stretches_with_term: Counter[str] = Counter()
-    for counts in term_counts:
-        stretches_with_term.update(counts.keys())
+    term_counts = [Counter(chain.from_iterable(sentence.terms for sentence in stretch)) for stretch in stretches]
+    stretches_with_term = Counter(chain.from_iterable(term_counts))
 
     chosen = [stretches[0][0]]  # the opening is often the title
     for stretch, counts in zip(stretches, term_counts, strict=True):
@@ -55,15 +54,8 @@ def _sentence_part(sentence: _Sentence, lines: Lines) -> Part:
     return Part(label, *lines.between(sentence.start, sentence.end))
 
 
-def _count_terms(sentences: list[_Sentence]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for sentence in sentences:
-        counts.update(sentence.terms)
-    return counts
-
-
 def _tf_idf(counts: Counter[str], stretches_with_term: Counter[str], stretch_count: int) -> dict[str, float]:
-    """Weigh the terms of a stretch. One weighs most if it comes often here, and in few other stretches."""
+    """Weigh the terms of a stretch. A term weighs most if it is frequent here and rare in the others."""
     weights = {}
     for term, count in counts.items():
         frequency = math.log(count + 0.3)

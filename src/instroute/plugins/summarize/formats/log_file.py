@@ -1,21 +1,23 @@
-"""Logs. Errors come first and at the top level, with their causes in their labels, so that a budget keeps them."""
+"""Outlines a log. Errors come first, at the top level and with their causes, so that a small budget keeps them."""
 
 from collections import Counter
 
 from instroute import Outline, Part
-from instroute.plugins.summarize.formats.folding import batches, part_budget
-from instroute.plugins.summarize.formats.labels import clip
-from instroute.plugins.summarize.formats.lines import Lines, chunks
-from instroute.plugins.summarize.formats.log_lines import MAX_LINE, Severity, message_of, time_of
-from instroute.plugins.summarize.formats.log_templates import LogTemplates, Template, count_templates
-from instroute.plugins.summarize.formats.log_tracebacks import (
+from instroute.plugins.summarize.formats.folding import batches, clip, part_budget
+from instroute.plugins.summarize.formats.line_offsets import Lines, chunks
+from instroute.plugins.summarize.formats.log_lines import (
+    MAX_LINE,
     MAX_TRACEBACK,
     PYTHON_TRACEBACK,
+    Severity,
     innermost_frame,
+    message_of,
     root_cause,
+    time_of,
     traceback_above,
     traceback_below,
 )
+from instroute.plugins.summarize.formats.log_templates import LogTemplates, Template
 from instroute.text.display import counted
 
 _MAX_ERRORS = 80
@@ -26,7 +28,7 @@ _GROUP_NAMES = {Severity.WARNING: "warnings", Severity.ROUTINE: "other lines"}
 
 
 def outline(text: str) -> Outline:
-    log = count_templates(text)
+    log = LogTemplates(text)
     errors = _errors_of(log)
     parts = _error_parts(errors, text, log.has_every_line)
     budget = min(part_budget(text) // 2, _MAX_TEMPLATES)
@@ -48,7 +50,7 @@ def _errors_of(log: LogTemplates) -> list[Template]:
     errors = [template for template in log.templates if template.severity <= Severity.ERROR]
     if not log.has_every_line:
         return errors
-    # Each traceback is known by its exception, so their common first line says nothing.
+    # Each traceback is listed under its exception, so the first line that they all share is left out.
     return [error for error in errors if not " ".join(error.words).startswith(PYTHON_TRACEBACK)]
 
 
@@ -57,7 +59,7 @@ def _error_parts(errors: list[Template], text: str, is_exact: bool) -> list[Part
     parts: list[Part] = []
     previous_count = 0
     for error in _in_file_order(ranked[:_MAX_ERRORS]):
-        # A line of the traceback above needs no part, unless it also comes without that error.
+        # Skip a line inside the previous error's traceback, unless it also occurs without that error.
         if parts and error.first_line <= parts[-1].end and error.count <= previous_count:
             continue
         part = _error_part(error, text)
@@ -74,7 +76,7 @@ def _in_file_order(templates: list[Template]) -> list[Template]:
 
 
 def _rank(errors: list[Template]) -> list[Template]:
-    """Put the worst first. Errors that open with the same words take turns with the others, to leave them room."""
+    """Sort the worst first, but interleave errors by their first words, so that one family cannot fill the map."""
     worst_first = sorted(errors, key=lambda error: (error.severity, -error.count, error.first_line))
     family_sizes: Counter[tuple[str, ...]] = Counter()
     turns = {}
@@ -96,29 +98,21 @@ def _remaining_errors_part(errors: list[Template]) -> Part:
 def _error_part(error: Template, text: str) -> Part:
     line, *following = text[error.offset : error.offset + MAX_TRACEBACK].split("\n")
     message = message_of(line)
-    start = error.first_line
-    end = error.first_line
-    label = clip(message, 200)
+    part = Part(clip(message, 200), error.first_line, error.first_line)
     trace = traceback_above(text, error.offset, message)
     if trace:
-        start -= len(trace)
-    else:
-        trace = traceback_below(message, list(map(message_of, following[:_MAX_TRACEBACK_LINES])))
-        end += len(trace)
-        if trace:
-            label = _label_with_cause(message, trace)
+        part.start -= len(trace)
+    elif trace := traceback_below(message, list(map(message_of, following[:_MAX_TRACEBACK_LINES]))):
+        part.end += len(trace)
+        part.label = clip(message, 110)
+        cause = root_cause(trace)
+        if cause:
+            part.label += f" → {clip(cause, 90)}"
     frame = innermost_frame(trace)
     if frame:
-        label += f" at {frame[-45:]}"
-    return Part(label, start, end, detail=_error_detail(line, trace))
-
-
-def _label_with_cause(message: str, trace: list[str]) -> str:
-    label = clip(message, 110)
-    cause = root_cause(trace)
-    if cause:
-        label += f" → {clip(cause, 90)}"
-    return label
+        part.label += f" at {frame[-45:]}"
+    part.detail = _error_detail(line, trace)
+    return part
 
 
 def _error_detail(line: str, trace: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""Finding lines in a text without splitting all of it."""
+"""Converts between offsets and lines without splitting the whole text."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -26,7 +26,7 @@ class Lines:
         return self.at(last_offset)
 
     def at(self, offset: int) -> int:
-        """Return the number of the line that holds `offset`."""
+        """Return the number of the line that contains `offset`."""
         block = offset // _BLOCK
         return self._first_line_of_block[block] + self.text.count("\n", block * _BLOCK, offset)
 
@@ -42,10 +42,6 @@ class Lines:
             line_feeds = self.text.count("\n", start, start + _BLOCK)
             numbers.append(numbers[-1] + line_feeds)
         return numbers
-
-
-def line_start(text: str, offset: int) -> int:
-    return text.rfind("\n", 0, offset) + 1
 
 
 def line_end(text: str, offset: int) -> int:

@@ -1,11 +1,10 @@
-"""The definitions of Python, Ruby and shell."""
+"""Names the definitions of Python, Ruby and shell."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from instroute.plugins.summarize.code.language import Language
-from instroute.plugins.summarize.code.nodes import by_name_field, field_text, line_count, node_text
+from instroute.plugins.summarize.code.language import Language, by_name_field, field_text, line_count, node_text
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -1,12 +1,11 @@
-"""The definitions of Go, Rust, Java and C#."""
+"""Names the definitions of Go, Rust, Java and C#."""
 
 from __future__ import annotations
 
 import re
 from typing import TYPE_CHECKING
 
-from instroute.plugins.summarize.code.language import Language
-from instroute.plugins.summarize.code.nodes import by_name_field, field_text
+from instroute.plugins.summarize.code.language import Language, by_name_field, field_text
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -1,27 +1,32 @@
-"""Answering an agent's reads and writes of a large file."""
+"""Decides when a read of a large file gets a map, and holds writes over a file that was only mapped."""
 
 import os
 
-from instroute import Decline, Event, Session, Tool
-from instroute.plugins.summarize.guard import WriteGuard, guard_for
-from instroute.plugins.summarize.settings import min_bytes
+from instroute import Decline, Event, Session, Settings, Tool
+from instroute.plugins.summarize.write_guard import WriteGuard
 from instroute.text.estimate import likely_tokens
 from instroute.text.files import read_text
 
+_DEFAULT_MIN_BYTES = 40_000  # from this size, maps save tokens even if most are followed by a whole read
 _MAX_WASTED_MAPS = 2
 _HOST_READ_LIMIT = 256_000  # bytes
 
-# The keys of `session.state`. Each holds a set of paths.
+# The keys of `session.state`. Each value is a set of paths.
 _ASKED = "asked"  # the agent asked for the whole file
 _MAPPED = "mapped"  # it got a map
 _WASTED = "wasted"  # it got a map, and then read the whole file anyway
-_HELD = "held"  # a shell line that would replace it was declined
+_HELD = "held"  # a shell line that would replace it was held
+
+
+def min_bytes(settings: Settings) -> int:
+    """Return the size from which a whole read gets a map."""
+    return max(1, settings.checked("min_bytes", _DEFAULT_MIN_BYTES))
 
 
 def answer_read(event: Event, session: Session, tool: Tool) -> str | None:
     """Return the text that replaces the read's result, or None to leave the result alone."""
     try:
-        guard = guard_for(event, session, tool.paths[0])
+        guard = WriteGuard(event, session, tool.paths[0])
         file_map = _offer_map(event, session, tool, guard)
         if file_map is not None:
             return file_map
@@ -33,15 +38,18 @@ def answer_read(event: Event, session: Session, tool: Tool) -> str | None:
 
 
 def check_write(event: Event, session: Session, tool: Tool) -> Decline | None:
-    """Decline to overwrite a file that the agent knows only from a map."""
+    """Hold a write over a file that the agent knows only from a map."""
     path = tool.paths[0]
     if _unread_kind(event, session, path) is None:
         return None
-    return _decline(path, "Write.")
+    return _hold(path, "Write.")
 
 
 def check_shell(event: Event, session: Session, tool: Tool) -> Decline | None:
-    """Do the same for a shell line. Programs write logs and data anew, so only code is held every time."""
+    """Hold a shell line that would overwrite a file that the agent knows only from a map.
+
+    Programs often rewrite logs and data on purpose, so it is never held for a log, and only once for data.
+    """
     from instroute.shell.line import ShellLine  # its grammar is slow to load
 
     for written in ShellLine(tool.command, event.cwd, tool.shell).overwritten:
@@ -50,9 +58,9 @@ def check_shell(event: Event, session: Session, tool: Tool) -> Decline | None:
         if kind in (None, "log") or path in _paths(session, _HELD):
             continue
         if kind != "data":
-            return _decline(path, "run this. If none of its text is wanted, move it aside in an earlier call.")
+            return _hold(path, "run this. If none of its text is wanted, move it aside in an earlier call.")
         _add_path(session, _HELD, path)
-        return _decline(path, "run this. If none of its text is wanted, run this again now.")
+        return _hold(path, "run this. If none of its text is wanted, run this again now.")
     return None
 
 
@@ -60,12 +68,12 @@ def _unread_kind(event: Event, session: Session, path: str) -> str | None:
     if not os.path.isfile(path):
         return None
     try:
-        return guard_for(event, session, path).unread_kind()
+        return WriteGuard(event, session, path).unread_kind()
     except OSError:
         return None  # without a working guard, no map was given either
 
 
-def _decline(path: str, next_step: str) -> Decline:
+def _hold(path: str, next_step: str) -> Decline:
     return Decline(
         f"Only a map of {path} was shown, so replacing the file would lose text that was never read. "
         f"Use Edit, or Read all of it first (in ranges if it is long) and then {next_step}"
@@ -88,7 +96,7 @@ def _offer_map(event: Event, session: Session, tool: Tool, guard: WriteGuard) ->
     if file_map is None:
         return None
     guard.note_map(file_map.kind)
-    session.watch(path)  # the guard must hold even if the file shrinks below `min_bytes`
+    session.watch(path)  # the guard must still apply if the file shrinks below `min_bytes`
     _add_path(session, _MAPPED, path)
     session.record_saving(_tokens_read(tool) - likely_tokens(file_map.text))
     session.notify(f"{os.path.basename(path)} was sent as a map")
@@ -99,7 +107,7 @@ def _may_map(event: Event, session: Session, tool: Tool) -> bool:
     if tool.content is None and not tool.truncated:
         return False  # not text, or the host did not show it
     if not event.session_id:
-        return False  # the guard could not tell whose map it was
+        return False  # the guard could not tell which conversation got the map
     if len(_paths(session, _WASTED)) >= _MAX_WASTED_MAPS:
         return False
     return os.path.getsize(tool.paths[0]) >= min_bytes(session.settings)
@@ -123,7 +131,7 @@ def _follow_read_after_map(session: Session, tool: Tool, guard: WriteGuard) -> s
 
 
 def _withheld_text(tool: Tool) -> str | None:
-    """Return the file's text if the host took the map for it, and so will not send it again."""
+    """Return the file's text if the host withheld it, in the belief that the earlier read had sent it."""
     if not tool.withheld or tool.ranged:
         return None
     path = tool.paths[0]

@@ -1,14 +1,12 @@
-"""Markdown: the tree of headings, each with its section's lead."""
+"""Outlines Markdown as its tree of headings, each with the first sentence of its section."""
 
 import re
-from typing import NamedTuple
 
 from instroute import Outline, Part
-from instroute.plugins.summarize.formats import prose
-from instroute.plugins.summarize.formats.folding import fold
-from instroute.plugins.summarize.formats.labels import clip
-from instroute.plugins.summarize.formats.lines import Lines
-from instroute.plugins.summarize.formats.stops import Stop, parsed_lines, with_stop
+from instroute.plugins.summarize.formats.folding import clip, fold
+from instroute.plugins.summarize.formats.line_offsets import Lines
+from instroute.plugins.summarize.formats.parse_stops import Stop, parsed_lines, with_stop
+from instroute.plugins.summarize.formats.plain_text import SENTENCE_END, key_sentences
 from instroute.text.frontmatter import find_frontmatter
 from instroute.text.markdown import Section, sections
 
@@ -16,11 +14,6 @@ _MAX_HEADINGS = 1000
 _FIELD = re.compile(r"""^["']?([\w.-]++)["']?[ \t]*+[:=][ \t]*+(?:[>|][-+]?\s++)?(.*)""", re.MULTILINE)
 _NOT_A_LEAD = re.compile(r"<!--.*?(?:-->|\Z)|^ *(```|~~~).*?(?:^ *\1|\Z)|!\[[^]\n]*+\]|</?\w[^<>]*+>", re.S | re.M)
 _LINK_TARGET = re.compile(r"(?<=\])\([^()\s]*+\)|\(https?://[^()\s]*+\)")
-
-
-class _OpenHeading(NamedTuple):
-    level: int
-    part: Part
 
 
 def outline(text: str) -> Outline:
@@ -34,7 +27,9 @@ def outline(text: str) -> Outline:
     frontmatter = find_frontmatter(parsed, toml=True)
     if frontmatter:
         fields = _fields(frontmatter.source)
-        title = _title(fields)
+        name = fields.get("title") or fields.get("name")
+        if name:
+            title += f', "{clip(name, 100)}"'
         parts.append(Part("frontmatter", 1, frontmatter.closing_line, detail=clip(", ".join(fields), 160)))
         rows[: frontmatter.closing_line] = [""] * frontmatter.closing_line
         body_line = frontmatter.closing_line + 1
@@ -44,8 +39,10 @@ def outline(text: str) -> Outline:
     all_sections = sections("\n".join(rows))
     headings = [section for section in all_sections if section.level > 0]
     if not headings:
-        return Outline("prose", title, parts + prose.key_sentences(lines, body_offset))
-    parts += _opening_parts(all_sections[0], rows, body_line)
+        return Outline("prose", title, parts + key_sentences(lines, body_offset))
+    opening = all_sections[0]
+    if opening.level == 0 and (lead := _lead(opening, rows)):
+        parts.append(Part("opening", body_line, opening.end, detail=lead))
     parts += _heading_tree(headings, rows)
     stop = None
     if len(parsed) + 1 < len(text):
@@ -61,39 +58,23 @@ def _fields(frontmatter: str) -> dict[str, str]:
     return fields
 
 
-def _title(fields: dict[str, str]) -> str:
-    name = fields.get("title") or fields.get("name")
-    if name:
-        return f'Markdown, "{clip(name, 100)}"'
-    return "Markdown"
-
-
-def _opening_parts(first_section: Section, rows: list[str], start: int) -> list[Part]:
-    """Return a part for the text above the first heading, if there is any."""
-    lead = _lead(first_section, rows)
-    if first_section.level > 0 or not lead:
-        return []
-    return [Part("opening", start, first_section.end, detail=lead)]
-
-
 def _heading_tree(headings: list[Section], rows: list[str]) -> list[Part]:
     root = Part("", 0, 0)
-    open_headings = [_OpenHeading(0, root)]
+    enclosing = [root]
     for section in headings:
-        while open_headings[-1].level >= section.level:
-            open_headings.pop()
+        del enclosing[len(section.parents) + 1 :]
         label = clip(_LINK_TARGET.sub("", section.title), 120) or "(untitled)"
         part = Part(label, section.start + 1, section.end, detail=_lead(section, rows))
-        open_headings[-1].part.children.append(part)
-        open_headings.append(_OpenHeading(section.level, part))
-        for heading in open_headings:
-            heading.part.end = section.end
+        for parent in enclosing:
+            parent.end = section.end
+        enclosing[-1].children.append(part)
+        enclosing.append(part)
     _prune(root)
     return root.children
 
 
 def _prune(root: Part) -> None:
-    """Keep whole levels while they fit, and fold the first that does not."""
+    """Limit the number of headings: keep whole levels while they fit, and fold the first that does not."""
     budget = _MAX_HEADINGS
     parents = [root]
     while parents:
@@ -104,19 +85,19 @@ def _prune(root: Part) -> None:
         parents = [child for child in children if child.children]
 
 
-def _children_of(parents: list[Part]) -> list[Part]:
-    children = []
-    for parent in parents:
-        children += parent.children
-    return children
-
-
 def _fold_children(parents: list[Part], limit: int) -> None:
     for parent in parents:
         if limit > 1:
             parent.children = fold(parent.children, limit)
         else:
             parent.children = []
+
+
+def _children_of(parents: list[Part]) -> list[Part]:
+    children = []
+    for parent in parents:
+        children += parent.children
+    return children
 
 
 def _lead(section: Section, rows: list[str]) -> str:
@@ -126,6 +107,6 @@ def _lead(section: Section, rows: list[str]) -> str:
     opening = _LINK_TARGET.sub("", opening)
     for paragraph in opening.split("\n\n"):
         if any(map(str.isalpha, paragraph)):
-            sentences = prose.SENTENCE_END.split(paragraph.strip(), maxsplit=1)
+            sentences = SENTENCE_END.split(paragraph.strip(), maxsplit=1)
             return clip(sentences[0], 140)
     return ""

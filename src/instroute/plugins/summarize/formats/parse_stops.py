@@ -1,16 +1,16 @@
-"""Finishing the outline of a file that was parsed only in part, because it is broken or too large."""
+"""Completes the outline of a file that was parsed only in part, because it is broken or too large."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from instroute import Outline, Part
-from instroute.plugins.summarize.formats.folding import part_budget
-from instroute.plugins.summarize.formats.labels import clip
-from instroute.plugins.summarize.formats.lines import Lines, line_end, line_start
+from instroute.plugins.summarize.formats.folding import clip, part_budget
+from instroute.plugins.summarize.formats.line_offsets import Lines, line_end
 
 MAX_DEPTH = 100
 TOO_DEEP = f"nests over {MAX_DEPTH} deep"
-MAX_BROKEN_LINES = 1000  # in a format that goes on after one
+MAX_BROKEN_LINES = 1000  # JSON Lines and CSV continue after a broken line, up to this many
 SHOWN_BROKEN_LINES = 5
 
 _MAX_PARSED_CHARACTERS = 1_500_000
@@ -28,7 +28,7 @@ class Stop(NamedTuple):
 
 
 def parsed_lines(text: str) -> list[str]:
-    """Return the lines of `text`, as many as a parser that builds a whole syntax tree is given."""
+    """Return the first lines of `text`, up to the size limits for Markdown and TOML."""
     lines = text[:_MAX_PARSED_CHARACTERS].split("\n", _MAX_PARSED_LINES)
     return lines[:_MAX_PARSED_LINES]
 
@@ -38,41 +38,30 @@ def with_stop(outline: Outline, lines: Lines, stop: Stop | None) -> Outline:
     if stop is None:
         return outline
     line = min(lines.at(stop.offset), lines.last)
+    line_start = lines.text.rfind("\n", 0, stop.offset) + 1
     parts = list(outline.parts)
     if stop.problem:
         title = f"{outline.title}, breaks at line {line}"
-        parts.insert(0, _describe_break(lines.text, stop, line))
+        parts.insert(0, _describe_break(lines.text, stop, line, line_start))
     else:
         percent = 100 * stop.offset // len(lines.text)
         title = f"{outline.title} in the first {percent}%, too large to parse further"
     if line < lines.last:
-        landmarks = _landmarks(lines, line_start(lines.text, stop.offset))
+        landmarks = _landmarks(lines, line_start)
         parts.append(Part("not parsed", line, lines.last, landmarks))
     return Outline(outline.kind, title, parts)
 
 
-def _describe_break(text: str, stop: Stop, line: int) -> Part:
-    start = line_start(text, stop.offset)
-    column = stop.offset - start + 1
-    excerpt_start = max(start, stop.offset - 40)
+def _describe_break(text: str, stop: Stop, line: int, line_start: int) -> Part:
+    column = stop.offset - line_start + 1
+    excerpt_start = max(line_start, stop.offset - 40)
     excerpt_end = min(line_end(text, stop.offset), stop.offset + 40)
     label = f"breaks at column {column}: {clip(stop.problem, 120)}"
     return Part(label, line, line, detail=clip(text[excerpt_start:excerpt_end]))
 
 
 def _landmarks(lines: Lines, start: int) -> list[Part]:
-    """Cut the text from `start` on at even steps. Each cut is at the least indented line nearby, which is its label."""
-    labels = _landmark_labels(lines, start)
-    parts = []
-    end = lines.last
-    for line in sorted(labels, reverse=True):
-        parts.append(Part(labels[line], line, end))
-        end = line - 1
-    parts.reverse()
-    return parts
-
-
-def _landmark_labels(lines: Lines, start: int) -> dict[int, str]:
+    """Divide the text from `start` on into even parts. Each begins at the least indented line nearby, its label."""
     text = lines.text
     count = part_budget(text) // 4
     step = max((len(text) - start) // count + 1, _MIN_LANDMARK_STEP)
@@ -84,12 +73,12 @@ def _landmark_labels(lines: Lines, start: int) -> dict[int, str]:
         nearby = text[begin : begin + reach].split("\n")
         if len(nearby) > 1:
             nearby.pop()  # it may be cut short
-        candidates = [line for line in nearby if _WORD.search(line)]
-        if not candidates:
-            continue
-        landmark = candidates[0] if is_first else min(candidates, key=_indentation)
-        labels[lines.at(begin) + nearby.index(landmark)] = clip(landmark, 60)
-    return labels
+        candidates = list(filter(_WORD.search, nearby))
+        if candidates:
+            landmark = candidates[0] if is_first else min(candidates, key=_indentation)
+            labels[lines.at(begin) + nearby.index(landmark)] = clip(landmark, 60)
+    starts = [*sorted(labels), lines.last + 1]
+    return [Part(labels[line], line, next_line - 1) for line, next_line in pairwise(starts)]
 
 
 def _indentation(line: str) -> int:

@@ -1,18 +1,65 @@
-"""Finding a table's delimiter and header from its first rows."""
+"""Detects the delimiter and header of a CSV file, and reads its rows with the lines that they are on."""
 
+import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from instroute.plugins.summarize.formats.columns import NUMBER
-from instroute.plugins.summarize.formats.table_rows import Dialect, Row, RowReader
-
+Row = list[str]
 FORMAT_NAMES = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _SAMPLED_CHARACTERS = 100_000
 _SAMPLED_ROWS = 100
-_UNQUOTED_PENALTY = 0.3  # quotes are taken as plain text only where that is much more regular
+_UNQUOTED_PENALTY = 0.3  # quotes count as plain text only if the rows are then much more regular
+NUMBER = re.compile(r"[-+]?\d[\d.,]{0,30}(?:[eE][-+]?\d{1,3})?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    has_quotes: bool
+
+
+class RowsRead(NamedTuple):
+    rows: list[Row]
+    start: int  # the first line
+    end: int
+    error: str
+
+    def line_of(self, position: int) -> int:
+        """Return the line on which the row at `position` starts. A quoted cell may span lines."""
+        line = self.start
+        for row in self.rows[:position]:
+            line += 1 + "".join(row).count("\n")
+        return line
+
+
+class RowReader:
+    """Reads the rows of a text, and counts the lines that they take."""
+
+    def __init__(self, text: str, dialect: Dialect) -> None:
+        self._reader = csv.reader(
+            io.StringIO(text),
+            delimiter=dialect.delimiter,
+            quoting=csv.QUOTE_MINIMAL if dialect.has_quotes else csv.QUOTE_NONE,
+            skipinitialspace=True,  # a space before a quote is no part of the cell
+            strict=True,
+        )
+
+    @property
+    def lines_read(self) -> int:
+        return self._reader.line_num
+
+    def read(self, count: int) -> RowsRead:
+        """Read up to `count` rows. A broken row ends the reading, and the next call goes on after it."""
+        start = self.lines_read + 1
+        rows: list[Row] = []
+        try:
+            rows.extend(islice(self._reader, count))
+        except csv.Error as error:
+            return RowsRead(rows, start, self.lines_read, str(error))
+        return RowsRead(rows, start, self.lines_read, "")
 
 
 class TableLayout(NamedTuple):
@@ -24,7 +71,8 @@ class TableLayout(NamedTuple):
 
 def detect_layout(text: str) -> TableLayout:
     sample = text[:_SAMPLED_CHARACTERS]
-    dialect = max(_dialects(), key=lambda candidate: _regularity(sample, candidate))
+    dialects = [Dialect(delimiter, has_quotes) for delimiter in FORMAT_NAMES for has_quotes in (True, False)]
+    dialect = max(dialects, key=lambda candidate: _regularity(sample, candidate))
     rows = _first_rows(sample, dialect)
     position = _find_first_row(rows)
     if position is None:
@@ -32,18 +80,12 @@ def detect_layout(text: str) -> TableLayout:
     return TableLayout(dialect, position, rows[position], _is_header(rows[position]))
 
 
-def _dialects() -> Iterator[Dialect]:
-    for delimiter in FORMAT_NAMES:
-        yield Dialect(delimiter, has_quotes=True)
-        yield Dialect(delimiter, has_quotes=False)
-
-
 def _first_rows(sample: str, dialect: Dialect) -> list[Row]:
     return RowReader(sample, dialect).read(_SAMPLED_ROWS).rows
 
 
 def _regularity(sample: str, dialect: Dialect) -> tuple[float, int]:
-    """Return the share of the rows that have the usual width, and that width, which settles a tie."""
+    """Score a dialect by the share of rows that have the commonest width. That width breaks a tie."""
     widths = Counter(len(row) for row in _first_rows(sample, dialect) if any(row))
     several_columns = [width for width in widths if width > 1]
     if not several_columns:
@@ -59,9 +101,9 @@ def _regularity(sample: str, dialect: Dialect) -> tuple[float, int]:
 
 def _find_first_row(rows: list[Row]) -> int | None:
     """Return where the table starts. A title above it fills few cells, even when a spreadsheet has padded it."""
-    filled_cells = [_count_filled(row) for row in rows]
+    filled_cells = list(map(_count_filled, rows))
     # Reversed, so that the later rows settle a tie.
-    frequencies = Counter(count for count in reversed(filled_cells) if count)
+    frequencies = Counter(filter(None, reversed(filled_cells)))
     if not frequencies:
         return None
     usual_count, _ = frequencies.most_common(1)[0]

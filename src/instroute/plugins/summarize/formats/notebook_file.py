@@ -1,13 +1,12 @@
-"""Jupyter notebooks. A cell's range is its source, so that reading it brings in no image."""
+"""Outlines a Jupyter notebook. A cell's range covers only its source, so that reading it brings in no image."""
 
 from instroute import Outline, Part
 from instroute.plugins.summarize.formats import json_file
-from instroute.plugins.summarize.formats.folding import fold
-from instroute.plugins.summarize.formats.json_nodes import decode_string, parse_json
-from instroute.plugins.summarize.formats.labels import clip
-from instroute.plugins.summarize.formats.lines import Lines
-from instroute.plugins.summarize.formats.nodes import Node
-from instroute.plugins.summarize.formats.stops import with_stop
+from instroute.plugins.summarize.formats.data_nodes import Node
+from instroute.plugins.summarize.formats.folding import clip, fold
+from instroute.plugins.summarize.formats.json_file import decode_string, parse_json
+from instroute.plugins.summarize.formats.line_offsets import Lines
+from instroute.plugins.summarize.formats.parse_stops import with_stop
 from instroute.text.display import counted
 
 _MAX_LISTED_CELLS = 400
@@ -83,7 +82,7 @@ def _string_at(node: Node, *keys: str) -> str:
 
 
 def _string_value(node: Node) -> str:
-    """Decode a string node. It holds only the start of a long string, which may end inside an escape."""
+    """Decode a string node. Its text is cut at a fixed length, which may be in the middle of an escape."""
     if node.kind != "string":
         return ""
     literal = node.text
