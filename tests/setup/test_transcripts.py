@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from transcript_support import START, ClaudeTranscript, CodexTranscript
 
-from instroute.hosts import transcript_files
+from instroute.hosts import transcripts
 from instroute.hosts.claude.setup import SETUP as CLAUDE
 from instroute.hosts.codex.setup import SETUP as CODEX
 from instroute.hosts.recordings import Call, Compaction, HostText, Prompt, Request, Usage
@@ -255,7 +255,7 @@ def test_what_codex_adds_is_told_from_instructions_and_prompts(codex, steps):
 @both_hosts
 @pytest.mark.parametrize(("limit", "texts"), [("MAX_LINE_BYTES", ["One", "Three"]), ("MAX_BYTES", ["One"])])
 def test_a_huge_line_or_file_is_read_in_part(host, writer, limit, texts, home, project, monkeypatch):
-    monkeypatch.setattr(transcript_files, limit, 2_000)
+    monkeypatch.setattr(transcripts, limit, 2_000)
 
     recording = host.read_transcript(writer(project).prompt("One").prompt("x" * 9_000).prompt("Three").save(home))
 

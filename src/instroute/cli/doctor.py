@@ -11,7 +11,7 @@ from instroute.terminal import examples, json_option, say_json, say_labelled, sa
 from instroute.text.display import counted, one_line
 
 if TYPE_CHECKING:
-    from instroute.setup.doctor.findings import Diagnosis
+    from instroute.setup.doctor import Diagnosis
 
 _INDENT = " " * 18
 _COLOURS = {"ok": "green", "fault": "red"}
@@ -25,7 +25,7 @@ def command(as_json: bool) -> None:
     Exits with status 1 if there is a fault.
     """
     # Imported late, since `instroute --help` loads every command.
-    from instroute.setup.doctor.checks import run_checks
+    from instroute.setup.doctor import run_checks
 
     findings = run_checks(Path.cwd())
     healthy = all(finding.status != "fault" for finding in findings)

@@ -9,7 +9,7 @@ from instroute.hosts.setup import HostSetup, host_setup, host_setups
 from instroute.project.root import find_root
 from instroute.setup.changes import HookChange, apply_changes
 from instroute.setup.install import plan_install
-from instroute.setup.registered import hook_scopes
+from instroute.setup.settings_file import hook_scopes
 from instroute.terminal import examples, json_option, say, say_json, say_lines
 
 Planner = Callable[[Path, HostSetup, str], HookChange]

@@ -1,4 +1,4 @@
-"""Looking things up in a host's own configuration, which is only ever read."""
+"""Looking things up in a host's own configuration files, which are never changed here."""
 
 import json
 import os
@@ -19,12 +19,26 @@ from instroute.storage.json_values import object_at
 def read_config(path: Path) -> dict[str, Any]:
     """Read a TOML or JSON file. One that is missing or broken is empty, as the host could not use it either."""
     try:
-        config = _parse(read_text(path), path.suffix)
+        text = read_text(path)
+        if path.suffix == ".toml":
+            return tomllib.loads(text)
+        return as_object(json.loads(blank_comments(text.removeprefix("\ufeff"))))
     except (InstrouteError, OSError, ValueError, RecursionError):
         return {}
-    if isinstance(config, dict):
-        return config
+
+
+def as_object(value: object) -> dict[str, Any]:
+    """Return a parsed value if it is a mapping, or else an empty one."""
+    if isinstance(value, dict):
+        return value
     return {}
+
+
+def as_list(value: object) -> list[Any]:
+    """Return a parsed value if it is a list, or else an empty one."""
+    if isinstance(value, list):
+        return value
+    return []
 
 
 def read_setting(path: Path, dotted_name: str) -> object:
@@ -37,10 +51,7 @@ def read_setting(path: Path, dotted_name: str) -> object:
 
 
 def read_list(path: Path, dotted_name: str) -> list[object]:
-    value = read_setting(path, dotted_name)
-    if isinstance(value, list):
-        return value
-    return []
+    return as_list(read_setting(path, dotted_name))
 
 
 def check_switch(paths: Sequence[Path], dotted_name: str, *, off: Sequence[object]) -> list[Obstacle]:
@@ -69,7 +80,7 @@ def check_policy(paths: Sequence[Path], dotted_name: str, *, off: Sequence[objec
 
 
 def is_plugin_enabled(plugin_id: str, settings: Sequence[Path], *, default: bool) -> bool:
-    """A later settings file overrides an earlier one."""
+    """Return whether the host's plugin is turned on. A later settings file overrides an earlier one."""
     switches: dict[str, object] = {}
     for path in settings:
         switches |= object_at(read_config(path), "enabledPlugins")
@@ -78,9 +89,3 @@ def is_plugin_enabled(plugin_id: str, settings: Sequence[Path], *, default: bool
 
 def is_in_any(root: Path, folders: Iterable[str]) -> bool:
     return any(root.is_relative_to(real_path(folder)) for folder in folders)
-
-
-def _parse(text: str, suffix: str) -> object:
-    if suffix == ".toml":
-        return tomllib.loads(text)
-    return json.loads(blank_comments(text.removeprefix("\ufeff")))

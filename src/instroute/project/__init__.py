@@ -1,1 +1,1 @@
-"""The files of a project that may be a stranger's. Plugins may use all of this package."""
+"""Finding, reading and writing the files of a project, which may be a stranger's."""

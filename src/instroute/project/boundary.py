@@ -1,4 +1,4 @@
-"""Staying inside a project, whatever its symlinks say."""
+"""Checking that a path stays inside a project, even when it goes through symlinks."""
 
 import os
 from pathlib import Path
@@ -12,7 +12,7 @@ def real_path(path: str | os.PathLike[str]) -> Path:
 
 
 def is_inside(real: str, real_root: str) -> bool:
-    """Return whether `real` is at or below `real_root`, and none of git's own files there. Neither has symlinks."""
+    """Return whether `real` is at or below `real_root`, and not in a .git folder. Neither path may have symlinks."""
     path = os.path.normcase(os.path.join(real, ""))
     root = os.path.normcase(os.path.join(real_root, ""))
     return path.startswith(root) and ".git" not in path.removeprefix(root).lower().split(os.sep)
@@ -32,7 +32,7 @@ def is_secret(path: Path) -> bool:
 def check_destination(path: Path, root: Path, *, own: Path | None = None) -> None:
     """Refuse a file that cannot be made, or that a symlink would put outside the project.
 
-    From `own` down, instroute replaces files unasked, so no symlink there may choose which.
+    At and below `own`, instroute replaces files without asking, so no symlink at all is allowed there.
     """
     step = root
     for part in path.relative_to(root).parts:

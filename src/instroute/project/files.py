@@ -24,7 +24,7 @@ def read_text(path: Path) -> str:
 
 
 def write_all(contents: dict[Path, bytes], *, whole: Path | None = None) -> None:
-    """Write each file, once it is clear that none is read-only. The folder `whole`, if new, appears in one step."""
+    """Write each file, after checking that none is read-only. If the folder `whole` is new, it appears atomically."""
     for path in contents:
         _check_writable(real_path(path))
     pending = dict(contents)

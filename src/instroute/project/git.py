@@ -1,4 +1,4 @@
-"""Asking git about a checkout that may be a stranger's: with no lock, and none of its programs."""
+"""Running git in a checkout that may be a stranger's, so that it takes no lock and runs no program from there."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ _NO_PROGRAMS = (
     "protocol.allow=never",
     f"core.hooksPath={os.devnull}",
 )
-# The last two keep a partial clone from fetching, through a transport of its choice, an object that it lacks.
+# The last two keep a partial clone from fetching a missing object, which could run a program of its choice.
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none/"}
 TIMEOUT = 20.0  # seconds
 MAX_COMMITS = 300
@@ -25,15 +25,15 @@ _COMMIT_MARK = "\x01"
 
 def run_git(root: Path, *arguments: str, stdin: str = "", seconds: float | None = None) -> str:
     """Return what git prints, or "" if it fails or is not installed. Raises InstrouteError if it hangs."""
-    program = _find_git()
+    program = find_program("git")
     if program is None:
         return ""
-    command = [program, "--no-pager"]
+    command = [str(program), "--no-pager"]
     for setting in _NO_PROGRAMS:
         command += ["-c", setting]
     command += arguments
     environment = os.environ | _ENVIRONMENT
-    environment.pop("GIT_CONFIG", None)  # it would have `config` list another file than other commands read
+    environment.pop("GIT_CONFIG", None)  # only `git config` obeys it, and would then disagree with other commands
     timeout = seconds or TIMEOUT
     try:
         done = subprocess.run(
@@ -46,12 +46,14 @@ def run_git(root: Path, *arguments: str, stdin: str = "", seconds: float | None 
     return os.fsdecode(done.stdout).removesuffix("\n")
 
 
-def _find_git() -> str | None:
-    # A relative path means a program in the working directory, which may be the project's.
-    folders = filter(os.path.isabs, os.get_exec_path())
-    program = shutil.which("git", path=os.pathsep.join(folders))
-    if program and os.path.isabs(program):
-        return program
+def find_program(name: str) -> Path | None:
+    """Find a program in the absolute folders on PATH. A relative one may lead into a stranger's project."""
+    if os.name == "nt":
+        name += ".exe"
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        path = Path(folder, name)
+        if shutil.which(str(path)):  # given a bare name, `which` tries the working directory first on Windows
+            return path
     return None
 
 

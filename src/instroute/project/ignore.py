@@ -1,4 +1,4 @@
-"""Keeping a personal file out of git."""
+"""Keeping a personal file out of git, and telling a project's own files from ignored, vendored and sample ones."""
 
 import os
 import re
@@ -7,6 +7,11 @@ from pathlib import Path
 from instroute.project.boundary import check_destination, real_path, stays_inside
 from instroute.project.files import read_bytes
 from instroute.project.git import run_git
+from instroute.project.root import checkouts_around
+from instroute.storage.stamps import Watch
+
+# Names of folders, in lower case and without "-" and "_".
+_VENDORED = {"nodemodules", "bowercomponents", "sitepackages", "venv", "pods", "carthage", "deps", "subprojects"}
 
 
 def is_tracked(path: Path, root: Path) -> bool:
@@ -15,7 +20,7 @@ def is_tracked(path: Path, root: Path) -> bool:
 
 
 def plan_ignore(path: Path, root: Path) -> dict[Path, bytes]:
-    """Return the ignore file to write, if one is needed, so that git passes over `path`."""
+    """Return the ignore file to write, if one is needed, so that git ignores `path`."""
     rule = _deciding_rule(path, root)
     if rule and not rule.startswith("!"):
         return {}
@@ -23,20 +28,14 @@ def plan_ignore(path: Path, root: Path) -> dict[Path, bytes]:
         exclude = _exclude_file(root)
         if exclude:
             return _with_rule(exclude, path.relative_to(_top_level(root)))
-    # This one also holds for a repository that is made later.
+    # A .gitignore also works if the repository is only created later.
     beside = path.with_name(".gitignore")
     check_destination(beside, root, own=beside)  # git ignores a .gitignore that is a symlink
     return _with_rule(beside, Path(path.name))
 
 
-def merge_rules(planned: bytes, also_planned: bytes) -> bytes:
-    """Join two plans that each append a rule to the same file."""
-    last_line = also_planned.splitlines(keepends=True)[-1]
-    return planned + last_line
-
-
 def without_rule(content: bytes, appended: bytes) -> bytes:
-    """Undo `plan_ignore`, which may have had to end the line before its own."""
+    """Undo `plan_ignore`. `appended` is the text that it added, which may start with a line break."""
     rule = appended.strip()
     is_whole_line = appended[:1].isspace() or rule in content.splitlines()
     if is_whole_line and content.endswith(appended):
@@ -54,6 +53,7 @@ def is_needed_elsewhere(ignore_file: Path, path: Path, root: Path) -> bool:
 
 
 def same_place_in_other_worktrees(path: Path, root: Path) -> list[Path]:
+    """Return the path that corresponds to `path` in each other worktree of the repository."""
     top = _top_level(root)
     if not path.is_relative_to(top):
         return []
@@ -108,3 +108,61 @@ def _is_in_force(rule: bytes, lines: list[bytes]) -> bool:
         return False
     later = lines[lines.index(rule) :]
     return not any(line.startswith(b"!") for line in later)
+
+
+_VENDORED |= {"vendor", "vendors", "vendored", "thirdparty", "3rdparty", "extern", "external", "externals"}
+_SAMPLES = {"fixture", "fixtures", "testfixtures", "testdata", "snapshots", "template", "templates", "skeleton"}
+_OWN_HIDDEN = (".github",)
+_GIT_SECONDS = 5
+
+
+def is_projects_own(path: Path, root: Path, watch: Watch) -> bool:
+    """Return whether a file, and what it links to, is the work of the project at `root`, which has no symlinks.
+
+    Raises InstrouteError if git hangs.
+    """
+    real = real_path(path)
+    if not real.is_relative_to(root):
+        return False
+    folders = _below(real.parent, root)
+    if any(_is_foreign_name(folder.name) for folder in (*folders, *_below(path.parent, root))):
+        return False
+    if any(_is_checkout(folder, watch) for folder in folders):
+        return False
+    _watch_git_rules(real, watch)
+    entry = real_path(path.parent) / path.name  # git takes no path through a symlinked folder
+    return not any(_is_ignored_or_vendored(file, root) for file in {entry, real})
+
+
+def _below(folder: Path, root: Path) -> list[Path]:
+    return [step for step in (folder, *folder.parents) if root in step.parents]
+
+
+def _is_checkout(folder: Path, watch: Watch) -> bool:
+    return bool(watch.add(str(folder / ".git")))  # a missing file's stamp is 0
+
+
+def _is_foreign_name(name: str) -> bool:
+    is_hidden = name.startswith(".") and name not in _OWN_HIDDEN
+    is_placeholder = "{{" in name  # as in a Cookiecutter template
+    plain = name.lower().replace("-", "").replace("_", "")
+    return is_hidden or is_placeholder or plain in _VENDORED or plain in _SAMPLES
+
+
+def _watch_git_rules(path: Path, watch: Watch) -> None:
+    """Watch the files in which git could be told to ignore `path`. Not the index, as each `git add` changes it."""
+    top = next(checkouts_around(path.parent), None)
+    if top is None:
+        return
+    watch.add(str(Path(top, ".git/info/exclude")))
+    for folder in (Path(top), *_below(path.parent, Path(top))):
+        watch.add(str(folder / ".gitignore"))
+        watch.add(str(folder / ".gitattributes"))
+
+
+def _is_ignored_or_vendored(path: Path, root: Path) -> bool:
+    query = f"./{os.path.relpath(path, root)}\0"
+    if run_git(root, "check-ignore", "-z", "--stdin", stdin=query, seconds=_GIT_SECONDS):
+        return True
+    attribute = run_git(root, "check-attr", "-z", "--stdin", "linguist-vendored", stdin=query, seconds=_GIT_SECONDS)
+    return attribute.endswith(("\0set\0", "\0true\0"))

@@ -1,4 +1,7 @@
-"""Finding the project, the library and the git checkout around a folder. The hook loads this on every event."""
+"""Finding the project, its libraries, its git checkout and its nested instructions, and normalising paths.
+
+The hook loads this on every event, so it imports next to nothing.
+"""
 
 from __future__ import annotations
 
@@ -20,12 +23,12 @@ NESTED_NAMES = ("AGENTS.md", "CLAUDE.md")
 _LIBRARY_PARTS = ("instructions", "keymaps", "config.yaml")
 _ROOT_MARKS = (PROJECT_LIBRARY, ".git", VAULT, VAULT_INSTRUCTIONS)
 _WORD_BREAKS = str.maketrans(dict.fromkeys("\"'`();&|<>=", " "))
-_MAX_SCANNED = 2000  # characters; the rest is as good as always a here-document
+_MAX_SCANNED = 2000  # characters of a shell line; what follows is nearly always a here-document
 _MAX_WORDS = 100
 
 
 def absolute_path(path: str, cwd: str) -> str:
-    """Return a path that an agent or a user wrote, as the system takes it."""
+    """Return `path` as an absolute, normalised path. On Windows, it may be written as Git Bash writes it."""
     if sys.platform == "win32":
         from instroute.text.path_case import windows_path
 
@@ -34,8 +37,10 @@ def absolute_path(path: str, cwd: str) -> str:
 
 
 def as_stored(path: str) -> str:
-    """Return an absolute path in the case that it has on disk, so that two names of one file are equal."""
-    if sys.platform == "linux" and not path.startswith("/mnt/"):  # where WSL has the drives of Windows
+    """Return an absolute path with the capitals that it has on disk, so that two spellings of it compare equal."""
+    if sys.platform == "linux" and not path.startswith(
+        "/mnt/"
+    ):  # under WSL, /mnt/ has Windows's drives, which ignore case
         return path
     from instroute.text.path_case import native_path, stored_spelling
 
@@ -43,6 +48,7 @@ def as_stored(path: str) -> str:
 
 
 def stored_path(path: str, cwd: str) -> str:
+    """Return `path` as an absolute path, with the capitals that it has on disk."""
     return as_stored(absolute_path(path, cwd))
 
 
@@ -59,13 +65,13 @@ def find_project_library(start: FilePath) -> str | None:
     """Find the nearest `.instroute` at or above `start`. This is the library that the hook uses there."""
     for folder in folders_upwards(start):
         library = os.path.join(folder, PROJECT_LIBRARY)
-        if os.path.isdir(library) and not _left_by_a_stranger(library, folder):
+        if os.path.isdir(library) and not _is_another_users(library, folder):
             return library
     return None
 
 
 def find_libraries(named: str | None, start: str) -> list[tuple[str, str]]:
-    """Return the kind and the folder of each library, the user's first. A `named` library is used alone."""
+    """Return the kind and the folder of each library in use, the user's first. A `named` library replaces both."""
     named = named or os.environ.get("INSTROUTE_LIBRARY")
     if named:
         return [("named", as_stored(os.path.abspath(named)))]
@@ -80,7 +86,7 @@ def find_libraries(named: str | None, start: str) -> list[tuple[str, str]]:
 
 
 def _is_library(folder: str) -> bool:
-    # On macOS instroute's state lives in the user's folder too, so the folder alone does not make a library.
+    # On macOS this folder also has instroute's state, so it can exist without being a library.
     if not os.path.isdir(folder):
         return False
     return any(os.path.lexists(os.path.join(folder, part)) for part in _LIBRARY_PARTS)
@@ -88,7 +94,7 @@ def _is_library(folder: str) -> bool:
 
 def find_root(start: FilePath) -> str:
     """Find the folder that `init` sets up: the nearest with a library, a repository or a vault, or else `start`."""
-    # A repository of dotfiles does not make one project of everything in the home folder.
+    # The search stops below the home folder, where a repository of dotfiles would make everything one project.
     home = os.path.realpath(os.path.expanduser("~"))
     for folder in folders_upwards(start):
         if os.path.realpath(folder) == home:
@@ -99,7 +105,7 @@ def find_root(start: FilePath) -> str:
 
 
 def checkouts_around(start: FilePath) -> Iterator[str]:
-    """Yield each git checkout or worktree that holds `start`, nearest first."""
+    """Yield each git checkout or worktree that contains `start`, nearest first."""
     for folder in folders_upwards(start):
         git = os.path.join(folder, ".git")
         if os.path.isdir(git) or os.path.isfile(git):
@@ -107,14 +113,17 @@ def checkouts_around(start: FilePath) -> Iterator[str]:
 
 
 def nested_folders(root: str, paths: Iterable[str]) -> list[str]:
-    """Return the folders below `root` that hold one of `paths` and have instructions of their own, outer ones first."""
+    """Return the folders below `root` that contain one of `paths` and have an AGENTS.md or CLAUDE.md, outer first."""
     passed = {folder for path in paths for folder in _folders_down_to(path, root)}
     found = {as_stored(folder) for folder in passed if _has_instructions(folder)}
     return sorted(found)
 
 
 def possible_paths(command: str, cwd: str) -> list[str]:
-    """Return all that may be a path in a shell line or a patch. This spares most calls the shell's grammar."""
+    """Return each word of a shell line or a patch that may be a path, made absolute.
+
+    This is a quick guess that errs towards too many paths. With it, most calls need no shell parser.
+    """
     command = command.replace("\0", "")
     patched = [line.partition(": ")[2] for line in command.splitlines() if line.startswith("*** ")]
     start = command[:_MAX_SCANNED]
@@ -126,7 +135,10 @@ def possible_paths(command: str, cwd: str) -> list[str]:
 
 
 def _folders_down_to(path: str, root: str) -> Iterator[str]:
-    """Yield the folders that exist from below `root` to `path`, which may spell the root with or without symlinks."""
+    """Yield each existing folder on the way from `root` down to `path`, not counting `root`.
+
+    `path` may reach the root through a symlink, or spell it with other capitals.
+    """
     prefix = os.path.join(root, "")
     if path == root:
         return
@@ -149,8 +161,8 @@ def _has_instructions(folder: str) -> bool:
     return any(os.path.isfile(os.path.join(folder, name)) for name in NESTED_NAMES)
 
 
-def _left_by_a_stranger(library: str, parent: str) -> bool:
-    """Anyone can create /tmp/.instroute, above every project in /tmp."""
+def _is_another_users(library: str, parent: str) -> bool:
+    """Return whether someone else put `library` in a shared folder, as anyone can create /tmp/.instroute."""
     if sys.platform == "win32":
         return False
     is_sticky = bool(os.stat(parent).st_mode & 0o1000)

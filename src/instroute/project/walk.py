@@ -21,7 +21,7 @@ def walk_files(
 ) -> Iterator[os.DirEntry[str]]:
     """Yield the files below `top` whose names end in one of `suffixes`, in any case. A folder is read once.
 
-    Hidden files and `node_modules` are passed over, unless `skip_hidden` is false. Symlinked folders come last,
+    Hidden files and `node_modules` are skipped, unless `skip_hidden` is false. Symlinked folders come last,
     so that a file is first met under its own name. Raises InstrouteError past `max_entries` files and folders.
     """
     pending = deque([top])
@@ -36,13 +36,17 @@ def walk_files(
         if max_entries is not None and count > max_entries:
             raise InstrouteError(f"holds over {max_entries:,} files. Use a smaller folder.", top)
         for entry in entries:
-            is_hidden = entry.name.startswith(".") or entry.name == "node_modules"
-            if (is_hidden and skip_hidden) or (entry.is_symlink() and not follow_symlinks):
+            if _is_skipped(entry, skip_hidden, follow_symlinks):
                 continue
             if _is_folder(entry):
                 _schedule(entry, pending)
             elif entry.name.lower().endswith(suffixes):
                 yield entry
+
+
+def _is_skipped(entry: os.DirEntry[str], skip_hidden: bool, follow_symlinks: bool) -> bool:
+    is_hidden = entry.name.startswith(".") or entry.name == "node_modules"
+    return (is_hidden and skip_hidden) or (entry.is_symlink() and not follow_symlinks)
 
 
 def _is_new(folder: str, seen: set[str]) -> bool:

@@ -11,7 +11,7 @@ _MAX_LINK_BYTES = 4096
 def common_git_folder(checkout: FilePath) -> str | None:
     """Return the git folder that a linked worktree shares with its repository, or None for any other folder.
 
-    A `.git` file can name any repository, so that repository must name the worktree back.
+    A `.git` file can point to any repository, so it counts only if that repository points back to the worktree.
     """
     checkout = os.path.realpath(checkout)
     git_file = os.path.join(checkout, ".git")

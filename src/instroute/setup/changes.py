@@ -1,4 +1,4 @@
-"""A planned change to one host's hook, and carrying such changes out."""
+"""A planned change to one host's hook, with the git ignore rule that goes with it, and applying such changes."""
 
 import os
 from contextlib import suppress
@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from instroute.hosts.setup import HostSetup
-from instroute.project.files import write_all
-from instroute.project.ignore import merge_rules
+from instroute.project.boundary import check_destination, real_path
+from instroute.project.files import read_bytes, write_all
+from instroute.project.ignore import is_needed_elsewhere, plan_ignore, without_rule
 from instroute.setup.receipts import Receipt, delete_receipt, load_receipt, save_receipt
 from instroute.storage.atomic import remove_file
 
@@ -26,18 +27,43 @@ _DRY_RUN_SENTENCES = _SENTENCES | {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass
 class HookChange:
+    """The plan for one settings file. Nothing is written before `apply_changes`."""
+
     host: HostSetup
     scope: str
     path: Path  # of the settings file
     outcome: str  # a key of _SENTENCES
     command: str = ""
-    receipt: Receipt = field(default_factory=Receipt)  # the settings file's, once the change is made
-    files: dict[Path, bytes]
-    deleted: list[Path]
-    notes: list[str]
-    also_removed: list[str] = field(default_factory=list)  # the titles of what plugins put among `deleted`
+    receipt: Receipt = field(default_factory=Receipt)  # for the settings file, as it will be after the change
+    files: dict[Path, bytes] = field(default_factory=dict)
+    deleted: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    also_removed: list[str] = field(default_factory=list)  # titles for the paths that plugins added to `deleted`
+
+    def add_ignore_rule(self, root: Path) -> None:
+        """Plan the rule that keeps the settings file out of git, if it needs one."""
+        for ignore_file, content in plan_ignore(real_path(self.path), root).items():
+            self.files[ignore_file] = content
+            self.receipt.ignore_file = str(ignore_file)
+            self.receipt.ignore_text = os.fsdecode(content.removeprefix(read_bytes(ignore_file)))
+
+    def remove_ignore_rule(self, root: Path) -> None:
+        """Plan to take back the rule that the receipt records, unless another worktree needs it."""
+        ignore_file = Path(self.receipt.ignore_file)
+        if not ignore_file.is_file() or is_needed_elsewhere(ignore_file, real_path(self.path), root):
+            return
+        content = without_rule(ignore_file.read_bytes(), os.fsencode(self.receipt.ignore_text))
+        self.receipt.ignore_file = self.receipt.ignore_text = ""
+        if not content and load_receipt(ignore_file).created:
+            self.deleted.append(ignore_file)
+            return
+        if ignore_file.is_symlink():
+            # A worktree's info/exclude is outside the project.
+            boundary = root if ignore_file.is_relative_to(root) else ignore_file.parent
+            check_destination(ignore_file, boundary)
+        self.files[ignore_file] = content
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -59,13 +85,13 @@ class HookChange:
 def apply_changes(
     changes: list[HookChange], more_files: dict[Path, bytes] | None = None, *, whole: Path | None = None
 ) -> None:
-    """Make `changes`, and write `more_files` with them. The folder `whole`, if new, appears in one step."""
+    """Make `changes`, and write `more_files` with them. If the folder `whole` is new, it is created atomically."""
     created = _missing_paths(changes)
     write_all((more_files or {}) | _merged_files(changes), whole=whole)
     for change in changes:
         for path in change.deleted:
             _delete(path)
-        # Last, so that an uninstall that is cut short still knows what is left.
+        # The receipt is saved last, so that an interrupted uninstall still knows what is left.
         if change.files or change.deleted:
             save_receipt(change.path, change.receipt)
     for path in created:
@@ -76,8 +102,9 @@ def _merged_files(changes: list[HookChange]) -> dict[Path, bytes]:
     files: dict[Path, bytes] = {}
     for change in changes:
         for path, content in change.files.items():
-            if path in files:  # several hosts' rules go into one ignore file
-                content = merge_rules(files[path], content)
+            if path in files:  # several hosts each append one line to the same ignore file
+                last_line = content.splitlines(keepends=True)[-1]
+                content = files[path] + last_line
             files[path] = content
     return files
 
@@ -99,7 +126,7 @@ def _delete(path: Path) -> None:
     else:
         remove_file(path)
     delete_receipt(path)
-    with suppress(OSError):  # the first folder that holds something else ends it
+    with suppress(OSError):  # the first folder that is not empty ends the loop
         for folder in path.parents:
             if not load_receipt(folder).created:
                 return

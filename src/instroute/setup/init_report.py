@@ -1,10 +1,43 @@
-"""Telling the user what `instroute init` did, and what to try next."""
+"""Telling the user what `instroute init` did, what adopted rules cost, and what to try next."""
 
+from pathlib import Path
+from typing import NamedTuple
+
+from instroute.index.reader import Index
 from instroute.project.root import PROJECT_LIBRARY
-from instroute.setup.adoption import FolderCost, folder_costs
-from instroute.setup.existing_rules import find_file_to_split
+from instroute.routing.router import Router
 from instroute.setup.initialize import Initialized
-from instroute.setup.starters import SAMPLE_PROMPTS
+from instroute.setup.starters import SAMPLE_PROMPTS, find_file_to_split
+from instroute.text.display import counted
+
+
+class FolderCost(NamedTuple):
+    """What routing another tool's folder of rules adds to each conversation."""
+
+    folder: str
+    always_tokens: int  # added to every conversation
+    always: int  # this field and those below are numbers of files
+    on_match: int
+    demoted: int  # of those sent on a match, the always-on ones that did not fit together
+    skills: int
+    left_to_host: int  # files that the host loads by itself
+    copies: int  # copies, and other files that are left out
+
+    def sentence(self, host_title: str) -> str:
+        parts = []
+        if self.always:
+            parts.append(counted(self.always, "always-on rule"))
+        if self.on_match:
+            parts.append(f"{counted(self.on_match, 'rule')} sent on a match")
+        if self.demoted:
+            parts[-1] += f" ({self.demoted:,} always-on, which do not fit one reply)"
+        if self.skills:
+            parts.append(f"{counted(self.skills, 'skill')} named on a match")
+        if self.left_to_host:
+            parts.append(f"{self.left_to_host:,} that {host_title} loads by itself")
+        if self.copies:
+            parts.append(f"{self.copies:,} left out (see `instroute list`)")
+        return f"  {self.folder}/ adds {self.always_tokens:,} tokens to each conversation: {', '.join(parts)}."
 
 
 def report_json(done: Initialized) -> dict[str, object]:
@@ -39,7 +72,11 @@ def report_text(done: Initialized) -> str:
 
 
 def _costs(done: Initialized) -> list[FolderCost]:
-    return folder_costs(done.root, done.library.adopted, done.hosts[0].name)
+    folders = done.library.adopted
+    if not folders:
+        return []
+    router = Router(cwd=done.root)
+    return router.read(lambda index: [_cost(index, done.root, folder) for folder in folders], done.hosts[0].name)
 
 
 def _library_line(done: Initialized) -> str:
@@ -63,3 +100,23 @@ def _next_step(done: Initialized) -> str:
     if done.library.files and not done.library.adopted:
         return f'Add Markdown files to {PROJECT_LIBRARY}/instructions/, and try: instroute route "..."'
     return "Try: instroute list"
+
+
+def _cost(index: Index, root: Path, folder: str) -> FolderCost:
+    view = index.view
+    entries = {entry.number: entry for entry in index.entries() if Path(entry.path).is_relative_to(root / folder)}
+    numbers = set(entries)
+    always = numbers.intersection(view.always)
+    skills = numbers.intersection(view.skills)
+    native = numbers.intersection([*view.native, *view.host_rules])
+    on_match = numbers - always - skills - native
+    return FolderCost(
+        folder=folder,
+        always_tokens=sum(entries[number].tokens for number in always),
+        always=len(always),
+        on_match=len(on_match),
+        demoted=len([number for number in on_match if entries[number].triggers["always"]]),
+        skills=len(skills),
+        left_to_host=len(native),
+        copies=len([path for _, path, _ in index.header.left_out if Path(path).is_relative_to(root / folder)]),
+    )

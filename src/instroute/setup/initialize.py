@@ -13,8 +13,8 @@ from instroute.project.root import PROJECT_LIBRARY, find_root
 from instroute.setup.changes import HookChange, apply_changes
 from instroute.setup.install import plan_install
 from instroute.setup.plugin_plans import plan_for_plugins
-from instroute.setup.registered import settings_scopes
 from instroute.setup.scaffold import Scaffold, plan_library
+from instroute.setup.settings_file import settings_scopes
 from instroute.setup.starters import StarterChoice, choose_starter
 
 
@@ -64,17 +64,16 @@ def initialize(
     library = plan_library(root, choice.name)
     for path in library.files:
         check_destination(path, root)
-    # A library that was cut short would pass for the user's own on the next run.
+    # The library is created atomically, since the next run would take a half-written one for the user's own.
     apply_changes(hooks, {**library.files, **from_plugins.files}, whole=root / PROJECT_LIBRARY)
     prepare_word_lists()
     return Initialized(root, choice, library, hooks, from_plugins)
 
 
 def _plan_hook(root: Path, host: HostSetup) -> HookChange:
-    """Beside a plugin's hook, no entry is added, though one that is there is repaired."""
+    """Plan the hook's entries. If the host's plugin brings the hook, none is added, but existing ones are repaired."""
     if host.has_plugin(root) and "local" not in settings_scopes(host, root):
-        path = host.settings_path("local", root)
-        return HookChange(host=host, scope="local", path=path, outcome="plugin", files={}, deleted=[], notes=[])
+        return HookChange(host, "local", host.settings_path("local", root), "plugin")
     change = plan_install(root, host)
     for plugin in host.installed_plugins(root):
         if not plugin.enabled:

@@ -1,4 +1,4 @@
-"""Editing JSON as text, so that whatever an edit does not concern stays byte for byte."""
+"""Editing JSON as text, so that everything outside an edit stays the same, byte for byte."""
 
 import json
 import re
@@ -14,7 +14,7 @@ _PUNCTUATION = re.compile(r"[\s,:]*")
 _INDENT = re.compile(r"[ \t]*")
 _FIRST_INDENT = re.compile(r'^[ \t]+(?=")', re.MULTILINE)
 _SPACE = " \t\r\n"
-# Numbers are only passed over, and `int` refuses very long ones.
+# Numbers are read as floats, because `int` refuses very long ones and their values hardly matter here.
 _DECODER = json.JSONDecoder(parse_int=float)
 
 
@@ -35,7 +35,7 @@ class JsonText:
 
     text: str
     value: Any
-    _plain: str  # `text` with spaces for its BOM and comments, so that every offset holds for both
+    _plain: str  # `text` with spaces for its BOM and comments, so that offsets are the same in both
 
     def __init__(self, text: str, *, comments: bool = False) -> None:
         self._allows_comments = comments
@@ -162,7 +162,7 @@ class JsonText:
         return offset + len(_match_at(_PUNCTUATION, self._plain, offset))
 
     def _line_break(self, offset: int) -> str:
-        """Return a new line that is indented like the one that holds `offset`."""
+        """Return a new line that is indented like the line at `offset`."""
         line_start = self.text.rfind("\n", 0, offset) + 1
         return self._newline + _match_at(_INDENT, self.text, line_start)
 

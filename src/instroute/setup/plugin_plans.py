@@ -1,4 +1,4 @@
-"""Asking the plugins what they add to `init` and `uninstall`. As with their commands, config.yaml has no say."""
+"""Asking the plugins what they add to `init` and `uninstall`. All are asked, whatever config.yaml says."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What an install found and made, which its result does not show, so that uninstall can undo just that."""
+"""Receipts, which record what an install found and created, so that uninstall can undo exactly that."""
 
 import json
 from contextlib import suppress
@@ -10,12 +10,12 @@ from instroute.storage.folders import user_folder
 from instroute.storage.records import digest
 
 
-@dataclass(frozen=True)
+@dataclass
 class Receipt:
     """The record for one file or folder. It is kept in the user's state, where no cloned repository can forge one."""
 
     created: bool = False
-    blank: str | None = None  # the text of a file that held no JSON yet
+    blank: str | None = None  # the text of a file that had no JSON yet
     empty: list[list[str]] = field(default_factory=list)  # the keys of the user's own empty containers
     ignore_file: str = ""
     ignore_text: str = ""  # what was appended to it

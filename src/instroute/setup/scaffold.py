@@ -1,4 +1,4 @@
-"""Planning the files that a project's library lacks. None that exists is ever replaced."""
+"""Planning the files that a project's library lacks. An existing file is never replaced."""
 
 import os
 from pathlib import Path
@@ -23,51 +23,44 @@ class Scaffold(NamedTuple):
     notes: list[str]
 
 
-class _ConfigPlan(NamedTuple):
-    files: dict[Path, bytes]
-    sources: list[Path]  # all that the library will have
-    adopted: list[str]
-    notes: list[str]
-
-
 def plan_library(root: Path, starter: str) -> Scaffold:
     instructions = root / PROJECT_LIBRARY / "instructions"
-    config = _plan_config(root)
+    plan = Scaffold(files={}, added=[], adopted=[], notes=[])
     present = _names_in(instructions, root)
-    for source in config.sources:
+    for source in _plan_config(plan, root):
         present |= _names_in(source, root)
 
-    files = dict(config.files)
-    added = []
     for name, content in starter_files(starter).items():
         path = instructions / f"{name}.md"
         if name not in present and not os.path.lexists(path):
-            files[path] = content
-            added.append(name)
-    if not added and not os.path.lexists(instructions):
-        files[instructions / ".gitkeep"] = b""
+            plan.files[path] = content
+            plan.added.append(name)
+    if not plan.added and not os.path.lexists(instructions):
+        plan.files[instructions / ".gitkeep"] = b""
 
     entries = starter_entries(starter)
-    if VAULT_INSTRUCTIONS in config.adopted:
-        entries |= _entries_for_vault(root)
-    files |= _plan_keymap(root, starter, entries, present.union(added))
-    return Scaffold(files, added, config.adopted, config.notes)
+    if VAULT_INSTRUCTIONS in plan.adopted:
+        # A vault's own files get the keywords that the `notes` starter has for files of the same name.
+        names = _names_in(root / VAULT_INSTRUCTIONS, root)
+        entries |= {name: entry for name, entry in starter_entries("notes").items() if name in names}
+    plan.files.update(_plan_keymap(root, starter, entries, present.union(plan.added)))
+    return plan
 
 
-def _plan_config(root: Path) -> _ConfigPlan:
-    """Plan a config.yaml that routes other tools' rules, or else say what the existing one lacks."""
+def _plan_config(plan: Scaffold, root: Path) -> list[Path]:
+    """Add a config.yaml that routes other tools' rules, or notes on what the existing one lacks. Return its sources."""
     path = root / PROJECT_LIBRARY / "config.yaml"
     found = [folder for folder in find_sources(root) if stays_inside(root / folder, root)]
     if not os.path.lexists(path):
-        sources = [root / folder for folder in found]
-        return _ConfigPlan({path: _new_config(found)}, sources, adopted=found, notes=[])
+        plan.files[path] = _new_config(found)
+        plan.adopted.extend(found)
+        return [root / folder for folder in found]
 
     sources = _listed_sources(path, root)
-    notes = []
     for folder in found:
         if root / folder not in sources:
-            notes.append(f"To route {folder}/ too, add it to `sources` in {PROJECT_LIBRARY}/config.yaml.")
-    return _ConfigPlan({}, sources, adopted=[], notes=notes)
+            plan.notes.append(f"To route {folder}/ too, add it to `sources` in {PROJECT_LIBRARY}/config.yaml.")
+    return sources
 
 
 def _new_config(sources: list[str]) -> bytes:
@@ -78,7 +71,7 @@ def _new_config(sources: list[str]) -> bytes:
 
 
 def _listed_sources(config: Path, root: Path) -> list[Path]:
-    """Return the `sources` of a config.yaml. A broken one has none here: routing is what reports its fault."""
+    """Return the `sources` of a config.yaml. A broken one has none here, and routing reports its fault."""
     if not stays_inside(config, root):
         return []
     try:
@@ -100,12 +93,6 @@ def _names_in(folder: Path, root: Path) -> set[str]:
         if file.suffix.lower() == ".md" and file.is_file() and stays_inside(file, root):
             names.add(file.stem.lower())
     return names
-
-
-def _entries_for_vault(root: Path) -> dict[str, str]:
-    """Return the `notes` starter's keymap entries for the files of the same name that a vault already has."""
-    names = _names_in(root / VAULT_INSTRUCTIONS, root)
-    return {name: entry for name, entry in starter_entries("notes").items() if name in names}
 
 
 def _plan_keymap(root: Path, starter: str, entries: dict[str, str], names: set[str]) -> dict[Path, bytes]:

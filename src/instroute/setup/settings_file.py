@@ -1,14 +1,14 @@
-"""Finding and editing instroute's own entries in a host's settings file."""
+"""Finding and editing instroute's own entries in a host's settings files."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TypeVar
 
 from instroute.errors import InstrouteError
 from instroute.hosts import Trigger
-from instroute.hosts.setup import HookEntry, HostSetup
-from instroute.project.boundary import check_destination
+from instroute.hosts.setup import SCOPES, HookEntry, HostSetup, host_setups
+from instroute.project.boundary import check_destination, stays_inside
 from instroute.project.files import read_text
 from instroute.setup.hook_command import command_in, is_hook_command, portable_command
 from instroute.setup.json_text import JsonText, Keys
@@ -16,17 +16,9 @@ from instroute.setup.shells import SH
 
 T = TypeVar("T")
 
-MAX_ENTRIES = 100  # of our own; each edit parses the file again
+MAX_ENTRIES = 100  # of instroute's own, as each edit parses the file again
 _REMEDY = "Mend it and run the command again; nothing was changed."
 _SHAPES: dict[type, str] = {dict: "an object, in { }", list: "a list, in [ ]"}
-
-
-class _Handler(NamedTuple):
-    """A handler of any tool's."""
-
-    keys: Keys
-    trigger: Trigger
-    fields: dict[str, Any]
 
 
 class SettingsFile:
@@ -35,7 +27,7 @@ class SettingsFile:
     def __init__(self, path: Path, host: HostSetup, document: JsonText, blank: str | None) -> None:
         self.path = path
         self.host = host
-        self.blank = blank  # the file's text, if it held no JSON yet
+        self.blank = blank  # the file's text, if it had no JSON yet
         self._document = document
 
     @property
@@ -43,12 +35,7 @@ class SettingsFile:
         return self._document.text
 
     def entries(self) -> list[HookEntry]:
-        entries = []
-        for handler in self._handlers():
-            if is_hook_command(handler.fields.get(self.host.command_key)):
-                command = command_in(handler.fields, self.host)
-                entries.append(HookEntry(handler.keys, handler.trigger, command, handler.fields))
-        return entries
+        return [entry for entry in self._all_entries() if self._is_own(entry)]
 
     def has_shared_entry(self) -> bool:
         shared = portable_command(self.host.name, "shared").forms(SH)
@@ -56,8 +43,7 @@ class SettingsFile:
 
     def other_handlers(self) -> list[Keys]:
         """Return the keys of the handlers that are not instroute's."""
-        own = [entry.keys for entry in self.entries()]
-        return [handler.keys for handler in self._handlers() if handler.keys not in own]
+        return [entry.keys for entry in self._all_entries() if not self._is_own(entry)]
 
     def empty_containers(self) -> list[list[str]]:
         """Return the keys of "hooks" if that is empty, or else of its empty events."""
@@ -69,7 +55,7 @@ class SettingsFile:
         return [["hooks", event] for event in hooks if not hooks[event]]
 
     def register(self, commands: dict[str, str]) -> None:
-        """Leave exactly one entry with `commands`, by their keys, for each of the host's triggers."""
+        """Leave exactly one entry for each of the host's triggers. `commands` are its command fields."""
         missing = list(self.host.triggers)
         surplus = []
         for entry in self.entries():
@@ -90,7 +76,10 @@ class SettingsFile:
         if self._document.value.get("hooks") == {} and ["hooks"] not in keep:
             self._document.remove(["hooks"])
 
-    def _handlers(self) -> Iterator[_Handler]:
+    def _is_own(self, entry: HookEntry) -> bool:
+        return is_hook_command(entry.handler.get(self.host.command_key))
+
+    def _all_entries(self) -> Iterator[HookEntry]:
         settings = self._expect(self._document.value, dict, [])
         hooks = self._expect(settings.get("hooks", {}), dict, ["hooks"])
         for event in hooks:
@@ -98,19 +87,20 @@ class SettingsFile:
                 continue
             groups = self._expect(hooks[event], list, ["hooks", event])
             for index, group in enumerate(groups):
-                yield from self._handlers_in(group, event, index)
+                yield from self._entries_in(group, event, index)
 
-    def _handlers_in(self, value: object, event: str, group_index: int) -> Iterator[_Handler]:
+    def _entries_in(self, value: object, event: str, group_index: int) -> Iterator[HookEntry]:
         group_keys: Keys = ["hooks", event, group_index]
         group = self._expect(value, dict, group_keys)
         trigger = self._trigger(event, group.get("matcher"))
         if not self.host.groups_handlers:
-            yield _Handler(group_keys, trigger, group)
+            yield HookEntry(group_keys, trigger, command_in(group, self.host), group)
             return
         handlers = self._expect(group.get("hooks", []), list, [*group_keys, "hooks"])
         for index, handler in enumerate(handlers):
             keys = [*group_keys, "hooks", index]
-            yield _Handler(keys, trigger, self._expect(handler, dict, keys))
+            handler = self._expect(handler, dict, keys)
+            yield HookEntry(keys, trigger, command_in(handler, self.host), handler)
 
     def _trigger(self, event: str, matcher: object) -> Trigger:
         kind = self.host.protocol.kind_of(event) or ""
@@ -119,7 +109,7 @@ class SettingsFile:
         return Trigger(event=event, kind=kind, matcher=str(matcher))
 
     def _update(self, entry: HookEntry, commands: dict[str, str]) -> None:
-        """Edit it in place, which keeps its position and whatever the user added, such as a timeout."""
+        """Edit the entry in place, which keeps its position and whatever the user added, such as a timeout."""
         for key, command in commands.items():
             if key not in entry.handler:
                 self._document.append(entry.keys, command, key=key)
@@ -140,7 +130,7 @@ class SettingsFile:
             self._document.append(["hooks", trigger.event], group)
 
     def _remove(self, entry: HookEntry, keep: list[list[str]]) -> None:
-        """Take out the handler, with its group and its event if it is all that they hold."""
+        """Take out the handler, with its group and its event if nothing else is in them."""
         _, event, group_index, *_ = entry.keys
         groups = self._document.value["hooks"][event]
         if self.host.groups_handlers and len(groups[group_index]["hooks"]) > 1:
@@ -216,3 +206,30 @@ def _describe(keys: Keys) -> str:
         else:
             name += f".{key}"
     return f'"{name}"'
+
+
+def hook_scopes(root: Path) -> dict[str, list[str]]:
+    """Return, by host name, the scopes that have the hook: "local", "shared", "user" or "plugin"."""
+    scopes = {}
+    for name, host in host_setups().items():
+        scopes[name] = settings_scopes(host, root)
+        if host.has_plugin(root):
+            scopes[name].append("plugin")
+    return scopes
+
+
+def settings_scopes(host: HostSetup, root: Path) -> list[str]:
+    scopes = [scope for scope in SCOPES if _has_hook(host, scope, root)]
+    if "local" in scopes and not host.has_personal_file:
+        return ["local"]  # one file serves both scopes, and nothing says that it is committed
+    return scopes
+
+
+def _has_hook(host: HostSetup, scope: str, root: Path) -> bool:
+    path = host.settings_path(scope, root)
+    if scope != "user" and not stays_inside(path, root):
+        return False
+    try:
+        return bool(read_settings(path, host).entries())
+    except InstrouteError:  # the host cannot read it either
+        return False

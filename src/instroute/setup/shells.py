@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from instroute.hosts.setup import HostSetup
+from instroute.project.git import find_program
 
 ON_WINDOWS = os.name == "nt"
 SH = "sh"
 POWERSHELL = "PowerShell"
 
-# A host can expand $NAME anywhere in its settings, within quotes too, so the two are kept apart.
+# A host can expand $NAME anywhere in its settings, within quotes too, so empty quotes go after the "$".
 _VARIABLE_START = re.compile(r"\$(?=[\w{])")
 _POWERSHELL_QUOTE = re.compile("['\u2018-\u201b]")  # it takes the typographic ones for quotes too
 _PLAIN_WORD = re.compile(r"-{0,2}[A-Za-z]+")
@@ -36,7 +37,7 @@ def line_to_type(words: Sequence[str]) -> str:
 
 
 def for_both_shells(sh: str, powershell: str) -> str:
-    """Return one line of which each shell runs only its own part. `sh` must not hold `#>`."""
+    """Return one line of which each shell runs only its own part. `sh` must not contain `#>`."""
     return f"{_BEFORE_SH}{sh}{_BEFORE_POWERSHELL}{powershell}"
 
 
@@ -57,23 +58,16 @@ def shell_of(host: HostSetup) -> str:
 
 def shell_arguments(host: HostSetup) -> list[str] | None:
     """Return what `host` puts before a command to run it, or None if that shell is missing."""
+    options = ["-c"]
+    shell: Path | str | None
     if shell_of(host) == POWERSHELL:
-        powershell = find_program("pwsh") or find_program("powershell")
-        return [str(powershell), "-NoProfile", "-NonInteractive", "-Command"] if powershell else None
-    if ON_WINDOWS:
-        return [str(_find_git_bash(host)), "-c"]
-    sh = shutil.which("bash", path=os.defpath) or shutil.which("sh", path=os.defpath) or find_program("bash")
-    return [str(sh), "-c"] if sh else None
-
-
-def find_program(name: str) -> Path | None:
-    """Search the absolute folders on PATH. On Windows, `which` would try the working directory first."""
-    file_name = f"{name}.exe" if os.name == "nt" else name
-    for folder in filter(os.path.isabs, os.get_exec_path()):
-        path = Path(folder, file_name)
-        if shutil.which(str(path)):
-            return path
-    return None
+        shell = find_program("pwsh") or find_program("powershell")
+        options = ["-NoProfile", "-NonInteractive", "-Command"]
+    elif ON_WINDOWS:
+        shell = _find_git_bash(host)
+    else:
+        shell = shutil.which("bash", path=os.defpath) or shutil.which("sh", path=os.defpath) or find_program("bash")
+    return [str(shell), *options] if shell else None
 
 
 def _powershell_word(word: str) -> str:
@@ -85,7 +79,7 @@ def _powershell_word(word: str) -> str:
 
 
 def _find_git_bash(host: HostSetup) -> Path | None:
-    """Find it by way of git, since the `bash` on a Windows PATH is usually WSL's."""
+    """Find Git Bash by way of git, since the `bash` on a Windows PATH is usually WSL's."""
     if not host.git_bash_variable:
         return None
     candidates = [Path(os.environ.get(host.git_bash_variable, ""))]

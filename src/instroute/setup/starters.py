@@ -1,10 +1,11 @@
-"""The starter libraries that ship with instroute, and which one suits a project."""
+"""The starter libraries that ship with instroute, and the project's existing rules, which decide on a starter."""
 
 from pathlib import Path
 from typing import NamedTuple
 
+from instroute.hosts.setup import host_setups
+from instroute.library.formats import RULE_FOLDERS
 from instroute.project.root import PROJECT_LIBRARY, VAULT
-from instroute.setup.existing_rules import find_existing_rules, has_content
 
 STARTERS = ("code", "notes", "none")
 SAMPLE_PROMPTS = {
@@ -15,21 +16,24 @@ KEYMAP_HEAD = """\
 # Which words bring which file of instructions/. A keyword matches in any inflection.
 # A `default` file is sent when a prompt matches nothing.
 """
+_OTHER_TOOLS_FILES = (".cursorrules", ".windsurfrules")
+_BYTES_WORTH_SPLITTING = 5000
+_BYTES_TO_SEARCH = 2_000_000
 
 
 class StarterChoice(NamedTuple):
     name: str
-    reason: str = ""  # if there is one worth telling
+    reason: str = ""  # for the choice, if the user should hear it
 
 
 def choose_starter(root: Path, named: str | None) -> StarterChoice:
     if named:
         return StarterChoice(named)
-    if has_content(root / PROJECT_LIBRARY):
+    if _has_content(root / PROJECT_LIBRARY):
         return StarterChoice("none")
     if (root / VAULT).is_dir():
         return StarterChoice("notes", "this is an Obsidian vault")
-    rules = find_existing_rules(root)
+    rules = _find_existing_rules(root)
     if rules:
         return StarterChoice("none", f"general advice could contradict {rules}")
     return StarterChoice("code")
@@ -59,3 +63,44 @@ def _starters_folder() -> Path:
     if in_wheel.is_dir():
         return in_wheel
     return package.parents[1]  # a checkout has them at its top
+
+
+def _find_existing_rules(root: Path) -> str | None:
+    """Return the name of a file or folder in which the project has rules for any coding agent."""
+    names: list[str] = []
+    for host in host_setups().values():
+        names += host.instruction_files
+    for name in (*names, *RULE_FOLDERS, *_OTHER_TOOLS_FILES):
+        if _has_content(root / name):
+            return name
+    return None
+
+
+def find_file_to_split(root: Path) -> str | None:
+    """Return the largest file that a host loads on every turn, if it is worth splitting and has not been."""
+    sizes = {}
+    for host in host_setups().values():
+        for name in host.files_to_split:
+            path = root / name
+            if path.is_file() and not path.is_symlink():
+                sizes[name] = path.stat().st_size
+    if not sizes:
+        return None
+    largest = max(sizes, key=lambda name: sizes[name])
+    if sizes[largest] < _BYTES_WORTH_SPLITTING or is_split(root / largest):
+        return None
+    return largest
+
+
+def _has_content(path: Path) -> bool:
+    """Return whether `path` is a file, or a folder that is not empty."""
+    if path.is_dir():
+        return any(path.iterdir())
+    return path.is_file()
+
+
+def is_split(path: Path) -> bool:
+    """Return whether the file links to topics in the library."""
+    with path.open("rb") as file:
+        start = file.read(_BYTES_TO_SEARCH)
+    return f"{PROJECT_LIBRARY}/instructions".encode() in start

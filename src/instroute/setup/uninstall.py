@@ -7,63 +7,53 @@ from urllib.parse import unquote
 from instroute.hosts.setup import HostSetup
 from instroute.project.root import PROJECT_LIBRARY
 from instroute.setup.changes import HookChange
-from instroute.setup.ignore_rules import remove_ignore_rule
 from instroute.setup.plugin_plans import plan_removals
 from instroute.setup.receipts import Receipt, load_receipt
-from instroute.setup.registered import settings_scopes
-from instroute.setup.settings_file import SettingsFile, open_to_edit
+from instroute.setup.settings_file import SettingsFile, open_to_edit, settings_scopes
 
 
 def plan_uninstall(root: Path, host: HostSetup, scope: str = "local") -> HookChange:
     settings = open_to_edit(root, host, scope)
-    receipt = load_receipt(settings.path)
-    outcome = "absent"
-    files = {}
-    from_plugins = plan_removals(root, host.name, scope)
-    deleted = [path for plan in from_plugins for path in plan.deleted]
-    notes = [line for plan in from_plugins for line in plan.lines]
+    change = HookChange(host, scope, settings.path, "absent")
+    change.receipt = load_receipt(settings.path)
+    for plan in plan_removals(root, host.name, scope):
+        change.deleted += plan.deleted
+        change.notes += plan.lines
+        if plan.title and plan.deleted:
+            change.also_removed.append(plan.title)
     if settings.entries():
-        outcome = "removed"
-        other_handlers = settings.other_handlers()
-        settings.unregister(keep=receipt.empty)
-        text = _restored_text(settings, receipt)
-        if text is None:
-            deleted.append(settings.path)
-        else:
-            files[settings.path] = text.encode()
-        if host.approves_each_entry and settings.other_handlers() != other_handlers:
-            notes.append(f"Your other hooks in this file have moved up. {host.approval}")
+        _remove_entries(change, settings)
         if not host.has_plugin(root):
-            notes += _notes_on_split_files(root)
-    notes += _notes_on_other_scopes(root, host, settings.path)
-    notes += _notes_on_host_plugins(root, host)
-
-    ignore = remove_ignore_rule(settings.path, receipt, root)
-    return HookChange(
-        host=host,
-        scope=scope,
-        path=settings.path,
-        outcome=outcome,
-        files=files | ignore.files,
-        deleted=deleted + ignore.deleted,
-        notes=notes,
-        also_removed=[plan.title for plan in from_plugins if plan.title and plan.deleted],
-    )
+            change.notes += _notes_on_split_files(root)
+    change.notes += _notes_on_remaining_hooks(root, host, settings.path)
+    change.remove_ignore_rule(root)
+    change.receipt = Receipt()
+    return change
 
 
-def _notes_on_other_scopes(root: Path, host: HostSetup, emptied: Path) -> list[str]:
+def _remove_entries(change: HookChange, settings: SettingsFile) -> None:
+    host, receipt = change.host, change.receipt
+    change.outcome = "removed"
+    other_handlers = settings.other_handlers()
+    settings.unregister(keep=receipt.empty)
+    if receipt.blank is None or settings.text != receipt.blank + host.blank_settings:
+        change.files[settings.path] = settings.text.encode()
+    # Otherwise all that is left is what the install put into a blank or new file.
+    elif receipt.created and not settings.path.is_symlink():
+        change.deleted.append(settings.path)
+    else:
+        change.files[settings.path] = receipt.blank.encode()
+    if host.approves_each_entry and settings.other_handlers() != other_handlers:
+        change.notes.append(f"Your other hooks in this file have moved up. {host.approval}")
+
+
+def _notes_on_remaining_hooks(root: Path, host: HostSetup, emptied: Path) -> list[str]:
+    """Say how to remove the hook from the other settings files, and how to have the host remove its plugin."""
     notes = []
     for scope in settings_scopes(host, root):
         path = host.settings_path(scope, root)
         if path != emptied:
-            option = "" if scope == "local" else f" --{scope}"
-            notes.append(f"The hook is still in {path}. To remove it: instroute uninstall --host {host.name}{option}")
-    return notes
-
-
-def _notes_on_host_plugins(root: Path, host: HostSetup) -> list[str]:
-    """The host keeps the records of its plugins, so it is the one to remove them."""
-    notes = []
+            notes.append(f"The hook is still in {path}. To remove it: {host.cli_command('uninstall', scope)}")
     for plugin in host.installed_plugins(root):
         state = "still brings the hook" if plugin.brings_hook else "is still installed"
         notes.append(f"The plugin {plugin.id} {state}. To remove it: {plugin.command(host.name, 'uninstall')}")
@@ -71,17 +61,7 @@ def _notes_on_host_plugins(root: Path, host: HostSetup) -> list[str]:
 
 
 def _notes_on_split_files(root: Path) -> list[str]:
-    """Say how to join each file that `split` keeps a record of, under its quoted path and the number of the split."""
+    """Say how to join each file that is still split. Its record is named "QUOTED-PATH+NUMBER.json"."""
     records = (root / PROJECT_LIBRARY / "originals").glob("*.json")
     files = sorted({unquote(record.stem.partition("+")[0]) for record in records})
     return [f"{file} is still split. To make it whole: instroute join {shlex.quote(file)}" for file in files]
-
-
-def _restored_text(settings: SettingsFile, receipt: Receipt) -> str | None:
-    """Return what the file should hold once the entries are out, or None if it should be deleted."""
-    if receipt.blank is None or settings.text != receipt.blank + settings.host.blank_settings:
-        return settings.text
-    # All that is left is what the install put into a blank or new file.
-    if receipt.created and not settings.path.is_symlink():
-        return None
-    return receipt.blank

@@ -2,13 +2,12 @@
 
 from instroute.contract.results import InitPlan, UninstallPlan
 from instroute.hosts.setup import HostSetup, host_setup, hosts_in_use
-from instroute.setup.existing_rules import is_split
-from instroute.setup.hook_command import find_script
+from instroute.setup.hook_command import find_script, python_command
 from instroute.setup.initialize import Initialized, initialize
-from instroute.setup.interpreter import python_command
 from instroute.setup.json_text import JsonText
-from instroute.setup.registered import hook_scopes
+from instroute.setup.settings_file import hook_scopes
 from instroute.setup.shells import line_to_type
+from instroute.setup.starters import is_split
 
 __all__ = [
     "HostSetup",

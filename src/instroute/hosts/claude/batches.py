@@ -1,4 +1,4 @@
-"""PostToolBatch, which Claude Code fires once all the calls of one message are over, before the next request."""
+"""The event PostToolBatch, which Claude Code sends after all the calls of one message, before the next request."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import sys
 
 from instroute.errors import InstrouteError
+from instroute.project.root import checkouts_around
 from instroute.project.worktrees import main_checkout
 from instroute.storage.json_values import object_at, read_object, text_at
 from instroute.text.files import read_text
@@ -18,11 +19,11 @@ _MAX_SETTINGS_BYTES = 4_000_000
 
 
 def is_registered(project: str) -> bool:
-    """Return whether the plugin or a settings file has instroute's entry for it. Earlier releases wrote none."""
+    """Return whether the hook is registered for PostToolBatch. Earlier releases did not register it."""
     if sys.argv[-2:] == ["--scope", "plugin"]:
         return True
     user_folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    checkout = _checkout_of(project)
+    checkout = next(checkouts_around(project), project)
     paths = [os.path.join(user_folder, "settings.json"), os.path.join(project, ".claude", "settings.json")]
     for folder in (project, checkout, main_checkout(checkout)):
         paths.append(os.path.join(folder, ".claude", "settings.local.json"))
@@ -34,16 +35,6 @@ def results_in(payload: Payload) -> dict[str, str]:
     if not isinstance(calls, list):
         return {}
     return {text_at(call, "tool_use_id"): text_at(call, "tool_response") for call in calls if isinstance(call, dict)}
-
-
-def _checkout_of(project: str) -> str:
-    folder = os.path.abspath(project)
-    while not os.path.exists(os.path.join(folder, ".git")):
-        parent = os.path.dirname(folder)
-        if parent == folder:
-            return project
-        folder = parent
-    return folder
 
 
 def _has_entry(path: str) -> bool:

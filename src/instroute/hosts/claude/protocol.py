@@ -108,7 +108,7 @@ class ClaudeCode(Host):
     def unannounced_task(self, event: Event) -> str:
         if event.payload.get("agent_type") != "workflow-subagent":
             return ""
-        from instroute.hosts.claude.workflows import task_of
+        from instroute.hosts.claude.transcripts import task_of
 
         return task_of(event.transcript, event.agent_id)
 

@@ -6,28 +6,30 @@ new branch. The live branch is the one that ends in the last row.
 
 from __future__ import annotations
 
-import json
+import glob
 import mmap
 import os
 import time
 from contextlib import suppress
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+from itertools import islice, takewhile
 
-from instroute.hosts.claude import workflows
-from instroute.storage.json_values import blocks_in, object_at, text_at
+from instroute.storage.json_values import blocks_in, object_at, read_object, text_at
 from instroute.text.prompts import is_from_machine, unwrapped
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
+    from typing import Any
 
     from instroute.events import Event
 
-Row = dict[str, Any]
-_Block = dict[str, Any]
-_Message = dict[str, Any]
+
+Row = dict[str, "Any"]
+_Block = Row
+_Message = Row
 _MIN_REQUEST_WORDS = 2  # "/plan add billing" is a request, and "/model opus" is not
 _WRITE_LAG = 0.4  # seconds by which the file may trail the conversation
+_PREAMBLE_START = "[Workflow harness"
 
 
 def transcript_of(event: Event) -> str:
@@ -36,7 +38,7 @@ def transcript_of(event: Event) -> str:
         return event.transcript
     folder = event.transcript.removesuffix(".jsonl")
     usual = os.path.join(folder, "subagents", f"agent-{event.agent_id}.jsonl")
-    return workflows.transcript_path(event.transcript, event.agent_id) or usual
+    return _workflow_transcript(event.transcript, event.agent_id) or usual
 
 
 def lines_backwards(path: str) -> Iterator[bytes]:
@@ -59,11 +61,9 @@ def rows_of(lines: Iterable[bytes]) -> Iterator[Row]:
     """Parse `lines`, and skip any that is not a whole row, as the last may not be."""
     for line in lines:
         try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
+            yield read_object(line.decode())
+        except ValueError:
             continue
-        if isinstance(row, dict):
-            yield row
 
 
 def live_branch(rows_from_the_end: Iterable[Row]) -> Iterator[Row]:
@@ -95,7 +95,7 @@ def _results_by_call_id(row: Row) -> dict[str, _Block]:
 
 
 def request_in(row: Row) -> str:
-    """Return what the user typed, or "" if `row` holds something else."""
+    """Return what the user typed, or "" if `row` contains something else."""
     texts = []
     for block in _user_blocks(row):
         if block.get("type") == "text":
@@ -105,22 +105,28 @@ def request_in(row: Row) -> str:
         return ""
     text = unwrapped(text).strip()
     if text.startswith(("<command-name>", "<command-message>")):
-        return _command_as_typed(text)
+        return _command_as_request(text)
     if text.startswith(("<bash-input>", "<user-memory-input>")):  # typed after ! or #, for the host
         return ""
     return text
 
 
-def _command_as_typed(markup: str) -> str:
-    """Return a slash command without its markup, or "" for one that only steers the host, as /clear does."""
+def command_as_typed(markup: str) -> str:
+    """Return "/name arguments" for a slash command, which a transcript stores in tags."""
     name = markup.partition("<command-name>")[2].partition("</command-name>")[0]
     if not name:
         return markup
     arguments = markup.partition("<command-args>")[2].rpartition("</command-args>")[0]
-    is_built_in = markup.startswith("<command-name>")
-    if is_built_in and len(arguments.split()) < _MIN_REQUEST_WORDS:
-        return ""
     return f"/{name.removeprefix('/')} {arguments}".strip()
+
+
+def _command_as_request(markup: str) -> str:
+    """Return a slash command as it was typed, or "" for one that only steers the host, as /clear does."""
+    command = command_as_typed(markup)
+    is_built_in = markup.startswith("<command-name>")
+    if is_built_in and len(command.split()[1:]) < _MIN_REQUEST_WORDS:
+        return ""
+    return command
 
 
 def _user_blocks(row: Row) -> list[_Block]:
@@ -159,7 +165,10 @@ def _may_be_a_request(line: bytes) -> bool:
 
 
 def typed_in_mid_turn(path: str) -> dict[str, list[str]]:
-    """Return what the user typed while the agent worked, since the last compaction, by the id of the call before it."""
+    """Return the messages that the user typed while the agent worked, since the last compaction.
+
+    The key is the id of the call that came before them.
+    """
     time.sleep(_WRITE_LAG)
     typed_after: dict[str, list[str]] = {}
     pending: list[str] = []
@@ -188,7 +197,7 @@ def conversation_in(rows: list[Row]) -> list[_Message]:
     messages: list[_Message] = []
     for row in _live_rows(rows):
         if row.get("type") == "assistant":
-            _append_reply(messages, replies.pop(_reply_id(row), []), results)
+            _append_reply(messages, replies.pop(reply_id(row), []), results)
         else:
             append_blocks(messages, "user", _blocks_from_user(row))
     return messages
@@ -234,11 +243,12 @@ def _blocks_by_reply_id(rows: list[Row]) -> dict[str, list[_Block]]:
     replies: dict[str, list[_Block]] = {}
     for row in rows:
         if row.get("type") == "assistant" and not row.get("isApiErrorMessage"):
-            replies.setdefault(_reply_id(row), []).extend(blocks_of(row))
+            replies.setdefault(reply_id(row), []).extend(blocks_of(row))
     return replies
 
 
-def _reply_id(row: Row) -> str:
+def reply_id(row: Row) -> str:
+    """Return the id that all rows of one reply share."""
     message = object_at(row, "message")
     return text_at(message, "id") or text_at(row, "uuid")
 
@@ -276,3 +286,27 @@ def _index_after(rows: list[Row], uuid: object) -> int:
         if row.get("uuid") == uuid:
             return index + 1
     return 0
+
+
+def _workflow_transcript(session_transcript: str, agent_id: str) -> str:
+    """Find the transcript of a subagent that a workflow started. Until after SubagentStart there is none: ""."""
+    folder = glob.escape(session_transcript.removesuffix(".jsonl"))
+    name = glob.escape(f"agent-{agent_id}.jsonl")
+    return next(glob.iglob(os.path.join(folder, "subagents", "workflows", "*", name)), "")
+
+
+def task_of(session_transcript: str, agent_id: str) -> str:
+    """Return the task of a subagent that a workflow started. No event has it, but the transcript does."""
+    try:
+        with open(_workflow_transcript(session_transcript, agent_id), encoding="utf-8") as file:
+            rows = list(takewhile(lambda row: row.get("type") == "user", map(read_object, file)))
+    except (OSError, ValueError):
+        return ""
+    messages = [text_at(object_at(row, "message"), "content") for row in rows]
+    return "\n".join(map(_without_preamble, messages))
+
+
+def _without_preamble(message: str) -> str:
+    if message.startswith(_PREAMBLE_START):
+        _, _, message = message.partition("\n")
+    return message

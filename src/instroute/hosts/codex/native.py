@@ -5,9 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from instroute.hosts.native import NativeContext, NativeFile, NativeSkill
-from instroute.hosts.native_markdown import frontmatter_of, parse_fields, strings_in
-from instroute.hosts.native_reader import NativeReader, Places, is_file_name
+from instroute.hosts.codex.setup import SETUP
+from instroute.hosts.config_files import as_list
+from instroute.hosts.native import DependOn, NativeContext, NativeFile, NativeSkill
+from instroute.hosts.native_reader import (
+    NativeReader,
+    Places,
+    SkillFile,
+    is_file_name,
+    parse_fields,
+    strings_in,
+)
 from instroute.project.boundary import real_path
 from instroute.project.worktrees import main_checkout
 from instroute.storage.json_values import object_at, text_at
@@ -18,7 +26,9 @@ _DEFAULT_MAX_BYTES = 32 * 1024
 Config = dict[str, Any]
 
 
-def load_native(user: Path, start: Path, reader: NativeReader) -> NativeContext:
+def load_native(start: Path, depend_on: DependOn) -> NativeContext:
+    reader = NativeReader(depend_on)
+    user = SETUP.user_folder
     user_config = reader.config(user / "config.toml", None)
     folders = _project_folders(start, user_config)
     trust = _trust_level(folders, user_config)
@@ -34,10 +44,10 @@ def load_native(user: Path, start: Path, reader: NativeReader) -> NativeContext:
     return _skills(user, folders, user_config, reader)._replace(files=files)
 
 
-def load_nested(folder: Path, start: Path, reader: NativeReader) -> NativeContext:
-    """It loads nothing after the start. Where a folder has an override, the usual file is not meant for it."""
+def load_nested(start: Path, folder: Path, depend_on: DependOn) -> NativeContext:
+    """Codex loads nothing after the start, but a folder's AGENTS.override.md turns its AGENTS.md off."""
     override, usual = _NAMES
-    if reader.is_file(folder / override):
+    if NativeReader(depend_on).is_file(folder / override):
         return NativeContext(turned_off=[folder / usual])
     return NativeContext()
 
@@ -75,7 +85,7 @@ def _user_file(user: Path, reader: NativeReader) -> list[NativeFile]:
 
 
 def _project_files(folders: list[Path], config: Config, reader: NativeReader) -> Iterator[NativeFile]:
-    """Yield one file for each folder. They share a number of bytes, and the one that passes it is cut."""
+    """Yield one file for each folder. They share one limit in bytes, and the file that exceeds it is cut."""
     fallbacks = strings_in(config.get("project_doc_fallback_filenames"))
     names = [*_NAMES, *filter(is_file_name, fallbacks)]
     room = config.get("project_doc_max_bytes", _DEFAULT_MAX_BYTES)
@@ -95,48 +105,39 @@ def _project_files(folders: list[Path], config: Config, reader: NativeReader) ->
 
 
 def _skills(user: Path, folders: list[Path], config: Config, reader: NativeReader) -> NativeContext:
-    settings = object_at(config, "skills")
-    skills, turned_off = [], []
-    for path, boundary in reader.skill_files(_skill_folders(user, folders)):
-        fields = parse_fields(frontmatter_of(reader.text(path, boundary) or ""))
-        if not fields.get("description"):
-            continue
-        skill = NativeSkill(str(fields.get("name") or path.parent.name), path)
-        if _is_enabled(skill, settings) and _allows_implicit_use(path, boundary, reader):
-            skills.append(skill)
-        else:
-            turned_off.append(path)
-    return NativeContext(skills=skills, turned_off=turned_off)
-
-
-def _skill_folders(user: Path, folders: list[Path]) -> Places:
     places: Places = {}
     for folder in folders:
         places |= {folder / ".agents/skills": folders[0], folder / ".codex/skills": folders[0]}
     places |= {user / "skills": None, Path.home() / ".agents/skills": None}
-    return places
+
+    skills, turned_off = [], []
+    for skill in reader.skills(places):
+        if not skill.fields.get("description"):
+            continue
+        if _is_enabled(skill, object_at(config, "skills")) and _allows_implicit_use(skill, reader):
+            skills.append(NativeSkill(skill.name, skill.path))
+        else:
+            turned_off.append(skill.path)
+    return NativeContext(skills=skills, turned_off=turned_off)
 
 
-def _is_enabled(skill: NativeSkill, settings: Config) -> bool:
+def _is_enabled(skill: SkillFile, settings: Config) -> bool:
     """Go by the last `[[skills.config]]` entry that has the skill's name or path."""
     if settings.get("include_instructions") is False:
         return False
-    entries = settings.get("config")
-    if not isinstance(entries, list):
-        return True
-    for entry in reversed(entries):
+    for entry in reversed(as_list(settings.get("config"))):
         if isinstance(entry, dict) and _selects(entry, skill):
             return entry.get("enabled") is not False
     return True
 
 
-def _selects(entry: Config, skill: NativeSkill) -> bool:
+def _selects(entry: Config, skill: SkillFile) -> bool:
     path = text_at(entry, "path")
     if path and path.isprintable():
         return real_path(os.path.expanduser(path)) == real_path(skill.path)
     return entry.get("name") == skill.name
 
 
-def _allows_implicit_use(skill_file: Path, boundary: Path | None, reader: NativeReader) -> bool:
-    metadata = parse_fields(reader.text(skill_file.parent / "agents/openai.yaml", boundary) or "")
+def _allows_implicit_use(skill: SkillFile, reader: NativeReader) -> bool:
+    metadata = parse_fields(reader.text(skill.path.parent / "agents/openai.yaml", skill.boundary) or "")
     return object_at(metadata, "policy").get("allow_implicit_invocation") is not False

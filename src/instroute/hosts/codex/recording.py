@@ -1,25 +1,34 @@
-"""Codex's transcripts, which it calls rollouts, as recordings.
+"""Finding Codex's transcripts, which it calls rollouts, and reading each as a recording.
 
 A "response_item" row is part of the model's context. An "event_msg" row is what the user's screen was told.
 """
 
+import os
 import re
+import shlex
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
 
 from instroute.hosts.codex.protocol import HOST
-from instroute.hosts.codex.recorded_calls import HookCall, direct_call, nested_call
-from instroute.hosts.recordings import Call, Compaction, HostText, Prompt, Recording, Request, Step, Usage
-from instroute.hosts.transcript_files import Row, TranscriptFile, is_held_in, opening_rows, project_folders
-from instroute.hosts.transcript_steps import (
+from instroute.hosts.config_files import as_list
+from instroute.hosts.recordings import Call, Compaction, HostText, Prompt, Recording, Request, Usage
+from instroute.hosts.transcripts import (
+    Recorder,
+    Row,
+    TranscriptFile,
     content_tokens,
     count_at,
+    is_in_project,
     is_own_text,
+    opening_rows,
+    project_folders,
     recorded_tool,
     text_in,
     time_of,
     value_tokens,
 )
-from instroute.storage.json_values import blocks_in, object_at, text_at
+from instroute.storage.json_values import blocks_in, object_at, read_object, text_at
 from instroute.storage.records import digest
 
 _FOLDERS = ("sessions", "archived_sessions")
@@ -29,6 +38,10 @@ _INSTRUCTION_STARTS = ("# AGENTS.md instructions", "<user_instructions>")
 _SCRIPT_TOOL = "exec"  # of code mode, in which the model writes a script that calls the other tools
 # A command that ran has not failed, whatever its exit code: the hook cannot tell the difference.
 _NOT_RUN = re.compile(r"[\w ]*(blocked by PreToolUse hook|rejected|aborted|verification failed)")
+_SHELL_TOOLS = ("exec_command", "shell_command", "shell", "container.exec")
+_PATCH_START = "*** Begin Patch"
+_PATCH_END = "*** End Patch"
+_PATCH_VERBS = {"add": "Add", "delete": "Delete"}
 
 
 def find_transcripts(user_folder: Path, root: Path) -> list[Path]:
@@ -39,9 +52,9 @@ def find_transcripts(user_folder: Path, root: Path) -> list[Path]:
             if not path.name.endswith((".jsonl", ".jsonl.zst")):
                 continue
             session = _session_in(next(opening_rows(path), {}))
-            if is_held_in(text_at(session, "cwd"), folders):
+            if is_in_project(text_at(session, "cwd"), folders):
                 found.append(path)
-    return sorted(found)
+    return found
 
 
 def _session_in(first_row: Row) -> Row:
@@ -64,23 +77,29 @@ def read_transcript(path: Path) -> Recording | None:
     reader = _Reader(cwd)
     for row in rows:
         reader.add(row)
-    if not any(isinstance(step, Prompt | Request) for step in reader.steps):
+    if not reader.has_conversation:
         return None
     name = text_at(session, "id") or path.stem
     return Recording(name, HOST.name, cwd, time_of(first_row), reader.steps, file.is_partial)
 
 
-class _Reader:
+class _HookCall(NamedTuple):
+    """A tool call of the transcript, under the name and with the input that Codex's hooks get."""
+
+    name: str
+    arguments: Row
+    cwd: str
+
+
+class _Reader(Recorder):
     def __init__(self, cwd: str) -> None:
-        self.steps: list[Step] = []
+        super().__init__()
         self._cwd = cwd
         self._time = 0.0
         self._turn_id = ""
         self._turn_start: int | None = None  # the place in `steps` where a turn that still runs began
-        self._request = (-1, Request())  # the latest, and its place in `steps`
-        self._is_replying = False  # so the model's next item belongs to that request
+        self._is_replying = False  # if so, the model's next item belongs to the latest request
         self._total_usage: Row = {}
-        self._open_calls: dict[str, tuple[int, Call]] = {}
 
     def add(self, row: Row) -> None:
         kind = row.get("type")
@@ -102,10 +121,8 @@ class _Reader:
         if kind in _CALL_TYPES:
             self._add_to_reply(0)
             size = value_tokens([item.get("arguments"), item.get("input"), item.get("action")])
-            call = self._as_call(text_at(item, "call_id"), direct_call(item, self._cwd))
-            call = call._replace(input_tokens=size, failed=True)  # until its result says otherwise
-            self._open_calls[call.tool.id] = (len(self.steps), call)
-            self.steps.append(call)
+            seen = _direct_call(item, self._cwd)
+            self.open_call(recorded_tool(HOST, text_at(item, "call_id"), *seen), seen.cwd, size)
         elif kind == "reasoning" or item.get("role") == "assistant":
             self._add_to_reply(content_tokens(item.get("content")) + content_tokens(item.get("summary")))
         elif kind in _RESULT_TYPES:
@@ -133,68 +150,52 @@ class _Reader:
             self._add_nested_call(item)
 
     def _add_prompt(self, content: object) -> None:
-        in_mid_turn = self._turn_start is not None and self._request[0] >= self._turn_start
+        in_mid_turn = self._turn_start is not None and self.request_index >= self._turn_start
         self.steps.append(Prompt(text_in(content), content_tokens(content), in_mid_turn))
 
     def _add_to_reply(self, tokens: int) -> None:
         if not self._is_replying:
-            self._start_request()
-        _, request = self._request
-        self._change_request(request._replace(reply_tokens=request.reply_tokens + tokens))
+            self._start_reply()
+        self.update_request(reply_tokens=self.request.reply_tokens + tokens)
 
-    def _start_request(self) -> None:
+    def _start_reply(self) -> None:
         self._is_replying = True
-        self._request = (len(self.steps), Request(time=self._time))
-        self.steps.append(self._request[1])
-
-    def _change_request(self, request: Request) -> None:
-        place, _ = self._request
-        self._request = (place, request)
-        self.steps[place] = request
+        self.start_request(Request(time=self._time))
 
     def _add_usage(self, info: Row) -> None:
-        """The count is repeated whenever the rate limits change. Older clients wrote it before the reply."""
+        """Add a token count, unless it is a repeat. Older clients wrote it before the reply, newer ones after."""
         total = object_at(info, "total_token_usage")
         usage = _usage(object_at(info, "last_token_usage"))
         if total == self._total_usage or not usage.input:
             return
         self._total_usage = total
-        place, request = self._request
-        if place < 0 or request.usage.input:
-            self._start_request()
+        if self.request_index < 0 or self.request.usage.input:
+            self._start_reply()
         else:
             self._is_replying = False
-        name = digest(self._turn_id, _usage(total))
-        self._change_request(self._request[1]._replace(usage=usage, id=name))
-
-    def _as_call(self, call_id: str, seen: HookCall) -> Call:
-        return Call(recorded_tool(HOST, call_id, seen.name, seen.arguments, seen.cwd), seen.cwd)
+        self.update_request(usage=usage, id=digest(self._turn_id, _usage(total)))
 
     def _add_nested_call(self, item: Row) -> None:
-        """Hooks get a script's calls and not the script. Its first call stands for it, with its sizes."""
-        seen = nested_call(item, self._cwd)
+        """Add a call that a script made. Hooks never see the script, so its first call takes its place and sizes."""
+        seen = _nested_call(item, self._cwd)
         if seen is None:
             return
-        call = self._as_call(item["id"], seen)._replace(failed=item.get("status") == "declined")
-        for call_id, (place, script) in self._open_calls.items():
+        call = Call(recorded_tool(HOST, item["id"], *seen), seen.cwd, failed=item.get("status") == "declined")
+        for call_id, (place, script) in self.open_calls.items():
             if script.tool.name == _SCRIPT_TOOL:
                 call = call._replace(input_tokens=script.input_tokens)
                 self.steps[place] = call
-                self._open_calls[call_id] = (place, call)
+                self.open_calls[call_id] = (place, call)
                 return
         self.steps.append(call)
 
     def _add_result(self, item: Row) -> None:
+        call_id = text_at(item, "call_id")
         output = item.get("output")
-        opened = self._open_calls.pop(text_at(item, "call_id"), None)
-        if opened is None:
+        if call_id in self.open_calls:
+            self.close_call(call_id, output, failed=bool(_NOT_RUN.match(text_in(output)[:100])))
+        else:
             self.steps.append(HostText(content_tokens(output)))
-            return
-        place, call = opened
-        text = text_in(output)
-        failed = bool(_NOT_RUN.match(text[:100]))
-        tokens = 0 if failed and is_own_text(text) else content_tokens(output)
-        self.steps[place] = call._replace(result_tokens=tokens, failed=failed)
 
 
 def _usage(usage: Row) -> Usage:
@@ -214,7 +215,7 @@ def _other_than_instructions(message: Row) -> list[Row]:
 
 
 def _host_blocks(message: Row) -> list[Row]:
-    """What Codex adds in the user's name is in tags. The user's own words are taken from their event."""
+    """Return the blocks that Codex added. In a user's message, they are those that start with a tag."""
     blocks = _other_than_instructions(message)
     if message.get("role") != "user":
         return blocks
@@ -226,3 +227,69 @@ def _kept_tokens(compaction: Row) -> int:
     kept = blocks_in(compaction.get("replacement_history"))
     tokens = sum(content_tokens(_other_than_instructions(message)) for message in kept)
     return tokens or content_tokens(compaction.get("message"))
+
+
+def _direct_call(item: Row, cwd: str) -> _HookCall:
+    """Return the call that the model made with the response item `item`."""
+    name = text_at(item, "name")
+    arguments = _arguments(item)
+    if name in _SHELL_TOOLS or item.get("type") == "local_shell_call":
+        folder = text_at(arguments, "workdir") or text_at(arguments, "working_directory")
+        command = arguments.get("cmd") or arguments.get("command")
+        return _shell_call(_command_line(command), os.path.normpath(os.path.join(cwd, folder)))
+    if name == "apply_patch":
+        return _HookCall(name, {"command": text_at(item, "input") or text_at(arguments, "input")}, cwd)
+    namespace = text_at(item, "namespace")
+    if namespace.startswith("mcp__"):
+        name = f"{namespace.removesuffix('__')}__{name.removeprefix('__')}"
+    return _HookCall(name, arguments, cwd)
+
+
+def _nested_call(item: Row, cwd: str) -> _HookCall | None:
+    """Return the call that a script made in code mode, from the record of its completion."""
+    kind = item.get("type")
+    if kind == "CommandExecution":
+        folder = unquote(text_at(item, "cwd").removeprefix("file://"))
+        return _shell_call(_command_line(item.get("command")), folder or cwd)
+    if kind == "FileChange":
+        return _HookCall("apply_patch", {"command": _patch_of(object_at(item, "changes"))}, cwd)
+    if kind == "McpToolCall":
+        return _HookCall(f"mcp__{text_at(item, 'server')}__{text_at(item, 'tool')}", object_at(item, "arguments"), cwd)
+    return None
+
+
+def _arguments(item: Row) -> Row:
+    try:
+        return read_object(text_at(item, "arguments"))
+    except ValueError:
+        return object_at(item, "action") or object_at(item, "arguments")
+
+
+def _command_line(command: object) -> str:
+    if isinstance(command, str):
+        return command
+    words = [word for word in as_list(command) if isinstance(word, str)]
+    if words[:1] == ["apply_patch"]:
+        return " ".join(words)
+    if words[-2:-1] in (["-lc"], ["-c"], ["-Command"]):
+        return words[-1]
+    return shlex.join(words)
+
+
+def _shell_call(line: str, cwd: str) -> _HookCall:
+    """Return the call for a shell line. Codex treats a patch that is given to the shell as `apply_patch`."""
+    if line.lstrip().startswith("apply_patch") and _PATCH_START in line:
+        body = line.partition(_PATCH_START)[2].rpartition(_PATCH_END)[0]
+        return _HookCall("apply_patch", {"command": f"{_PATCH_START}{body}{_PATCH_END}"}, cwd)
+    return _HookCall("Bash", {"command": line}, cwd)
+
+
+def _patch_of(changes: Row) -> str:
+    """Return a patch that names the same files, without their lines."""
+    lines = [_PATCH_START]
+    for path in changes:
+        change = object_at(changes, path)
+        lines.append(f"*** {_PATCH_VERBS.get(text_at(change, 'type'), 'Update')} File: {path}")
+        if text_at(change, "move_path"):
+            lines.append(f"*** Move to: {change['move_path']}")
+    return "\n".join([*lines, _PATCH_END])

@@ -2,16 +2,13 @@
 
 import hashlib
 import json
+import math
 import re
-from functools import partial
 from pathlib import Path
 
 from instroute.hosts.codex.protocol import HOST
 from instroute.hosts.config_files import check_policy, check_switch, is_in_any, managed_path, read_config
-from instroute.hosts.installed_plugin import NAME
-from instroute.hosts.native import DependOn, NativeContext
-from instroute.hosts.recordings import Recording
-from instroute.hosts.setup import HookEntry, HostSetup, Obstacle, Registration
+from instroute.hosts.setup import NAME, HookEntry, HostSetup, Obstacle, Registration
 from instroute.storage.json_values import object_at
 
 _WINDOWS_KEY = "commandWindows"
@@ -29,6 +26,9 @@ class CodexSetup(HostSetup):
     instruction_files = ("AGENTS.md",)
     files_to_split = ("AGENTS.md",)
 
+    native_module = "instroute.hosts.codex.native"
+    recording_module = "instroute.hosts.codex.recording"
+
     local_settings = ".codex/hooks.json"
     shared_settings = local_settings
     user_settings = "hooks.json"
@@ -44,28 +44,6 @@ class CodexSetup(HostSetup):
     @property
     def _user_config(self) -> Path:
         return self.user_folder / "config.toml"
-
-    def native_context(self, start: Path, depend_on: DependOn) -> NativeContext:
-        from instroute.hosts.codex.native import load_native
-        from instroute.hosts.native_reader import read_native
-
-        return read_native(partial(load_native, self.user_folder), start, depend_on)
-
-    def nested_context(self, start: Path, folder: Path, depend_on: DependOn) -> NativeContext:
-        from instroute.hosts.codex.native import load_nested
-        from instroute.hosts.native_reader import read_native
-
-        return read_native(partial(load_nested, folder), start, depend_on)
-
-    def find_transcripts(self, root: Path) -> list[Path]:
-        from instroute.hosts.codex.recording import find_transcripts
-
-        return find_transcripts(self.user_folder, root)
-
-    def read_transcript(self, path: Path) -> Recording | None:
-        from instroute.hosts.codex.recording import read_transcript
-
-        return read_transcript(path)
 
     def switched_off(self, registration: Registration, root: Path) -> list[Obstacle]:
         paths = [self._user_config, root / ".codex/config.toml"]
@@ -118,11 +96,13 @@ def _approval_hash(entry: HookEntry) -> str:
 
 def _timeout(entry: HookEntry) -> int:
     """Return the timeout that Codex applies. It waits only briefly at the end of a session."""
-    is_end = entry.trigger.kind == "end"
     given = entry.handler.get("timeout")  # the settings' numbers are all read as floats
-    if not isinstance(given, float) or not given.is_integer():
-        return _DEFAULT_END_TIMEOUT if is_end else _DEFAULT_TIMEOUT
-    return min(int(given), _MAX_END_TIMEOUT) if is_end else int(given)
+    default, longest = _DEFAULT_TIMEOUT, math.inf
+    if entry.trigger.kind == "end":
+        default, longest = _DEFAULT_END_TIMEOUT, _MAX_END_TIMEOUT
+    if isinstance(given, float) and given.is_integer():
+        return int(min(given, longest))
+    return default
 
 
 def _snake_case(name: str) -> str:

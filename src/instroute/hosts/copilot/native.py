@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import yaml
 
-from instroute.hosts.native import NativeContext, NativeFile, NativeSkill, OnDemandFile
-from instroute.hosts.native_markdown import (
+from instroute.hosts.copilot.setup import SETUP
+from instroute.hosts.native import DependOn, NativeContext, NativeFile, NativeSkill, OnDemandFile
+from instroute.hosts.native_reader import (
     Importer,
+    NativeReader,
+    Places,
+    SkillFile,
+    folders_down_to,
     frontmatter_of,
     globs_in,
     is_manual_skill,
@@ -17,7 +21,6 @@ from instroute.hosts.native_markdown import (
     strings_in,
     without_code,
 )
-from instroute.hosts.native_reader import NativeReader, Places, folders_down_to
 
 _FILES_WITH_IMPORTS = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md")
 _SKILL_FOLDERS = (".github/skills", ".agents/skills", ".claude/skills")
@@ -31,32 +34,29 @@ _SCOPING_KEY = re.compile("applyTo|paths|excludeAgent")
 _SKILL_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
 
 
-def load_native(user: Path, start: Path, reader: NativeReader) -> NativeContext:
+def load_native(start: Path, depend_on: DependOn) -> NativeContext:
+    reader = NativeReader(depend_on)
+    user = SETUP.user_folder
     folders = folders_down_to(start)
+    importer = Importer(reader, _find_imports, _MAX_IMPORT_DEPTH)
+    importer.load(user / "copilot-instructions.md", None, user)
+    for folder in folders:
+        _load_folder(importer, folder, folders[0])
     rules = _rules(user, folders, reader)
     skills = _skills(user, folders, reader)
     return NativeContext(
-        files=[*_instruction_files(user, folders, reader), *rules.files],
+        files=[*importer.files, *rules.files],
         on_demand=rules.on_demand,
         skills=skills.skills,
         turned_off=[*rules.turned_off, *skills.turned_off],
     )
 
 
-def load_nested(folder: Path, start: Path, reader: NativeReader) -> NativeContext:
-    importer = Importer(reader, _find_imports, _MAX_IMPORT_DEPTH)
+def load_nested(start: Path, folder: Path, depend_on: DependOn) -> NativeContext:
+    importer = Importer(NativeReader(depend_on), _find_imports, _MAX_IMPORT_DEPTH)
     top = folders_down_to(start)[0]
     _load_folder(importer, folder, top)
     return NativeContext(on_demand=[OnDemandFile.in_folder(folder, *file, ["read"]) for file in importer.files])
-
-
-def _instruction_files(user: Path, folders: list[Path], reader: NativeReader) -> list[NativeFile]:
-    top = folders[0]
-    importer = Importer(reader, _find_imports, _MAX_IMPORT_DEPTH)
-    importer.load(user / "copilot-instructions.md", None, user)
-    for folder in folders:
-        _load_folder(importer, folder, top)
-    return importer.files
 
 
 def _load_folder(importer: Importer, folder: Path, top: Path) -> None:
@@ -101,7 +101,7 @@ def _rule_files(user: Path, folders: list[Path], reader: NativeReader) -> Iterat
 
 
 def _means_the_same_in_gitignore(glob: str) -> bool:
-    """Copilot matches a file's own path: a folder's name does not stand for the files in it, and "!" is no sign."""
+    """Copilot matches a file's own path: a folder's name does not match the files in it, and "!" does not negate."""
     if glob.startswith(("/", "!")):
         return False
     name = glob.rpartition("/")[2]
@@ -109,37 +109,28 @@ def _means_the_same_in_gitignore(glob: str) -> bool:
 
 
 def _skills(user: Path, folders: list[Path], reader: NativeReader) -> NativeContext:
-    disabled = strings_in(reader.config(user / "settings.json", None).get("disabledSkills"))
-    listed: dict[str, NativeSkill] = {}  # of two with one name, the first wins
-    turned_off = []
-    for path, boundary in reader.skill_files(_skill_folders(user, folders)):
-        frontmatter = frontmatter_of(reader.text(path, boundary) or "")
-        fields = parse_fields(frontmatter)
-        name = str(fields.get("name") or path.parent.name)
-        if name in disabled or is_manual_skill(fields):
-            turned_off.append(path)
-        elif _is_valid_skill(name, fields) and _is_strict_yaml(frontmatter):
-            listed.setdefault(name, NativeSkill(name, path))
-    return NativeContext(skills=list(listed.values()), turned_off=turned_off)
-
-
-def _skill_folders(user: Path, folders: list[Path]) -> Places:
     places: Places = {}
     for name in _SKILL_FOLDERS:
         places |= {folder / name: folders[0] for folder in reversed(folders)}
     places |= {user / "skills": None, Path.home() / ".agents/skills": None}
-    return places
+
+    disabled = strings_in(reader.config(user / "settings.json", None).get("disabledSkills"))
+    listed: dict[str, NativeSkill] = {}  # of two with one name, the first wins
+    turned_off = []
+    for skill in reader.skills(places):
+        if skill.name in disabled or is_manual_skill(skill.fields):
+            turned_off.append(skill.path)
+        elif _is_valid(skill):
+            listed.setdefault(skill.name, NativeSkill(skill.name, skill.path))
+    return NativeContext(skills=list(listed.values()), turned_off=turned_off)
 
 
-def _is_valid_skill(name: str, fields: dict[str, Any]) -> bool:
-    if not fields or not _SKILL_NAME.fullmatch(name):
+def _is_valid(skill: SkillFile) -> bool:
+    """Return whether Copilot accepts the skill. Unlike instroute, it needs strictly valid YAML."""
+    if not skill.fields or not _SKILL_NAME.fullmatch(skill.name):
         return False
-    return len(str(fields.get("description"))) <= _MAX_DESCRIPTION
-
-
-def _is_strict_yaml(source: str) -> bool:
     try:
-        yaml.compose(source, yaml.SafeLoader)
+        yaml.compose(skill.frontmatter, yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError):
         return False
-    return True
+    return len(str(skill.fields.get("description"))) <= _MAX_DESCRIPTION

@@ -1,14 +1,11 @@
-"""Copilot CLI's settings, and what can keep it from running a hook."""
+"""Copilot CLI's settings and plugins, and what can keep it from running a hook."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from instroute.hosts.config_files import check_switch, is_in_any, read_list
+from instroute.hosts.config_files import as_object, check_switch, is_in_any, is_plugin_enabled, read_list
 from instroute.hosts.copilot.protocol import HOST
-from instroute.hosts.installed_plugin import InstalledPlugin
-from instroute.hosts.native import DependOn, NativeContext
-from instroute.hosts.setup import HostSetup, Obstacle, Registration
+from instroute.hosts.setup import NAME, HostSetup, InstalledPlugin, Obstacle, Registration
 from instroute.storage.json_values import text_at
 
 
@@ -19,6 +16,8 @@ class CopilotCliSetup(HostSetup):
 
     signs_of_use = (".github/copilot-instructions.md", ".github/instructions", ".github/copilot", ".github/hooks")
     instruction_files = (".github/copilot-instructions.md",)
+
+    native_module = "instroute.hosts.copilot.native"
 
     local_settings = ".github/hooks/instroute.json"
     shared_settings = local_settings
@@ -36,26 +35,21 @@ class CopilotCliSetup(HostSetup):
     def _user_configs(self) -> list[Path]:
         return [self.user_folder / "config.json", self.user_folder / "settings.json"]
 
-    def native_context(self, start: Path, depend_on: DependOn) -> NativeContext:
-        from instroute.hosts.copilot.native import load_native
-        from instroute.hosts.native_reader import read_native
-
-        return read_native(partial(load_native, self.user_folder), start, depend_on)
-
-    def nested_context(self, start: Path, folder: Path, depend_on: DependOn) -> NativeContext:
-        from instroute.hosts.copilot.native import load_nested
-        from instroute.hosts.native_reader import read_native
-
-        return read_native(partial(load_nested, folder), start, depend_on)
-
     def _configs(self, root: Path) -> list[Path]:
         folder = root / ".github/copilot"
         return [*self._user_configs, folder / "settings.json", folder / "settings.local.json"]
 
     def installed_plugins(self, root: Path) -> list[InstalledPlugin]:
-        from instroute.hosts.copilot.plugin import find_plugins
-
-        return find_plugins(self.user_folder, self._configs(root))
+        plugins = []
+        for record in map(as_object, read_list(self.user_folder / "config.json", "installedPlugins")):
+            if record.get("name") != NAME:
+                continue
+            marketplace = text_at(record, "marketplace")
+            plugin_id = f"{NAME}@{marketplace}"
+            data = self.user_folder / "plugin-data" / marketplace / NAME
+            enabled = is_plugin_enabled(plugin_id, self._configs(root), default=bool(record.get("enabled")))
+            plugins.append(InstalledPlugin(plugin_id, Path(text_at(record, "cache_path")), data, enabled))
+        return plugins
 
     def switched_off(self, registration: Registration, root: Path) -> list[Obstacle]:
         return check_switch([*self._configs(root), registration.path], "disableAllHooks", off=[True])

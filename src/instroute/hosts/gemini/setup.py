@@ -1,7 +1,6 @@
 """Gemini CLI's settings, and what can keep it from running a hook."""
 
 import os
-from functools import partial
 from pathlib import Path
 
 from instroute.hosts.config_files import (
@@ -14,9 +13,7 @@ from instroute.hosts.config_files import (
     read_setting,
 )
 from instroute.hosts.gemini.protocol import HOST
-from instroute.hosts.native import DependOn, NativeContext
 from instroute.hosts.setup import HostSetup, Obstacle, Registration
-from instroute.project.boundary import real_path
 
 
 class GeminiCliSetup(HostSetup):
@@ -27,6 +24,8 @@ class GeminiCliSetup(HostSetup):
     signs_of_use = (".gemini", "GEMINI.md")
     instruction_files = ("GEMINI.md",)
     files_to_split = ("GEMINI.md",)
+
+    native_module = "instroute.hosts.gemini.native"
 
     local_settings = ".gemini/settings.json"
     shared_settings = local_settings
@@ -40,25 +39,9 @@ class GeminiCliSetup(HostSetup):
 
     @property
     def user_folder(self) -> Path:
-        # Its variable stands for the home folder, and not for its own.
+        # GEMINI_CLI_HOME replaces the home folder, not ~/.gemini.
         home = os.environ.get(self.folder_variable) or Path.home()
         return Path(home).absolute() / ".gemini"
-
-    def native_context(self, start: Path, depend_on: DependOn) -> NativeContext:
-        from instroute.hosts.gemini.native import load_native
-        from instroute.hosts.native_reader import read_native
-
-        depend_on(self._trust_file)
-        load = partial(load_native, self.user_folder, is_trusted=self.trusts(real_path(start)))
-        return read_native(load, start, depend_on)
-
-    def nested_context(self, start: Path, folder: Path, depend_on: DependOn) -> NativeContext:
-        from instroute.hosts.gemini.native import load_nested
-        from instroute.hosts.native_reader import read_native
-
-        if not self.trusts(real_path(start)):
-            return NativeContext()
-        return read_native(partial(load_nested, self.user_folder, folder), start, depend_on)
 
     def finds_hook_from_subfolder(self, root: Path, scopes: list[str]) -> bool:
         return False
@@ -83,12 +66,12 @@ class GeminiCliSetup(HostSetup):
         return self._nearest_trust_rule(root) in ("TRUST_FOLDER", "TRUST_PARENT")
 
     @property
-    def _trust_file(self) -> Path:
+    def trust_file(self) -> Path:
         return Path(os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or self.user_folder / "trustedFolders.json")
 
     def _nearest_trust_rule(self, root: Path) -> object:
         """Of the rules that cover `root`, the one with the longest path decides."""
-        rules = read_config(self._trust_file)
+        rules = read_config(self.trust_file)
         for path in sorted(rules, key=len, reverse=True):
             folder = os.path.dirname(path) if rules[path] == "TRUST_PARENT" else path
             if is_in_any(root, [folder]):

@@ -17,8 +17,8 @@ from instroute.library.folder import LibraryFolder
 from instroute.library.model import Instruction
 from instroute.library.schema import TRIGGER_KEYS, values_of
 from instroute.project.boundary import real_path
+from instroute.project.ignore import is_projects_own
 from instroute.project.root import NESTED_NAMES
-from instroute.project.vendored import is_projects_own
 from instroute.project.walk import MARKDOWN
 from instroute.storage.stamps import Watch
 from instroute.text.display import one_line

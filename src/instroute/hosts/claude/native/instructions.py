@@ -66,12 +66,14 @@ def load_nested_files(
     """Return the files that one folder below the start adds, without its rules."""
     if is_set("CLAUDE_CODE_DISABLE_CLAUDE_MDS") or paths.start not in folder.parents:
         return []
-    names = (*_CLAUDE_FILES, _LOCAL_FILE)
+    names: tuple[str, ...] = (*_CLAUDE_FILES, _LOCAL_FILE)
     rivals = [*_claude_files(paths), *(folder / name for name in names)]
     for path in rivals:
         reader.watch(path)
     loader = _Loader(paths, settings, reader)
-    for name in names if any(map(os.path.isfile, rivals)) else _AGENTS_FILES:
+    if not any(map(os.path.isfile, rivals)):
+        names = _AGENTS_FILES
+    for name in names:
         loader.load_file(folder / name, "nested", paths.boundary(folder))
     return list(loader.files.values())
 
@@ -104,7 +106,7 @@ class _Loader:
         self.load_file(folder / _LOCAL_FILE, when, boundary)
 
     def watch_for_claude_files(self) -> None:
-        """A new one in any folder above would take the place of the AGENTS.md files."""
+        """Watch for a new CLAUDE.md here or above, which would take the place of the AGENTS.md files."""
         if any(file.page.path.name == "AGENTS.md" for file in self.files.values()):
             for path in _claude_files(self._paths):
                 self._reader.watch(path)
@@ -172,7 +174,7 @@ class _Loader:
             self._add(parent._replace(page=page, kind="import", when=when, import_depth=parent.import_depth + 1))
 
     def _condition_of_import(self, parent: InstructionFile, path: Path) -> Condition:
-        # A rule's `paths` do not hold for what it imports.
+        # A rule's `paths` do not apply to what it imports.
         if parent.when not in ("", "paths"):
             return parent.when
         if parent.boundary and not path.is_relative_to(self._paths.start):
@@ -181,7 +183,7 @@ class _Loader:
 
 
 def _claude_files(paths: ClaudePaths) -> list[Path]:
-    """Return the files of which any one keeps Claude Code from reading AGENTS.md."""
+    """Return the possible CLAUDE.md files. If any of them exists, Claude Code does not read AGENTS.md."""
     files = [folder / name for folder in paths.ancestry for name in (*_CLAUDE_FILES, _LOCAL_FILE)]
     return [path for path in files if path != paths.user / "CLAUDE.md"]
 

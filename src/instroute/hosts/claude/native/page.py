@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from markdown_it.token import Token
 
-from instroute.hosts.native_markdown import globs_in, parse_fields
+from instroute.hosts.native_reader import globs_in, parse_fields
 from instroute.text import markdown
 from instroute.text.frontmatter import Frontmatter, find_frontmatter
 
@@ -27,7 +27,7 @@ _NOT_RELATIVE = re.compile(r"[A-Za-z][\w+.-]*:|[/~]")
 
 class Line(NamedTuple):
     number: int  # from 1
-    text: str  # with its "\r", which counts towards the memory's cut
+    text: str  # with its "\r", which counts towards the limit of MEMORY.md
 
 
 class Reference(NamedTuple):
@@ -127,7 +127,7 @@ class Page:
         frontmatter = find_frontmatter(self._content, needs_key=False)
         if not frontmatter:
             return None
-        # Claude Code takes only "---" for a mark, and only from the first line.
+        # Claude Code accepts only frontmatter between two "---", of which the first is on line 1.
         lines = self._content[: frontmatter.body_start].split("\n")
         opening = lines[0].rstrip()
         closing = lines[frontmatter.closing_line - 1].rstrip()

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from instroute.hosts.claude.native.paths import LOCAL_SETTINGS, SHARED_SETTINGS, ClaudePaths
 from instroute.hosts.claude.native.problems import Problem, Reason
 from instroute.hosts.claude.native.reader import Reader
+from instroute.hosts.config_files import as_list, as_object
 from instroute.storage.json_values import object_at
 from instroute.text.globs import glob_rules
 from instroute.text.paths import matches
@@ -57,22 +58,16 @@ def _read_json(path: Path, boundary: Path | None, reader: Reader) -> JsonObject:
     if not page or not page.text:
         return {}
     try:
-        value = json.loads(page.text)
+        return as_object(json.loads(page.text))
     except (ValueError, RecursionError) as error:
         line = getattr(error, "lineno", 0)
         reader.problems.append(Problem(Reason.INVALID_SETTINGS, path, line))
         return {}
-    if isinstance(value, dict):
-        return value
-    return {}
 
 
 def _exclusions(settings: JsonObject) -> list[GlobRules]:
-    globs = settings.get("claudeMdExcludes")
-    if not isinstance(globs, list):
-        return []
     exclusions = []
-    for glob in globs:
+    for glob in as_list(settings.get("claudeMdExcludes")):
         # They are matched against absolute paths, so a bare file name excludes nothing.
         if isinstance(glob, str) and "/" in glob:
             with suppress(ValueError):

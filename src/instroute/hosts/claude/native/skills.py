@@ -8,7 +8,7 @@ from instroute.hosts.claude.native.paths import ClaudePaths
 from instroute.hosts.claude.native.problems import Problem, Reason
 from instroute.hosts.claude.native.reader import Reader
 from instroute.hosts.claude.native.settings import ClaudeSettings
-from instroute.hosts.native_markdown import is_manual_skill
+from instroute.hosts.native_reader import is_manual_skill
 
 MAX_DESCRIPTION = 1536
 # The default model's list has 30,000 characters, of which Claude Code's own skills take the rest.
