@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from importlib.resources import files
+from pathlib import Path
 
 from instroute.text.words import STOP_WORDS
 
@@ -48,8 +48,7 @@ _SYLLABLE = re.compile(r"[aeiouy]+")
 
 def everyday_prompts() -> list[str]:
     """Return ordinary prompts that no particular instruction is for. A keyword that fires on them is too broad."""
-    resource = files("instroute.text").joinpath("everyday.txt")
-    return resource.read_text(encoding="utf-8").splitlines()
+    return Path(__file__).with_name("everyday.txt").read_text(encoding="utf-8").splitlines()
 
 
 def starts_with_order(sentence: str) -> bool:
