@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from instroute.events import Event as Event
     from instroute.events import On as On
     from instroute.events import Tool as Tool
-    from instroute.plugins.history.api import trim as trim
     from instroute.plugins.history.assemble import assemble as assemble
+    from instroute.plugins.history.trimming import trim as trim
     from instroute.plugins.memory.api import Memory as Memory
     from instroute.plugins.summarize.summary import summarize as summarize
     from instroute.routing.plugin_access import Plugins as Plugins
@@ -52,7 +52,7 @@ _HOMES = {
     "assemble": "plugins.history.assemble",
     "hookimpl": "contract.hookspecs",
     "summarize": "plugins.summarize.summary",
-    "trim": "plugins.history.api",
+    "trim": "plugins.history.trimming",
 }
 __all__ = list(_HOMES)
 

@@ -13,7 +13,7 @@ import pytest
 from support import Conversation, cli, write
 
 from instroute import Memory, assemble
-from instroute.plugins.memory import index
+from instroute.plugins.memory import note_index
 from instroute.plugins.memory.location import MemoryLocation
 
 
@@ -27,10 +27,10 @@ def titles(memory, query):
 
 
 def test_a_locked_index_is_left_alone_and_costs_no_answer(vault, monkeypatch):
-    monkeypatch.setattr(index, "_LOCK_SECONDS", 0.05)
+    monkeypatch.setattr(note_index, "_LOCK_SECONDS", 0.05)
     running = Memory(vault)
     running.search()
-    file = index.index_file(vault)
+    file = note_index.index_file(vault)
     inode = os.stat(file).st_ino
     with closing(sqlite3.connect(file)) as other:
         other.execute("BEGIN EXCLUSIVE")
@@ -43,16 +43,16 @@ def test_a_locked_index_is_left_alone_and_costs_no_answer(vault, monkeypatch):
 def test_two_servers_share_a_rebuilt_index_and_do_not_delete_it_in_turn(vault):
     first, second = Memory(vault), Memory(vault)
     assert first.search().hits == second.search().hits
-    os.unlink(index.index_file(vault))
+    os.unlink(note_index.index_file(vault))
     first.add("Zebra")
-    with open(index.index_file(vault), "rb") as rebuilt:
+    with open(note_index.index_file(vault), "rb") as rebuilt:
         second.add("Yak")
         assert os.fstat(rebuilt.fileno()).st_nlink == 1
     assert titles(first, "yak") == ["Yak"] and titles(second, "zebra") == ["Zebra"]
 
 
 def test_a_file_that_is_no_index_is_replaced_by_one(vault):
-    file = Path(index.index_file(vault))
+    file = Path(note_index.index_file(vault))
     file.write_bytes(b"no database " * 1000)
     assert titles(Memory(vault), "topic7") == ["Topic7"]
     assert file.read_bytes().startswith(b"SQLite format 3")
@@ -61,7 +61,7 @@ def test_a_file_that_is_no_index_is_replaced_by_one(vault):
 def test_any_page_of_the_index_may_be_overwritten_under_a_running_server(vault):
     running, chance = Memory(vault), random.Random(0)
     running.search()
-    file = Path(index.index_file(vault))
+    file = Path(note_index.index_file(vault))
     for page in range(file.stat().st_size // 4096):
         with file.open("r+b") as stream:
             stream.seek(page * 4096)

@@ -1,4 +1,4 @@
-"""Fitting a conversation into a token budget."""
+"""The history plugin fits a conversation into a token budget, for `trim`, `assemble` and Claude Code's compaction."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @hookimpl(trylast=True)
 def instroute_trim(messages: list[Any], budget: int, count: Callable[[str], int]) -> Trimmed:
-    from instroute.plugins.history.strategy import trim_in_epochs
+    from instroute.plugins.history.epochs import trim_in_epochs
 
     return trim_in_epochs(messages, budget, count)
 
@@ -40,13 +40,13 @@ def instroute_init_options() -> list[click.Option]:
 
 @hookimpl
 def instroute_init(root: Path, options: Mapping[str, Any]) -> InitPlan:
-    from instroute.plugins.history.init_plan import plan_trimming
+    from instroute.plugins.history.compaction_setup import plan_trimming
 
     return plan_trimming(root, requested=bool(options.get("trim_history")))
 
 
 @hookimpl
 def instroute_uninstall(root: Path, host: str, scope: str) -> UninstallPlan | None:
-    from instroute.plugins.history.init_plan import plan_removal
+    from instroute.plugins.history.compaction_setup import plan_removal
 
     return plan_removal(root, host, scope)

@@ -1,10 +1,14 @@
-"""Dividing the budget among the steps that are to be compressed."""
+"""Measuring what a conversation's steps cost, and dividing the budget among those that are to be compressed."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from instroute.plugins.history.metered_steps import MeteredSteps
-from instroute.plugins.history.steps import REPLY, REQUEST, SYSTEM
+from instroute.plugins.history.counting import Meter
+from instroute.plugins.history.loss_note import name_lost_kinds
+from instroute.plugins.history.message_formats import COMPACTION, Placed
+from instroute.plugins.history.pairing import detached, without_thinking
+from instroute.plugins.history.steps import REPLY, REQUEST, SYSTEM, Step
 
 EARLIER_LABEL = "[An earlier request, already worked on. Do not start it again.]"
 MIN_NOTE_TOKENS = 35
@@ -15,11 +19,62 @@ _NOTE_SHARE = 0.22
 _HEADROOM_SHARE = 0.36  # room to grow before the cached prefix must change
 
 
+class MeteredSteps:
+    """The steps of a conversation, with their costs counted on demand. A step's number is its index in `steps`."""
+
+    def __init__(self, steps: list[Step], budget: int, meter: Meter) -> None:
+        self.steps = steps
+        self.budget = budget
+        self.meter = meter
+        self.numbers: dict[str, list[int]] = {SYSTEM: [], REQUEST: [], REPLY: [], COMPACTION: []}
+        self._first_step_by_kind: dict[str, int] = {}
+        self._costs: dict[int, int] = {}
+        for number, step in enumerate(steps):
+            self.numbers[step.kind].append(number)
+            if COMPACTION in step.kinds:
+                self.numbers[COMPACTION].append(number)
+            for kind in step.kinds:
+                self._first_step_by_kind.setdefault(kind, number)
+
+    def numbers_up_to(self, kind: str, last: int) -> list[int]:
+        numbers = self.numbers[kind]
+        return numbers[: bisect_right(numbers, last)]
+
+    def compressible(self, number: int) -> list[Placed]:
+        """Return a step's messages without the parts that are invalid once the history before them has changed."""
+        step = self.steps[number]
+        placed = [Placed(position, without_thinking(message)) for position, message in step.placed()]
+        return detached(placed) if step.shares_reasoning else placed
+
+    def cost(self, number: int) -> int:
+        """Return what a step costs as it is."""
+        if number not in self._costs:
+            self._costs[number] = self.meter.count_placed(self.steps[number].placed())
+        return self._costs[number]
+
+    def latest_compaction(self, last: int) -> list[int]:
+        """Return the number of the latest step up to `last` with a provider's summary, as a list of one or none."""
+        return self.numbers_up_to(COMPACTION, last)[-1:]
+
+    def tokens_to_name_kinds(self, last: int) -> int:
+        """Return the tokens that the note needs to name every kind of block up to step `last` as left out."""
+        kinds = [kind for kind, number in self._first_step_by_kind.items() if number <= last]
+        return self.meter.count_text(name_lost_kinds(kinds))
+
+    def total_cost(self, numbers: Iterable[int]) -> int:
+        """Add up the steps' costs, but stop once the sum is over the budget."""
+        total = 0
+        for number in numbers:
+            total += self.cost(number)
+            if total > self.budget:
+                break
+        return total
+
+
 @dataclass(frozen=True)
 class StepGroups:
-    """The numbers of the steps up to `last`, grouped by the part that they play."""
+    """The numbers of the steps that are to be compressed, grouped by the part that they play."""
 
-    last: int
     system: list[int]
     first_request: int  # or NO_STEP
     latest_request: int  # or NO_STEP
@@ -27,19 +82,10 @@ class StepGroups:
     replies: list[int]  # those after the first request, and from the provider's summary on
     compaction: list[int]  # the step with that summary, if there is one
 
-    @property
-    def pinned_requests(self) -> list[int]:
-        """Return the latest request and then the first, as far as there are such."""
-        if self.latest_request == NO_STEP:
-            return []
-        if self.latest_request == self.first_request:
-            return [self.latest_request]
-        return [self.latest_request, self.first_request]
-
 
 @dataclass(frozen=True)
 class Allocation:
-    """The tokens for the steps up to some step. No later step has a say, so it stays the same as more come."""
+    """The tokens for the steps that are to be compressed. Later steps do not affect it, so the cache stays valid."""
 
     groups: StepGroups
     total_tokens: int
@@ -63,11 +109,12 @@ def allocate(history: MeteredSteps, last: int) -> Allocation:
     min_note_tokens = MIN_NOTE_TOKENS + history.tokens_to_name_kinds(last)
     note_tokens = max(note_tokens, min_note_tokens)
 
-    # An earlier answer that must be clipped anyway does not take the room in which this turn is to grow.
+    # The answer to an earlier request is not pinned if it must be clipped anyway, so that this turn has room to grow.
     exchange = [
         number for number in groups.replies[-1:] if number > groups.latest_request or history.cost(number) <= free
     ]
-    essential = history.total_cost(list({*groups.pinned_requests, *exchange, *groups.compaction})) + label_tokens
+    pinned = {groups.first_request, groups.latest_request, *exchange, *groups.compaction} - {NO_STEP}
+    essential = history.total_cost(pinned) + label_tokens
     middle_tokens = history.total_cost(groups.middle_requests)
     all_requests_fit = essential + middle_tokens + min_note_tokens <= free
     if not all_requests_fit:
@@ -93,7 +140,6 @@ def _sort_into_groups(history: MeteredSteps, last: int) -> StepGroups:
     compaction = history.latest_compaction(last)
     passed_over = max([requests[0], *(number - 1 for number in compaction)])
     return StepGroups(
-        last=last,
         system=history.numbers_up_to(SYSTEM, last),
         first_request=requests[0],
         latest_request=requests[-1],

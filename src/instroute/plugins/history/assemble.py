@@ -1,23 +1,40 @@
-"""`instroute.assemble`: building a whole request, with the parts that stay the same first."""
+"""`instroute.assemble` builds a whole request, with the parts that stay the same first, so that they can be cached.
+
+In a turn's first call the prompt is an argument, and in each later call it is in the history. Both give one request.
+"""
 
 import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, NamedTuple
 
-from instroute import Event, Fault, Routed, Router, Trimmed
+from instroute import Event, Fault, InstrouteError, Routed, Router, Trimmed
 from instroute.plugins.history.attachments import Attachment, attach
 from instroute.plugins.history.counting import MESSAGE_TOKENS, count_messages
-from instroute.plugins.history.formats import format_of
-from instroute.plugins.history.messages import SYSTEM_ROLES, TEXT_TYPES, Block, Message, as_dict, text_block, text_of
+from instroute.plugins.history.message_formats import (
+    SYSTEM_ROLES,
+    TEXT_TYPES,
+    Block,
+    Message,
+    as_dict,
+    blocks_of,
+    blocks_of_type,
+    format_of,
+    text_block,
+    text_of,
+)
+from instroute.plugins.history.pairing import calls_in, without_thinking
 from instroute.plugins.history.providers import Parts, anthropic_request, openai_request, responses_request
-from instroute.plugins.history.steps import group_into_steps, kinds_in
-from instroute.plugins.history.turns import current_turn, trim_around
+from instroute.plugins.history.steps import REPLY, REQUEST, SYSTEM, Step, group_into_steps, kinds_in
+from instroute.plugins.history.trimming import Trimmer
 from instroute.text.files import FilePath
 from instroute.text.tokens import count_tokens
 
 _REQUESTS_LOOKED_BACK = 3
+# The request is outside the budget, so this takes its place while the history is trimmed.
+_STAND_IN = text_block("[The current request.]")
 
 
 class Tokens(NamedTuple):
@@ -61,9 +78,10 @@ class Assembled:
         return responses_request(self.parts)
 
 
-class _Instructions(NamedTuple):
-    always: Routed
-    routed: Routed
+class _Turn(NamedTuple):
+    request: list[Block]  # the user's own
+    position: int  # of the request in the history, or the history's length for a new prompt
+    earlier_requests: list[str]  # latest first
 
 
 def assemble(
@@ -82,18 +100,18 @@ def assemble(
     """
     given = list(history)
     steps = group_into_steps(given)
-    turn = current_turn(prompt, steps, len(given))
+    turn = _current_turn(prompt, steps, len(given))
 
-    leading = _leading_system_messages(given)
+    leading = list(takewhile(lambda message: message.get("role") in SYSTEM_ROLES, map(as_dict, given)))
     system_messages = _as_system_messages(system) + leading
-    earlier, since, trimmed = trim_around(turn, given, len(leading), budget)
+    earlier, since, trimmed = _trim_around(turn, given, len(leading), budget)
 
     request = {"role": "user", "content": turn.request}
     requests = _without_blanks([text_of(request), *turn.earlier_requests[:_REQUESTS_LOOKED_BACK]]) or [""]
     always, routed = _route(Router(library), requests)
     attachments = [attach(name, requests[0], summarize_over) for name in _distinct_names(files)]
 
-    faults = _distinct_faults([always, routed, *attachments])
+    faults = _distinct_faults(always.faults, routed.faults, *(attachment.faults for attachment in attachments))
     for fault in faults:
         warnings.warn(str(fault), stacklevel=2)
 
@@ -126,15 +144,6 @@ def assemble(
     )
 
 
-def _leading_system_messages(history: list[Any]) -> list[Message]:
-    leading = []
-    for message in map(as_dict, history):
-        if message.get("role") not in SYSTEM_ROLES:
-            break
-        leading.append(message)
-    return leading
-
-
 def _as_system_messages(content: str | list[Block]) -> list[Message]:
     if not content:
         return []
@@ -145,20 +154,27 @@ def _without_blanks(texts: list[str]) -> list[str]:
     return [text for text in texts if text.strip()]
 
 
-def _route(router: Router, requests: list[str]) -> _Instructions:
-    prompt = _latest_matching(router, requests)
+def _route(router: Router, requests: list[str]) -> tuple[Routed, Routed]:
+    """Return the instructions that are always sent, and those for the latest request that matches any.
+
+    The history has no instructions in it, so a request such as "go on" needs those of the one that it continues.
+    """
+    matching = (request for request in requests if router.route(request).reason in ("match", "fallback"))
+    prompt = next(matching, requests[0])
     conversation = router.conversation()
     always = conversation.send(Event("start", source="startup"))
-    routed = conversation.send(Event("prompt", prompt=prompt))
-    return _Instructions(always, routed)
+    return always, conversation.send(Event("prompt", prompt=prompt))
 
 
-def _latest_matching(router: Router, requests: list[str]) -> str:
-    """Find the request to route. The history holds no instructions, so "go on" takes those of what it continues."""
-    for request in requests:
-        if router.route(request).reason in ("match", "fallback"):
-            return request
-    return requests[0]
+def _distinct_faults(*lists: list[Fault]) -> list[Fault]:
+    by_message = {str(fault): fault for faults in lists for fault in faults}
+    return list(by_message.values())
+
+
+def _file_tokens(attachments: list[Attachment]) -> Tokens:
+    before = sum(count_tokens(attachment.full_text) for attachment in attachments)
+    after = sum(count_tokens(attachment.text) for attachment in attachments)
+    return Tokens(before, after)
 
 
 def _distinct_names(files: Iterable[FilePath] | FilePath) -> list[str]:
@@ -168,15 +184,67 @@ def _distinct_names(files: Iterable[FilePath] | FilePath) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _distinct_faults(results: list[Routed | Attachment]) -> list[Fault]:
-    by_message = {}
-    for result in results:
-        for fault in result.faults:
-            by_message[str(fault)] = fault
-    return list(by_message.values())
+def _current_turn(prompt: str, steps: list[Step], position: int) -> _Turn:
+    """Find the request to answer: the latest in the history, or else `prompt`, which would go at `position`."""
+    requests = [step for step in steps if step.kind == REQUEST]
+    request = []
+    if _continues_a_turn(prompt, steps) and requests and _repeats(prompt, requests[-1]):
+        current = requests.pop()
+        request = blocks_of(current.messages[0])
+        position = current.positions[0]
+    elif prompt.strip():
+        request = [text_block(prompt)]
+    return _Turn(request, position, [text_of(step.messages[0]) for step in reversed(requests)])
 
 
-def _file_tokens(attachments: list[Attachment]) -> Tokens:
-    before = sum(count_tokens(attachment.full_text) for attachment in attachments)
-    after = sum(count_tokens(attachment.text) for attachment in attachments)
-    return Tokens(before, after)
+def _continues_a_turn(prompt: str, steps: list[Step]) -> bool:
+    """Return whether the history ends in mid-turn. Raises InstrouteError if there is nothing to answer."""
+    last = next((step for step in reversed(steps) if step.kind != SYSTEM), Step(REPLY))
+    if calls_in(last.messages) and not last.has_results:
+        raise InstrouteError("The history ends in a tool call. Add its result, or remove that message.")
+    if last.has_results or last.open_calls:
+        return True
+    if not prompt.strip() and last.kind != REQUEST:
+        raise InstrouteError("The prompt is empty. Give one, or end the history in a user message or tool results.")
+    return not prompt.strip()
+
+
+def _repeats(prompt: str, request: Step) -> bool:
+    """Return whether `prompt` adds nothing to `request`. A tool loop may pass its prompt again, or pass none."""
+    return not prompt.strip() or prompt == text_of(request.messages[0])
+
+
+def _trim_around(
+    turn: _Turn, history: list[Any], start: int, budget: int
+) -> tuple[list[Message], list[Message], Trimmed]:
+    """Trim `history` from `start` on, and return what stands before the turn's request, what follows it, and a report.
+
+    Positions in the report count from the start of the whole history.
+    """
+    # Earlier turns have lost their files and instructions, so their thinking is no longer valid.
+    earlier = [without_thinking(as_dict(message)) for message in history[start : turn.position]]
+    stand_in = {"role": "user", "content": _STAND_IN["text"]}
+    if turn.position < len(history) and (results := blocks_of_type(as_dict(history[turn.position]), "tool_result")):
+        stand_in["content"] = [*results, _STAND_IN]
+    trimmer = Trimmer()
+    stand_in_tokens = count_messages([{"role": "user", "content": [_STAND_IN]}], trimmer.count)
+    trimmed = trimmer.fit([*earlier, stand_in, *history[turn.position + 1 :]], int(budget) + stand_in_tokens)
+
+    kept = list(map(as_dict, trimmed.messages))
+    before, since = _split_at_stand_in(kept, is_new=turn.position >= len(history) - 1)
+    trimmed.messages = before + since
+    trimmed.tokens = count_messages(trimmed.messages, trimmer.count)
+    trimmed.dropped = [start + position for position in trimmed.dropped]
+    trimmed.clipped = [start + position for position in trimmed.clipped]
+    return before, since, trimmed
+
+
+def _split_at_stand_in(messages: list[Message], is_new: bool) -> tuple[list[Message], list[Message]]:
+    """Return the messages before and after the stand-in, which trimming may have joined to the message before it."""
+    for at, message in reversed(list(enumerate(messages))):
+        if message.get("role") == "user" and _STAND_IN in blocks_of(message):
+            before = messages[:at]
+            if rest := [block for block in blocks_of(message) if block != _STAND_IN]:
+                before.append(message | {"content": rest})
+            return before, messages[at + 1 :]
+    return (messages, []) if is_new else ([], messages)  # another plugin's strategy dropped the stand-in

@@ -41,7 +41,8 @@ def attach(name: str, query: str, summarize_over: int) -> Attachment:
         full_text = _wrap(name, _WHOLE_NOTE, _read_strictly(name))
         return Attachment(name, full_text, full_text, faults)
 
-    source = _read_leniently(name)
+    # A stray byte in a long log is no reason to refuse it.
+    source = files.with_plain_lines(files.read_bytes(name, name, _MAX_BYTES).decode(errors="replace"))
     full_text = _wrap(name, _WHOLE_NOTE, source)
     summary = summarize(name, _summary_budget(source), query, query_share=_QUERY_SHARE)
     summary_text = _wrap(name, _SUMMARY_NOTE, summary.text)
@@ -56,20 +57,13 @@ def _read_strictly(name: str) -> str:
         raise InstrouteError(error.fault.message, name) from error
 
 
-def _read_leniently(name: str) -> str:
-    """Read a large file. A stray byte in a long log is no reason to refuse it."""
-    content = files.read_bytes(name, name, _MAX_BYTES)
-    text = content.decode("utf-8-sig", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 def _summary_budget(source: str) -> int:
     tokens = len(source) // _CHARACTERS_PER_SUMMARY_TOKEN
     return min(max(tokens, _MIN_SUMMARY_TOKENS), _MAX_SUMMARY_TOKENS)
 
 
 def _wrap(name: str, note: str, text: str) -> str:
-    """Put `text` in a tag that holds its digest, so that it cannot close the tag and needs no escaping."""
+    """Put `text` in a tag named after its digest, so that it cannot close the tag and needs no escaping."""
     digest = hashlib.sha256(text.encode()).hexdigest()
     tag = f"file-{digest[:16]}"
     shown_name = html.escape(one_line(name))

@@ -1,9 +1,10 @@
-"""`instroute trim`."""
+"""The command `instroute trim`."""
 
 import click
 
-from instroute import InstrouteError, Trimmed
+from instroute import InstrouteError
 from instroute.terminal import SAVING_TOKENS, examples, listed_under, say_json
+from instroute.text.display import counted
 
 
 @listed_under(SAVING_TOKENS)
@@ -14,11 +15,11 @@ from instroute.terminal import SAVING_TOKENS, examples, listed_under, say_json
 def command(file: str, budget: int, as_json: bool) -> None:
     """Print a conversation as JSON, trimmed to a token budget.
 
-    FILE holds Anthropic or OpenAI messages, or is a Claude Code transcript. "-" reads standard input.
+    FILE has Anthropic or OpenAI messages, or is a Claude Code transcript. "-" reads standard input.
     """
     # These are imported late because `instroute --help` loads this module too.
-    from instroute.plugins.history.api import trim
     from instroute.plugins.history.conversation_file import read_messages
+    from instroute.plugins.history.trimming import trim
 
     name = "<stdin>" if file == "-" else file
     with click.open_file(file, "rb") as stream:
@@ -34,10 +35,7 @@ def command(file: str, budget: int, as_json: bool) -> None:
         say_json({"messages": trimmed.messages, "report": trimmed.report})
     else:
         say_json(trimmed.messages)
-        click.echo(_report_line(len(messages), trimmed, budget), err=True)
-
-
-def _report_line(count: int, trimmed: Trimmed, budget: int) -> str:
-    noun = "message" if count == 1 else "messages"
-    changes = f"{len(trimmed.dropped):,} dropped, {len(trimmed.clipped):,} clipped"
-    return f"{count:,} {noun}: {changes}; {trimmed.tokens:,} of {budget:,} tokens."
+        changes = f"{len(trimmed.dropped):,} dropped, {len(trimmed.clipped):,} clipped"
+        click.echo(
+            f"{counted(len(messages), 'message')}: {changes}; {trimmed.tokens:,} of {budget:,} tokens.", err=True
+        )

@@ -1,30 +1,40 @@
-"""Doing Claude Code's compaction with the trimmer. register.ts runs `main` with the transcript's path."""
+"""Compacting a Claude Code conversation by trimming it. The installed register.ts runs `main`, by this module's name.
+
+Claude Code passes the conversation as rows, without the path rules, nested CLAUDE.md files and skills that it loaded.
+These are read from the transcript and carried over, because Claude Code loads a rule again only after a call that
+touches a matching file, which may be an edit, and never loads a skill again.
+"""
 
 import json
 import os
 import sys
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
 from instroute import InstrouteError, Plugins
-from instroute.hosts.claude.transcripts import typed_in_mid_turn
-from instroute.plugins.history.api import trim
+from instroute.hosts.claude.transcripts import Row, blocks_of, lines_backwards, live_branch, rows_of, typed_in_mid_turn
 from instroute.plugins.history.counting import count_messages
-from instroute.plugins.history.host_instructions import is_carried, latest_versions, loaded_by_host
-from instroute.plugins.history.messages import Block, Message, blocks_of, blocks_of_type, text_of
+from instroute.plugins.history.message_formats import Block, Message, blocks_of_type, text_block, text_of
+from instroute.plugins.history.trimming import trim
+from instroute.storage.json_values import blocks_in, object_at, text_at
+from instroute.text.prompts import escape_closing_tags
 from instroute.toolkit.replies import without_instructions
 
-ClientRow = dict[str, Any]  # what the client gives and takes: a row for each block of a message
+ClientRow = dict[str, Any]  # Claude Code gives and takes a row for each block of a message
 _DEFAULT_BUDGET = 20_000
 # With a manual thinking budget, a model thinks no more in a turn that does not start with thinking.
 _NEW_TURN: list[Message] = [
     {"role": "assistant", "content": "[The conversation was compacted here, before I had acted on the last results.]"},
     {"role": "user", "content": "<system-reminder>\nGo on from the last results.\n</system-reminder>"},
 ]
+_OPEN = "<system-reminder>\nLoaded earlier in this conversation:\n"  # register.ts looks for this
+_CLOSE = "\n</system-reminder>"
+_SKILL_START = "Base directory for this skill:"
 
 
 def main() -> None:
-    """Read rows on stdin and write trimmed ones to stdout. Any status but 0 leaves the compaction to the client."""
+    """Read rows from stdin and write trimmed ones to stdout. After any status but 0, Claude Code summarises instead."""
     try:
         settings = Plugins().settings("history")
         if not settings.checked("enabled", True):
@@ -41,10 +51,10 @@ def main() -> None:
 
 
 def compact(rows: list[ClientRow], transcript: str, budget: int) -> list[ClientRow]:
-    """Trim the client's rows, and add from the transcript what they lack.
+    """Trim Claude Code's rows, and add from the transcript what they lack.
 
-    Every row is built anew. The client's own has a handle that brings back its thinking, which is valid only after the
-    history that it was made in, and the hook's text, which the hook sends again after a compaction.
+    Every row is built anew, because an original row has a handle that brings back two things: its thinking, which is
+    invalid in a changed history, and the hook's text, which the hook sends again after a compaction.
     """
     conversation = [row for row in rows if not _is_from_earlier_trim(row)]
     messages = _messages_from_rows(conversation, typed_in_mid_turn(transcript))
@@ -60,46 +70,35 @@ def compact(rows: list[ClientRow], transcript: str, budget: int) -> list[ClientR
 
 
 def _is_from_earlier_trim(row: ClientRow) -> bool:
-    if row["role"] == "user" and is_carried(row["text"]):
-        return True
-    return not row["toolUses"] and {"role": row["role"], "content": row["text"]} in _NEW_TURN
+    opens_new_turn = not row["toolUses"] and {"role": row["role"], "content": row["text"]} in _NEW_TURN
+    return opens_new_turn or _is_carried(row)
 
 
-def _host_instructions(rows: list[ClientRow], transcript: str) -> list[str]:
-    carried = [row["text"] for row in rows if row["role"] == "user" and is_carried(row["text"])]
-    call_ids = {call["tool_use_id"] for row in rows for call in row["toolUses"]}
-    return latest_versions(carried + loaded_by_host(transcript, call_ids))
+def _is_carried(row: ClientRow) -> bool:
+    """Return whether `row` is an instruction that an earlier trim carried over."""
+    return bool(row["role"] == "user" and row["text"].startswith(_OPEN))
 
 
 def _messages_from_rows(rows: list[ClientRow], typed_after: dict[str, list[str]]) -> list[Message]:
-    """The rows lack what the user typed in mid-turn, which `typed_after` gives by call id."""
+    """Join rows into messages, and add what the user typed in mid-turn, which `typed_after` has by call id."""
     messages = []
-    for _, neighbours in groupby(rows, _role_and_has_results):
-        group = list(neighbours)
-        messages.append(_message_from_rows(group[0]["role"], group))
-        messages.append(_message_from_rows("user", _rows_typed_after(group, typed_after)))
+    for (role, _), neighbours in groupby(rows, _role_and_has_results):
+        blocks = []
+        typed = []
+        for row in neighbours:
+            for result in row.get("toolResults", ()):
+                blocks.append(_result_block(result))
+                typed += typed_after.get(result["tool_use_id"], [])
+            if row["text"]:
+                blocks.append(text_block(row["text"]))
+            blocks += map(_call_block, row["toolUses"])
+        messages.append({"role": role, "content": blocks})
+        messages.append({"role": "user", "content": [text_block(text) for text in typed if text]})
     return [message for message in messages if message["content"]]
 
 
 def _role_and_has_results(row: ClientRow) -> tuple[str, bool]:
     return row["role"], bool(row.get("toolResults"))
-
-
-def _rows_typed_after(rows: list[ClientRow], typed_after: dict[str, list[str]]) -> list[ClientRow]:
-    texts = []
-    for row in rows:
-        for result in row.get("toolResults", ()):
-            texts += typed_after.get(result["tool_use_id"], [])
-    return [_row_from_message({"role": "user", "content": text}) for text in texts]
-
-
-def _message_from_rows(role: str, rows: list[ClientRow]) -> Message:
-    blocks: list[Block] = []
-    for row in rows:
-        blocks += map(_result_block, row.get("toolResults", ()))
-        blocks += blocks_of({"content": row["text"]})
-        blocks += map(_call_block, row["toolUses"])
-    return {"role": role, "content": blocks}
 
 
 def _row_from_message(message: Message) -> ClientRow:
@@ -146,3 +145,47 @@ def _client_result(block: Block) -> dict[str, Any]:
         "text": text_of(block),
         "isError": block["is_error"],
     }
+
+
+def _host_instructions(rows: list[ClientRow], transcript: str) -> Iterable[str]:
+    """Return the latest text of each instruction that an earlier trim carried over or Claude Code has loaded since."""
+    texts = [row["text"] for row in rows if _is_carried(row)]
+    call_ids = {call["tool_use_id"] for row in rows for call in row["toolUses"]}
+    texts += _loaded_since_compaction(transcript, call_ids)
+    by_file = {text.removeprefix(_OPEN).partition("\n")[0]: text for text in texts}  # the first line names the file
+    return by_file.values()
+
+
+def _loaded_since_compaction(transcript: str, call_ids: set[str]) -> Iterator[str]:
+    rows = list(_since_compaction(transcript))
+    live = {row.get("uuid") for row in live_branch(rows)}
+    for row in reversed(rows):
+        # A skill that a parallel call loaded is not on the live branch.
+        if row.get("uuid") in live or text_at(row, "sourceToolUseID") in call_ids:
+            for text in _instructions_in(row):
+                yield _OPEN + escape_closing_tags(text) + _CLOSE
+
+
+def _since_compaction(transcript: str) -> Iterator[Row]:
+    for row in rows_of(lines_backwards(transcript)):
+        yield row
+        if row.get("subtype") == "compact_boundary":
+            return
+
+
+def _instructions_in(row: Row) -> list[str]:
+    attachment = object_at(row, "attachment")
+    if attachment.get("type") == "nested_memory":
+        file = object_at(attachment, "content")
+        if not text_at(file, "content"):  # register.ts left it out as a second copy
+            return []
+        return [f"Contents of {text_at(file, 'path')}:\n\n{text_at(file, 'content')}"]  # as Claude Code words it
+    if attachment.get("type") == "invoked_skills":  # which a summary brought back
+        return [text_at(skill, "content") for skill in blocks_in(attachment.get("skills"))]
+    if not row.get("isMeta"):
+        return []
+    text = "\n".join(text_at(block, "text") for block in blocks_of(row))
+    is_skill = "sourceToolUseID" in row or text.startswith(_SKILL_START)
+    if is_skill and text.strip():
+        return [text]
+    return []

@@ -1,16 +1,34 @@
-"""Compressing the start of a conversation: selecting steps, labelling the first request, and writing the note."""
+"""Compressing the start of a conversation: choosing which steps to keep, and telling the model what is gone."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from instroute.plugins.history.allocation import EARLIER_LABEL, MIN_NOTE_TOKENS, allocate
+from instroute import BudgetError
+from instroute.plugins.history.allocation import (
+    EARLIER_LABEL,
+    MIN_NOTE_TOKENS,
+    NO_STEP,
+    Allocation,
+    MeteredSteps,
+    allocate,
+)
+from instroute.plugins.history.block_clipping import Limits
+from instroute.plugins.history.clipping import clip_step, clip_to_fit
 from instroute.plugins.history.counting import MESSAGE_TOKENS
-from instroute.plugins.history.messages import COMPACTION, Message, Placed, blocks_of, text_block
-from instroute.plugins.history.metered_steps import MeteredSteps
-from instroute.plugins.history.note import describe_loss, write_note
+from instroute.plugins.history.loss_note import describe_loss, write_note
+from instroute.plugins.history.message_formats import COMPACTION, Placed, blocks_of, text_block, text_of
 from instroute.plugins.history.pairing import calls_in
-from instroute.plugins.history.selection import Selection, select_steps
 from instroute.plugins.history.steps import REPLY, REQUEST
+
+_MIN_REQUEST_TOKENS = 40  # less of the latest request would be of no use
+_MIN_EXCHANGE_TOKENS = 200
+_MIN_CALL_TOKENS = 150  # a call and its result, both clipped
+_OLD_REQUEST_CHARACTERS = 300  # when not all of the user's messages fit
+_OLD_RESULT_CHARACTERS = (8000, 2000, 600, 150)  # tried in turn
+_MAX_SKIPPED_REQUESTS = 3
+_CONSTRAINT = re.compile(r"\b(?:don.?t|do not|never|always|must|only|avoid|no need|make sure|remember|stop)\b")
 
 
 class Compressed(NamedTuple):
@@ -22,7 +40,7 @@ class Compressed(NamedTuple):
 def compress(history: MeteredSteps, last: int) -> Compressed:
     """Compress the steps up to `last`."""
     allocation = allocate(history, last)
-    selection = select_steps(history, allocation)
+    selection = _Selection(history, allocation)
     compressed = _apply(history, last, selection)
 
     note_cost = history.meter.count_text(compressed.note) + MESSAGE_TOKENS
@@ -31,51 +49,243 @@ def compress(history: MeteredSteps, last: int) -> Compressed:
         return compressed
     # The note had little to list, so choose again and give its room to the messages.
     allocation = replace(allocation, note_tokens=enough, label_tokens=selection.label_tokens)
-    return _apply(history, last, select_steps(history, allocation))
+    return _apply(history, last, _Selection(history, allocation))
 
 
-def _apply(history: MeteredSteps, last: int, selection: Selection) -> Compressed:
-    to_label = _request_to_label(history, selection)
-    kept = []
-    clipped: set[int] = set()
-    lost_calls = 0
-    for number in sorted(selection.kept):
-        originals = dict(history.steps[number].placed())
-        placed = selection.kept[number]
-        for position, message in placed:
-            if message != originals[position]:
-                clipped.add(position)
-                lost_calls += len(calls_in([originals[position]])) - len(calls_in([message]))
-        if number == to_label:
-            placed = [Placed(placed[0].position, _labelled_as_earlier(placed[0].message)), *placed[1:]]
-        if placed:
-            kept.append(placed)
+class _Selection:
+    """The steps to keep within an allocation, chosen from the most valuable down. `room` is the tokens left."""
+
+    def __init__(self, history: MeteredSteps, allocation: Allocation) -> None:
+        self.history = history
+        self.allocation = allocation
+        self.groups = allocation.groups
+        self.kept: dict[int, list[Placed]] = {}  # by step number; some are clipped
+        self.label_tokens = 0  # stays 0 if the first request cannot be labelled as earlier
+        self.room = allocation.total_tokens
+        self.note_tokens = 0
+        # Even long requests must leave this much room for the latest exchange.
+        free = self.room - allocation.system_tokens
+        exchange = self.groups.replies[-1:]
+        calls = sum(len(calls_in(history.steps[number].messages)) for number in exchange)
+        least = max(_MIN_EXCHANGE_TOKENS, calls * _MIN_CALL_TOKENS)
+        self.exchange_floor = min(history.total_cost(exchange), least, free // 2)
+        # They must leave this much for the provider's summary, which would otherwise take it from that exchange.
+        compaction = [number for number in self.groups.compaction if number not in exchange]
+        self.compaction_floor = min(history.total_cost(compaction), _MIN_EXCHANGE_TOKENS, free // 8)
+        self._choose()
+
+    def _choose(self) -> None:
+        allocation = self.allocation
+        for number in self.groups.system:
+            self.kept[number] = self.history.compressible(number)
+        self.room -= allocation.system_tokens
+        self._keep_pinned_requests()
+        if self.groups.first_request in self.kept:
+            self.label_tokens = allocation.label_tokens
+            self.room -= self.label_tokens
+        self._reserve_note(allocation.min_note_tokens, at_most=self.room - self.exchange_floor - self.compaction_floor)
+        self._keep_compaction()
+
+        if self._keep_latest_exchange():
+            self._keep_middle_requests()
+            self._keep_recent_replies()
+        self._drop_replies_before_first_request()
+        self._reserve_note(allocation.note_tokens, at_most=self.room)
+
+    def _keep_pinned_requests(self) -> None:
+        """Keep the latest request and the first, or raise BudgetError if the latest has no room."""
+        latest = self.groups.latest_request
+        first = self.groups.first_request
+        if latest == NO_STEP:
+            if self.room < 0:
+                raise self._budget_error()
+            return
+
+        latest_cost = self.history.cost(latest)
+        if self.room < min(latest_cost, _MIN_REQUEST_TOKENS):
+            raise self._budget_error()
+        first_cost = 0
+        if first != latest:
+            first_cost = self.history.cost(first)
+
+        reserved = self.allocation.label_tokens + self.exchange_floor + self.compaction_floor
+        first_share, latest_share = _share_room(self.room - reserved, first_cost, latest_cost)
+        if not (self._keep_within(latest, latest_share) or self._keep_within(latest, self.room)):
+            raise self._budget_error()
+        if first != latest:
+            self._keep_within(first, min(first_share, self.room - reserved))
+
+    def _reserve_note(self, total: int, *, at_most: int) -> None:
+        """Bring the note's room up to `total` tokens, adding no more than `at_most`."""
+        added = max(0, min(total - self.note_tokens, at_most))
+        self.note_tokens += added
+        self.room -= added
+
+    def _keep_compaction(self) -> None:
+        """Keep the provider's summary, which stands for all that came before it, whole if it can be."""
+        for number in set(self.groups.compaction) - self.kept.keys() - set(self.groups.replies[-1:]):
+            latest_cost = self.history.total_cost(self.groups.replies[-1:])
+            tokens = self.room - min(latest_cost, self.room // 2)
+            shortest = clip_step(self.history.compressible(number), _limits_for_old(_OLD_RESULT_CHARACTERS[-2]))
+            tokens = min(tokens, self.history.meter.count_placed(shortest))
+            if not self._keep_within(number, min(tokens, self.room - self.exchange_floor)):
+                self._keep_within(number, tokens)
+
+    def _keep_latest_exchange(self) -> bool:
+        """Keep the latest reply and its results, and return whether older steps may be kept too.
+
+        They may not if results that the model is waiting for had to be clipped.
+        """
+        if not self.groups.replies:
+            return True
+        number = self.groups.replies[-1]
+        if self._keep(number, self.history.compressible(number)):
+            return True
+        is_awaited = number > self.groups.latest_request
+        # An answer that must be clipped anyway leaves room for the rest.
+        if is_awaited or not self._keep_within(number, self.room * 3 // 5):
+            self._keep_within(number, self.room)
+        return not is_awaited
+
+    def _keep_middle_requests(self) -> None:
+        """Keep all the requests between the first and the latest if they fit, or else the starts of some."""
+        if self.allocation.all_requests_fit:
+            for number in self.groups.middle_requests:
+                self._keep(number, self.history.compressible(number))
+            self._reserve_note(self.allocation.note_tokens, at_most=self.room)
+            return
+
+        self._reserve_note(self.allocation.note_tokens, at_most=self.room * 2 // 3)
+        skipped = 0
+        for number in self._middle_requests_by_value():
+            if not self._keep_clipped(number, Limits(results=0, texts=_OLD_REQUEST_CHARACTERS)):
+                skipped += 1
+            if skipped > _MAX_SKIPPED_REQUESTS:
+                break
+
+    def _keep_recent_replies(self) -> None:
+        """Keep an unbroken run of the latest replies, clipping results ever shorter until all the replies fit."""
+        room_before = self.room
+        kept_before = self.kept
+        for result_characters in _OLD_RESULT_CHARACTERS:
+            self.room = room_before
+            self.kept = dict(kept_before)
+            if self._keep_replies_backwards(result_characters):
+                return
+
+    def _drop_replies_before_first_request(self) -> None:
+        numbers = sorted(self.kept.keys() - {*self.groups.system, *self.groups.compaction})
+        requests = [number for number in numbers if self.history.steps[number].kind == REQUEST]
+        if not requests or any(number < requests[0] for number in self.kept.keys() & self.groups.compaction):
+            return
+        for number in numbers:
+            if number < requests[0]:
+                del self.kept[number]
+
+    def _middle_requests_by_value(self) -> Iterator[int]:
+        """Yield the middle requests that read like a constraint and then the others, each group latest first."""
+        others = []
+        for number in reversed(self.groups.middle_requests):
+            request = self.history.steps[number].messages[0]
+            start = text_of(request)[:_OLD_REQUEST_CHARACTERS]
+            if _CONSTRAINT.search(start.lower()):
+                yield number
+            else:
+                others.append(number)
+        yield from others
+
+    def _keep_replies_backwards(self, result_characters: int) -> bool:
+        """Keep replies from the latest back until one does not fit. Return whether all did."""
+        for number in reversed(self.groups.replies):
+            if number in self.kept:
+                continue
+            if not self._keep_clipped(number, _limits_for_old(result_characters)):
+                return False
+        return True
+
+    def _keep_clipped(self, number: int, limits: Limits) -> bool:
+        return self._keep(number, clip_step(self.history.compressible(number), limits))
+
+    def _keep_within(self, number: int, tokens: int) -> bool:
+        tokens = min(tokens, self.room)
+        messages = clip_to_fit(self.history.compressible(number), tokens, self.history.meter)
+        if messages is None:
+            return False
+        return self._keep(number, messages)
+
+    def _keep(self, number: int, messages: list[Placed]) -> bool:
+        """Keep `messages` for the step if there is room. Return whether there was."""
+        cost = self.history.meter.count_placed(messages)
+        if cost > self.room:
+            return False
+        self.kept[number] = messages
+        self.room -= cost
+        return True
+
+    def _budget_error(self) -> BudgetError:
+        opening = f"A budget of {self.history.budget:,} tokens cannot hold"
+        request = "a useful part of the latest request"
+        if not self.groups.system:
+            return BudgetError(f"{opening} {request}. Raise it.")
+        system = f"the system messages ({self.allocation.system_tokens:,} or more)"
+        return BudgetError(f"{opening} {system} and {request}. Raise it, or shorten them.")
+
+
+def _share_room(room: int, first: int, latest: int) -> tuple[int, int]:
+    """Divide `room` between the first and the latest request. If both do not fit, the longer one gets less."""
+    if first + latest <= room:
+        return first, latest
+    if first > room // 2:
+        first = max(room * 3 // 4 - latest, room * 3 // 8)
+    if latest > room - first:
+        latest = max((room - first) * 3 // 4, _MIN_REQUEST_TOKENS)
+    return first, latest
+
+
+def _limits_for_old(result_characters: int) -> Limits:
+    return Limits(results=result_characters, texts=4 * result_characters)
+
+
+def _apply(history: MeteredSteps, last: int, selection: _Selection) -> Compressed:
+    """Put the selected steps in order, label the first request if need be, and write the note."""
+    kept = dict(sorted(selection.kept.items()))
+    clipped, lost_calls = _clipping_in(history, kept)
+    if selection.label_tokens:
+        _label_first_request(history, kept)
 
     steps = history.steps[: last + 1]
-    messages = [message for placed in kept for _, message in placed]
+    messages = [message for placed in kept.values() for _, message in placed]
     dropped = sum(len(step.messages) for step in steps) - len(messages)
     note = ""
     if dropped or clipped:
         loss = describe_loss(dropped, lost_calls)
         note = write_note(steps, messages, loss, selection.note_tokens - MESSAGE_TOKENS, history.meter)
-    return Compressed(kept, sorted(clipped), note)
+    return Compressed([placed for placed in kept.values() if placed], sorted(clipped), note)
 
 
-def _request_to_label(history: MeteredSteps, selection: Selection) -> int | None:
-    """Return the first request's number if some of its answer is gone, since the model might then start it again."""
-    if not selection.label_tokens:
-        return None
+def _clipping_in(history: MeteredSteps, kept: dict[int, list[Placed]]) -> tuple[set[int], int]:
+    """Return the positions of the kept messages that were changed, and the number of calls that they lost."""
+    clipped = set()
+    lost_calls = 0
+    for number, placed in kept.items():
+        originals = dict(history.steps[number].placed())
+        for position, message in placed:
+            if message != originals[position]:
+                clipped.add(position)
+                lost_calls += len(calls_in([originals[position]])) - len(calls_in([message]))
+    return clipped, lost_calls
+
+
+def _label_first_request(history: MeteredSteps, kept: dict[int, list[Placed]]) -> None:
+    """Label the first request as earlier if some of its answer is gone, since the model might then start it again."""
     first, second = history.numbers[REQUEST][:2]
-    for number in range(first, second):
-        if history.steps[number].kind == REPLY and number not in selection.kept:
-            return first
-    return None
-
-
-def _labelled_as_earlier(request: Message) -> Message:
+    if all(number in kept for number in history.numbers_up_to(REPLY, second) if number > first):
+        return
+    (position, request), *rest = kept[first]
     content = request["content"]
     if isinstance(content, str):
-        return request | {"content": f"{EARLIER_LABEL}\n{content}"}
-    blocks = [text_block(EARLIER_LABEL), *blocks_of(request)]
-    blocks.sort(key=lambda block: block["type"] != COMPACTION)  # which must stay first
-    return request | {"content": blocks}
+        content = f"{EARLIER_LABEL}\n{content}"
+    else:
+        content = [text_block(EARLIER_LABEL), *blocks_of(request)]
+        content.sort(key=lambda block: block["type"] != COMPACTION)  # a provider's summary must stay first
+    kept[first] = [Placed(position, request | {"content": content}), *rest]

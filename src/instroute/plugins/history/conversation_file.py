@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from instroute import InstrouteError
 from instroute.hosts.claude.transcripts import conversation_in
@@ -13,16 +13,11 @@ _FORMATS = "Give a JSON list of messages, a whole request, one message a line, o
 _NOT_SPACE = re.compile(r"\S")
 
 
-class _JsonValue(NamedTuple):
-    offset: int
-    value: Any
-
-
 def read_messages(stream: IO[bytes], name: str) -> list[Any]:
     """Read the messages in `stream`, which may be a pipe. Errors call it `name`."""
     text = _read_text(stream, name)
     parsed = _parse_values(text, name)
-    values = [value for _, value in parsed]
+    values = list(parsed.values())
     if any(map(_is_transcript_row, values)):
         rows = [value for value in values if isinstance(value, dict)]
         return conversation_in(rows)
@@ -32,7 +27,7 @@ def read_messages(stream: IO[bytes], name: str) -> list[Any]:
             raise InstrouteError(f"This is empty. {_FORMATS}", name)
         case [list(messages)] | [{"messages": list(messages)}] | [{"input": list(messages)}]:
             return messages
-    for offset, value in parsed:
+    for offset, value in parsed.items():
         if not isinstance(value, dict) or not value.keys() & {"role", "type"}:
             raise InstrouteError(f'This has no "role". {_FORMATS}', name, _line_at(text, offset))
     return values
@@ -48,10 +43,10 @@ def _read_text(stream: IO[bytes], name: str) -> str:
     return text.removeprefix("\ufeff")
 
 
-def _parse_values(text: str, name: str) -> list[_JsonValue]:
-    """Parse the JSON values that follow one another in `text`."""
+def _parse_values(text: str, name: str) -> dict[int, Any]:
+    """Parse the JSON values that follow one another in `text`, and return them by their offsets."""
     decoder = json.JSONDecoder()
-    parsed: list[_JsonValue] = []
+    parsed: dict[int, Any] = {}
     end = 0
     while next_value := _NOT_SPACE.search(text, end):
         start = next_value.start()
@@ -59,14 +54,14 @@ def _parse_values(text: str, name: str) -> list[_JsonValue]:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             is_last_line = "\n" not in text[start:]
-            if is_last_line and any(_is_transcript_row(earlier.value) for earlier in parsed):
-                break  # the client is still writing this row
+            if is_last_line and any(map(_is_transcript_row, parsed.values())):
+                break  # Claude Code is still writing this row
             cause = f"column {error.colno}: {error.msg.removesuffix(' at')}"
             raise InstrouteError(f"This is not valid JSON ({cause}). Mend it.", name, error.lineno) from None
         except (RecursionError, ValueError):
             problem = "This is nested too deeply, or holds a number too long, to read. Mend it."
             raise InstrouteError(problem, name, _line_at(text, start)) from None
-        parsed.append(_JsonValue(start, value))
+        parsed[start] = value
     return parsed
 
 

@@ -1,12 +1,17 @@
-"""Counting the tokens of messages."""
+"""Counting the tokens of messages, and estimating those of the images, PDFs and audio in them."""
 
+import base64
+import io
+import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any
 
-from instroute.plugins.history.formats import CHAT_CALL, ITEM, ITEMS_WITH_BLOCKS
-from instroute.plugins.history.media import is_media, media_tokens
-from instroute.plugins.history.messages import (
+import imagesize
+
+from instroute.plugins.history.message_formats import (
+    CHAT_CALL,
+    ITEM,
+    ITEMS_WITH_BLOCKS,
     RESULT_ROLES,
     TEXT_TYPES,
     THINKING_TYPES,
@@ -14,6 +19,7 @@ from instroute.plugins.history.messages import (
     Message,
     Placed,
     as_dict,
+    as_text,
     blocks_of,
     item_type,
     openai_calls,
@@ -24,24 +30,31 @@ from instroute.text.tokens import count_tokens
 TokenCounter = Callable[[str], int]
 
 MESSAGE_TOKENS = 4
+CHARACTERS_PER_TOKEN = 4  # roughly, where counting is too slow or only the provider can tell
 _CALL_TOKENS = 4
-_ENCRYPTED_CHARACTERS_PER_TOKEN = 4  # a guess, since only the provider can tell
 _TEXT_FIELDS = ("name", "refusal", "reasoning_content", "tool_call_id")
+_IMAGE_TYPES = ("image", "image_url", "input_image", "computer_screenshot")
+_FILE_TYPES = ("document", "file", "input_file", "input_audio")
+_HEADER_CHARACTERS = 400_000  # of base64; a JPEG gives its size after its metadata
 
+_CLAUDE_PATCH = 28  # pixels a side, for one token
+_CLAUDE_MAX_TOKENS = 4784  # a larger image is scaled down to this
+_OPENAI_PATCH = 32
+_OPENAI_PATCH_TOKENS = 1.2
+_OPENAI_MAX_PATCHES = {"low": 256, "high": 2500}  # by `detail`
+_OPENAI_TILE = 512  # older models count tiles
+_OPENAI_BASE_TOKENS = 85
+_OPENAI_TILE_TOKENS = 170
+_OPENAI_MAX_TILES = 8
 
-@dataclass(slots=True)
-class Contents:
-    """Each text in a message, and the cost of everything else in it."""
-
-    texts: list[str]
-    fixed_tokens: int
-    kinds: list[str]  # the types of its blocks that are not plain text, and its own
+_FILE_TOKENS = 1600
+_ENCODED_CHARACTERS_PER_TOKEN = 50  # a guess, since only the provider can tell
 
 
 def count_messages(messages: Iterable[Any], count: TokenCounter = count_tokens) -> int:
     tokens = 0
     for message in messages:
-        contents = contents_of(as_dict(message))
+        contents = Contents(as_dict(message))
         tokens += contents.fixed_tokens
         tokens += sum(map(count, contents.texts))
     return tokens
@@ -74,130 +87,164 @@ class Meter:
         return self._count(text)
 
 
-def contents_of(message: Message) -> Contents:
-    """Take a message apart for counting. This fails on a message of the wrong shape."""
-    contents = Contents([], MESSAGE_TOKENS, [])
-    if item_type(message):
-        _add_item(contents, message)
-        return contents
-    _add_content(contents, message)
-    for call in openai_calls(message):
-        _add_call(contents, call)
-    if message.get("function_call"):
-        _add_function(contents, message["function_call"])
-    if message["role"] in RESULT_ROLES or message.get("tool_calls") or message.get("function_call"):
-        contents.kinds.append(CHAT_CALL)
-    for field in _TEXT_FIELDS:
-        if message.get(field) is not None:
-            _add_text(contents, message, field)
-    return contents
+class Contents:
+    """A message taken apart for counting. Making one fails on a message of the wrong shape."""
 
-
-def _add_content(contents: Contents, holder: Message) -> None:
-    if isinstance(holder.get("content"), str):
-        contents.texts.append(holder["content"])
-        return
-    for block in blocks_of(holder):
-        _add_block(contents, block)
-
-
-def _add_item(contents: Contents, item: Message) -> None:
-    kind = item_type(item)
-    contents.kinds += [ITEM, kind]
-    if kind == "function_call":
-        _add_texts(contents, item, "call_id", "name", "arguments")
-    elif kind in ITEMS_WITH_BLOCKS:
-        contents.texts.append(str(item.get("call_id")))
-        _add_content(contents, {"content": item["output"]})
-    elif kind == "computer_call_output":
-        _add_text(contents, item, "call_id")
-        _add_block(contents, as_dict(item["output"]))
-    elif kind == "image_generation_call":
-        _add_block(contents, {"type": "input_image", "image_url": f"data:;base64,{item.get('result')}"})
-    else:
-        contents.fixed_tokens += _encrypted_tokens(item.get("encrypted_content"))
-        contents.texts.append(to_json(item | {"encrypted_content": ""} if "encrypted_content" in item else item))
-
-
-def _encrypted_tokens(encrypted: str | None) -> int:
-    return len(encrypted or "") // _ENCRYPTED_CHARACTERS_PER_TOKEN
-
-
-def _add_texts(contents: Contents, fields: dict[str, Any], *keys: str) -> None:
-    for key in keys:
-        _add_text(contents, fields, key)
-
-
-def _add_text(contents: Contents, fields: dict[str, Any], key: str) -> None:
-    text = fields[key]
-    if not isinstance(text, str):
-        raise TypeError(f'"{key}" is not text')
-    contents.texts.append(text)
-
-
-def _add_block(contents: Contents, block: Block) -> None:
-    block_type = block["type"]
-    if not isinstance(block_type, str):
-        raise TypeError('"type" is not text')
-    if block_type != "text":
-        contents.kinds.append(block_type)
-    if block_type in TEXT_TYPES:
-        _add_text(contents, block, "text")
-    elif block_type in THINKING_TYPES:
-        _add_thinking(contents, block)
-    elif block_type == "tool_use":
-        _add_tool_use(contents, block)
-    elif block_type == "tool_result":
-        _add_tool_result(contents, block)
-    else:
-        _add_other_block(contents, block)
-
-
-def _add_other_block(contents: Contents, block: Block) -> None:
-    if is_media(block):
-        contents.fixed_tokens += media_tokens(block)
-        return
-    source = as_dict(block["source"]) if block["type"] == "document" else {}
-    if source.get("type") == "content":  # which may hold images
-        _add_content(contents, source)
-    else:
-        contents.texts.append(to_json(block))
-
-
-def _add_thinking(contents: Contents, block: Block) -> None:
-    """Where the text is hidden, the model still reads it, from the signature."""
-    contents.fixed_tokens += 1
-    if block.get("thinking"):
-        _add_text(contents, block, "thinking")
-    else:
-        contents.fixed_tokens += _encrypted_tokens(block.get("signature") or block.get("data"))
-
-
-def _add_tool_use(contents: Contents, block: Block) -> None:
-    contents.fixed_tokens += _CALL_TOKENS
-    _add_texts(contents, block, "id", "name")
-    contents.texts.append(to_json(block.get("input")))
-
-
-def _add_tool_result(contents: Contents, block: Block) -> None:
-    contents.fixed_tokens += _CALL_TOKENS
-    _add_text(contents, block, "tool_use_id")
-    _add_content(contents, block)
-
-
-def _add_call(contents: Contents, call: dict[str, Any]) -> None:
-    contents.fixed_tokens += _CALL_TOKENS
-    _add_text(contents, call, "id")
-    if call.get("custom"):
-        custom = as_dict(call["custom"])
-        _add_texts(contents, custom, "name", "input")
-    else:
-        _add_function(contents, call["function"])
-
-
-def _add_function(contents: Contents, function: Any) -> None:
-    for value in as_dict(function).values():
-        if isinstance(value, str):
-            contents.texts.append(value)
+    def __init__(self, message: Message) -> None:
+        self.texts: list[str] = []
+        self.fixed_tokens = MESSAGE_TOKENS  # the cost of everything but the texts
+        self.kinds: list[str] = []  # its own type, and those of its blocks other than plain text
+        if item_type(message):
+            self._add_item(message)
         else:
-            contents.texts.append(to_json(value))
+            self._add_message(message)
+
+    def _add_message(self, message: Message) -> None:
+        self._add_content(message)
+        for call in openai_calls(message):
+            self._add_call(call)
+        if message.get("function_call"):
+            self._add_function(message["function_call"])
+        if message["role"] in RESULT_ROLES or message.get("tool_calls") or message.get("function_call"):
+            self.kinds.append(CHAT_CALL)
+        for field in _TEXT_FIELDS:
+            if message.get(field) is not None:
+                self._add_texts(message, field)
+
+    def _add_item(self, item: Message) -> None:
+        kind = item_type(item)
+        self.kinds += [ITEM, kind]
+        if kind == "function_call":
+            self._add_texts(item, "call_id", "name", "arguments")
+        elif kind in ITEMS_WITH_BLOCKS:
+            self.texts.append(str(item.get("call_id")))
+            self._add_content({"content": item["output"]})
+        elif kind == "computer_call_output":
+            self._add_texts(item, "call_id")
+            self._add_block(as_dict(item["output"]))
+        elif kind == "image_generation_call":
+            self._add_block({"type": "input_image", "image_url": f"data:;base64,{item.get('result')}"})
+        elif "encrypted_content" in item:
+            self._add_encrypted(item["encrypted_content"])
+            self.texts.append(to_json(item | {"encrypted_content": ""}))
+        else:
+            self.texts.append(to_json(item))
+
+    def _add_content(self, parent: Message) -> None:
+        if isinstance(parent.get("content"), str):
+            self.texts.append(parent["content"])
+            return
+        for block in blocks_of(parent):
+            self._add_block(block)
+
+    def _add_block(self, block: Block) -> None:
+        kind = block["type"]
+        if not isinstance(kind, str):
+            raise TypeError('"type" is not text')
+        if kind != "text":
+            self.kinds.append(kind)
+        if kind in TEXT_TYPES:
+            self._add_texts(block, "text")
+        elif kind in THINKING_TYPES:
+            self._add_thinking(block)
+        elif kind == "tool_use":
+            self.fixed_tokens += _CALL_TOKENS
+            self._add_texts(block, "id", "name")
+            self.texts.append(to_json(block.get("input")))
+        elif kind == "tool_result":
+            self.fixed_tokens += _CALL_TOKENS
+            self._add_texts(block, "tool_use_id")
+            self._add_content(block)
+        else:
+            self._add_other_block(block)
+
+    def _add_other_block(self, block: Block) -> None:
+        if is_media(block):
+            self.fixed_tokens += media_tokens(block)
+        elif block["type"] == "document" and source_of(block).get("type") == "content":  # this may contain images
+            self._add_content(source_of(block))
+        else:
+            self.texts.append(to_json(block))
+
+    def _add_thinking(self, block: Block) -> None:
+        self.fixed_tokens += 1
+        if block.get("thinking"):
+            self._add_texts(block, "thinking")
+        else:  # the model still reads hidden thinking, from the signature
+            self._add_encrypted(block.get("signature") or block.get("data"))
+
+    def _add_call(self, call: dict[str, Any]) -> None:
+        self.fixed_tokens += _CALL_TOKENS
+        self._add_texts(call, "id")
+        if call.get("custom"):
+            self._add_texts(as_dict(call["custom"]), "name", "input")
+        else:
+            self._add_function(call["function"])
+
+    def _add_function(self, function: Any) -> None:
+        self.texts += map(as_text, as_dict(function).values())
+
+    def _add_encrypted(self, encrypted: str | None) -> None:
+        self.fixed_tokens += len(encrypted or "") // CHARACTERS_PER_TOKEN
+
+    def _add_texts(self, fields: dict[str, Any], *keys: str) -> None:
+        for key in keys:
+            if not isinstance(fields[key], str):
+                raise TypeError(f'"{key}" is not text')
+            self.texts.append(fields[key])
+
+
+def source_of(block: Block) -> dict[str, Any]:
+    return as_dict(block.get("source") or {})
+
+
+def is_media(block: Block) -> bool:
+    """Return whether a block is an image, a file or audio. A document that is given as text is not."""
+    if block["type"] in _IMAGE_TYPES:
+        return True
+    return block["type"] in _FILE_TYPES and source_of(block).get("type") not in ("text", "content")
+
+
+def media_tokens(block: Block) -> int:
+    if block["type"] in _FILE_TYPES:
+        return _FILE_TOKENS + len(to_json(block)) // _ENCODED_CHARACTERS_PER_TOKEN
+    if block["type"] == "image":
+        size = _size_of(source_of(block).get("data"))
+        if not size:
+            return _CLAUDE_MAX_TOKENS
+        return min(_patches(size, _CLAUDE_PATCH), _CLAUDE_MAX_TOKENS)
+    image = block.get("image_url")
+    if isinstance(image, dict):
+        return _openai_image_tokens(image.get("url"), image.get("detail"))
+    return _openai_image_tokens(image, block.get("detail"))
+
+
+def _openai_image_tokens(url: object, detail: Any) -> int:
+    """Return the higher of the two ways in which OpenAI's models count."""
+    size = _size_of(str(url).partition(";base64,")[2])
+    limit = _OPENAI_MAX_PATCHES.get(detail)
+    if not size and limit:
+        return math.ceil(limit * _OPENAI_PATCH_TOKENS)
+    if not size:
+        return _CLAUDE_MAX_TOKENS
+    patches = min(_patches(size, _OPENAI_PATCH), limit or math.inf)
+    tiles = 0 if detail == "low" else min(_patches(size, _OPENAI_TILE), _OPENAI_MAX_TILES)
+    return max(math.ceil(patches * _OPENAI_PATCH_TOKENS), _OPENAI_BASE_TOKENS + _OPENAI_TILE_TOKENS * tiles)
+
+
+def _patches(size: tuple[int, int], side: int) -> int:
+    width, height = size
+    return math.ceil(width / side) * math.ceil(height / side)
+
+
+def _size_of(encoded: object) -> tuple[int, int] | None:
+    """Return the width and height of an image in base64, or None if they cannot be read."""
+    if not isinstance(encoded, str):
+        return None
+    try:
+        width, height = imagesize.get(io.BytesIO(base64.b64decode(encoded[:_HEADER_CHARACTERS])))
+    except ValueError:
+        return None
+    if width <= 0 or height <= 0:
+        return None
+    return width, height

@@ -1,9 +1,14 @@
-"""Matching tool calls with their results. A provider refuses one without the other."""
+"""Keeping together the parts of a conversation that a provider ties to one another.
+
+Every provider refuses a tool call without its result, and a result without its call. Anthropic signs a thinking block
+for all that came before it, and a citation counts the documents before it. OpenAI ties each item that has an id to the
+reasoning item of its response.
+"""
 
 from collections.abc import Iterable, Set
 
-from instroute.plugins.history.bindings import detached
-from instroute.plugins.history.messages import (
+from instroute.plugins.history.message_formats import (
+    COMPACTION,
     RESULT_ROLES,
     THINKING_TYPES,
     Block,
@@ -14,16 +19,21 @@ from instroute.plugins.history.messages import (
     item_type,
     openai_calls,
     role_of,
+    text_block,
 )
 
 _LEGACY_ID = object()  # stands for the id that OpenAI's older `function_call` and its result lack
-_PROGRAM_ITEMS = ("program", "program_output")  # which the provider runs, as it does a server tool
+_PROGRAM_ITEMS = ("program", "program_output")  # the provider runs these, like a server tool
+# These items are valid without their ids.
+CALL_ITEMS = ("function_call", "custom_tool_call", "shell_call", "apply_patch_call")
+_ITEM_FIELDS = ("id", "status", "type")
+_NO_TEXT = "…"  # for a reply that only thought, since a message cannot be empty
 
 
 def paired(placed: list[Placed]) -> list[Placed]:
-    """Return a reply and its results, less any call or result that came without the other."""
+    """Return a reply and its results, without any call or result that lacks its counterpart."""
     called = set(calls_in(message for _, message in placed))
-    answered = {call_id for _, message in placed for call_id in answered_ids(message)}
+    answered = {call_id for _, message in placed for call_id in _answered_ids(message)}
     if called == answered:
         return placed
     return with_only_calls(placed, called & answered)
@@ -54,15 +64,22 @@ def calls_in(messages: Iterable[Message]) -> list[object]:
     return ids
 
 
-def answered_ids(message: Message) -> list[object]:
+def _answered_ids(message: Message) -> list[object]:
     role = role_of(message)
+    if item_type(message) and role == "tool":
+        return _pairing_ids(message)
     if item_type(message):
-        return _pairing_ids(message) if role == "tool" else []
+        return []
     if role == "function":
         return [_LEGACY_ID]
     if role == "tool":
         return [message.get("tool_call_id")]
     return [block["tool_use_id"] for block in blocks_of_type(message, "tool_result")]
+
+
+def call_ids(message: Message) -> list[object]:
+    """Return the ids of the calls that a message makes or answers."""
+    return calls_in([message]) + _answered_ids(message)
 
 
 def is_server_call(block: Block) -> bool:
@@ -74,10 +91,12 @@ def is_server_result(block: Block) -> bool:
 
 
 def still_open(open_ids: Set[object], message: Message) -> Set[object]:
-    """Return the calls whose results are to come in a later reply or after one, once `message` has been added."""
+    """Update the ids of the calls that the provider is still running, for a step that gains `message`."""
     kind = item_type(message)
-    if kind in _PROGRAM_ITEMS:
-        return {*open_ids, message["call_id"]} if kind == "program" else open_ids - {message["call_id"]}
+    if kind == "program":
+        return {*open_ids, message["call_id"]}
+    if kind == "program_output":
+        return open_ids - {message["call_id"]}
     if kind or not isinstance(message.get("content"), list):
         return open_ids
     remaining = set(open_ids)
@@ -86,7 +105,7 @@ def still_open(open_ids: Set[object], message: Message) -> Set[object]:
             remaining.add(block.get("id"))
         elif block["type"] == "tool_result" and block.get("status") == "running":
             remaining.add(block["tool_use_id"])
-        elif block["type"] == "tool_result" or is_server_result(block):
+        elif block["type"].endswith("tool_result"):
             remaining.discard(block.get("tool_use_id"))
     return remaining
 
@@ -100,14 +119,14 @@ def _pairing_ids(item: Message) -> list[object]:
         return [item["approval_request_id"]]
     if kind in ("mcp_approval_request", "local_shell_call_output"):
         return [item.get("call_id") or item["id"]]
-    return [item["call_id"]] if item.get("call_id") else []
+    if item.get("call_id"):
+        return [item["call_id"]]
+    return []
 
 
 def _with_only(message: Message, ids: Set[object]) -> Message | None:
-    if item_type(message):
-        return message if ids >= set(_pairing_ids(message)) else None
-    if message["role"] in RESULT_ROLES:
-        return message if ids >= set(answered_ids(message)) else None
+    if item_type(message) or message["role"] in RESULT_ROLES:
+        return message if ids >= set(call_ids(message)) else None
 
     kept = _with_only_openai_calls(message, ids)
     blocks = [block for block in blocks_of(message) if not _is_unpaired(block, ids)]
@@ -120,9 +139,7 @@ def _with_only(message: Message, ids: Set[object]) -> Message | None:
 
 
 def _with_only_openai_calls(message: Message, ids: Set[object]) -> Message:
-    kept = dict(message)
-    kept.pop("tool_calls", None)
-    kept.pop("function_call", None)
+    kept = without_keys(message, "tool_calls", "function_call")
     calls = [call for call in openai_calls(message) if call["id"] in ids]
     if calls:
         kept["tool_calls"] = calls
@@ -137,3 +154,66 @@ def _is_unpaired(block: Block, ids: Set[object]) -> bool:
     if block["type"] == "tool_result":
         return block["tool_use_id"] not in ids
     return False
+
+
+def without_thinking(message: Message) -> Message:
+    """Return an Anthropic reply without its thinking and its citations, and any other message as it is."""
+    if message.get("role") != "assistant" or isinstance(message.get("content"), str):
+        return message
+    blocks = blocks_of(message)
+    kept = [_without_citations(block) for block in blocks if block["type"] not in THINKING_TYPES]
+    if kept == blocks:
+        return message
+    return message | {"content": kept or [text_block(_NO_TEXT)]}
+
+
+def _without_citations(block: Block) -> Block:
+    if block["type"] == "text" and block.get("citations"):
+        return without_keys(block, "citations")
+    return block
+
+
+def detached(placed: list[Placed]) -> list[Placed]:
+    """Make the Responses items of one reply valid without its reasoning item. Other messages stay as they are."""
+    had_reasoning = any(item_type(message) == "reasoning" for _, message in placed)
+    gone = set()
+    kept = []
+    for position, message in placed:
+        kind = item_type(message)
+        if kind == "reasoning" or (role_of(message) == "tool" and _call_of(message) in gone):
+            continue
+        if had_reasoning and _needs_its_id(message):
+            gone.add(_call_of(message) or message.get("id") or kind)
+            kept.append(Placed(position, left_out(message)))
+        else:
+            kept.append(Placed(position, _without_id(message)))
+    return kept
+
+
+def left_out(item: Message) -> Message:
+    """Return the message that replaces an item which cannot be kept."""
+    return {"role": "assistant", "content": f"[{item_type(item)} left out]"}
+
+
+def without_keys(fields: Block, *keys: str) -> Block:
+    return {key: value for key, value in fields.items() if key not in keys}
+
+
+def _needs_its_id(message: Message) -> bool:
+    kind = item_type(message)
+    return bool(kind) and role_of(message) == "assistant" and kind not in (*CALL_ITEMS, COMPACTION)
+
+
+def _call_of(item: Message) -> object:
+    if item_type(item) == "local_shell_call_output":
+        return item.get("id")
+    return item.get("call_id") or item.get("approval_request_id")
+
+
+def _without_id(message: Message) -> Message:
+    if item_type(message) in CALL_ITEMS:
+        return without_keys(message, "id")
+    if message.get("role") == "assistant" and message.get("type") == "message" and "status" in message:
+        texts = [block.get("text") or block.get("refusal") or "" for block in blocks_of(message)]
+        return without_keys(message, *_ITEM_FIELDS) | {"content": "\n".join(texts) or _NO_TEXT}
+    return message

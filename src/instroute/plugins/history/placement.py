@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 from itertools import chain, pairwise
 from typing import Any
 
-from instroute.plugins.history.messages import (
+from instroute.plugins.history.message_formats import (
     COMPACTION,
     SYSTEM_ROLES,
     Message,
@@ -16,25 +16,32 @@ from instroute.plugins.history.messages import (
 )
 from instroute.plugins.history.steps import is_for_one_turn
 
-_NOTE_POSITION = -1  # the note was not in the input
+NOTE_POSITION = -1  # the note was not in the input
 
 
-def with_note(steps: list[list[Placed]], note: str, earliest: int) -> list[Placed] | None:
-    """Put the note between two steps: at the last gap, or else as early as it can go. None means that it cannot.
+def with_note(steps: list[list[Placed]], note: str, earliest: int) -> list[Placed]:
+    """Return the steps' messages, with the note at the last gap between them, or else as early as it can go.
 
-    It comes after a request and after the position `earliest`, if it can, and never last, where it would be a prefill.
+    If possible, the note comes after the position `earliest`. If there is no place for it, it is left out.
     """
+    places = _places_for_note(steps)
+    if not note or not places:
+        return list(chain(*steps))
+    places = [index for index in places if steps[index][0].position > earliest] or places[-1:]
+    gaps = [index for index in places if index and steps[index][0].position > steps[index - 1][-1].position + 1]
+    index = max(gaps, default=places[0])
+    placed_note = Placed(NOTE_POSITION, {"role": "assistant", "content": note})
+    return [*chain(*steps[:index]), placed_note, *chain(*steps[index:])]
+
+
+def _places_for_note(steps: list[list[Placed]]) -> list[int]:
+    """List the steps that the note may precede. It must follow a request, and as the last it would be a prefill."""
     roles = [role_of(step[0].message) for step in steps]
-    first = roles.index("user") + 1 if "user" in roles else roles.count("system") + roles.count("developer")
+    first = roles.count("system") + roles.count("developer")
+    if "user" in roles:
+        first = roles.index("user") + 1
     end = max((index + 1 for index, role in enumerate(roles) if role not in SYSTEM_ROLES), default=0)
-    indexes = [index for index in range(first, end) if index or not _has_compaction(steps[0][0].message)]
-    indexes = [index for index in indexes if steps[index][0].position > earliest] or indexes[-1:]
-    if not indexes:
-        return None
-    gaps = [index for index in indexes if index and steps[index][0].position > steps[index - 1][-1].position + 1]
-    index = gaps[-1] if gaps else indexes[0]
-    message = {"role": "assistant", "content": note}
-    return [*chain(*steps[:index]), Placed(_NOTE_POSITION, message), *chain(*steps[index:])]
+    return [index for index in range(first, end) if index or not _has_compaction(steps[0][0].message)]
 
 
 def _has_compaction(message: Message) -> bool:
@@ -57,28 +64,28 @@ def with_system_messages_in_slots(placed: list[Placed], movable: Set[int]) -> li
         if waiting and result and _is_slot(result[-1].message, current.message):
             result += waiting
             waiting = []
-        waiting = [one for one in waiting if not is_for_one_turn(one.message)]  # it would come back to life
+        waiting = [one for one in waiting if not is_for_one_turn(one.message)]  # in a later turn it would apply again
         result.append(current)
-    index = _last_slot([one.message for one in result])
+    index = _end_of_last_slot([one.message for one in result])  # for those that found no later slot
     return result[:index] + waiting + result[index:]
 
 
-def _last_slot(messages: list[Message]) -> int:
-    """Return the end of the last slot, after any system messages that stand in it, or else the end of all."""
+def _end_of_last_slot(messages: list[Message]) -> int:
     return max((after for _, after in _slots(messages)), default=len(messages))
 
 
 def _slots(messages: list[Message]) -> Iterator[tuple[int, int]]:
-    """Yield the positions of the two messages around each place for system messages."""
+    """Yield the positions of the two messages around each slot: a place where Anthropic accepts system messages."""
+    messages = [*messages, {"role": "assistant"}]  # the reply that is being asked for
     others = [at for at, message in enumerate(messages) if message.get("role") != "system"]
-    for before, after in pairwise([*others, len(messages)]):
-        if _is_slot(messages[before], messages[after] if after < len(messages) else None):
+    for before, after in pairwise(others):
+        if _is_slot(messages[before], messages[after]):
             yield before, after
 
 
-def _is_slot(before: Message, after: Message | None) -> bool:
+def _is_slot(before: Message, after: Message) -> bool:
     follows_user = role_of(before) == "user" or has_results(before)
-    return follows_user and (after is None or role_of(after) == "assistant")
+    return follows_user and role_of(after) == "assistant"
 
 
 def alternate_turns(placed: list[Placed]) -> list[Placed]:
@@ -86,7 +93,9 @@ def alternate_turns(placed: list[Placed]) -> list[Placed]:
     turns: list[Placed] = []
     for current in placed:
         if turns and _must_merge(turns[-1], current):
-            turns[-1] = Placed(current.position, _merged(turns[-1].message, current.message))
+            previous = turns.pop().message
+            blocks = blocks_of(previous) + blocks_of(current.message)
+            turns.append(Placed(current.position, previous | current.message | {"content": blocks}))
         else:
             turns.append(current)
     return turns
@@ -96,20 +105,16 @@ def _must_merge(previous: Placed, current: Placed) -> bool:
     role = current.message["role"]
     if role == "system" or role != previous.message["role"] or _has_compaction(current.message):
         return False
-    if previous.position == _NOTE_POSITION:
+    if previous.position == NOTE_POSITION:
         return True
     return current.position != previous.position + 1  # neighbours in the input stay as they came
-
-
-def _merged(previous: Message, current: Message) -> Message:
-    return previous | current | {"content": blocks_of(previous) + blocks_of(current)}
 
 
 def restore_originals(placed: list[Placed], given: list[Any]) -> list[Any]:
     """Return the messages, with the caller's own object in place of each that is unchanged."""
     messages = []
     for position, message in placed:
-        if position != _NOTE_POSITION and message == as_dict(given[position]):
+        if position != NOTE_POSITION and message == as_dict(given[position]):
             messages.append(given[position])
         else:
             messages.append(message)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from instroute import InstrouteError
-from instroute.plugins.history.bindings import CALL_ITEMS
-from instroute.plugins.history.counting import contents_of
-from instroute.plugins.history.formats import CHAT_CALL, ITEM
-from instroute.plugins.history.messages import (
+from instroute.plugins.history.counting import CHARACTERS_PER_TOKEN, Contents
+from instroute.plugins.history.message_formats import (
+    CHAT_CALL,
     COMPACTION,
+    ITEM,
     RESULT_ROLES,
     SYSTEM_ROLES,
     Message,
@@ -20,13 +20,13 @@ from instroute.plugins.history.messages import (
     role_of,
     text_of,
 )
-from instroute.plugins.history.pairing import paired, still_open
+from instroute.plugins.history.pairing import CALL_ITEMS, paired, still_open
 from instroute.text.prompts import is_from_machine
 
 SYSTEM = "system"  # a system message
 REQUEST = "request"  # something that the user said
 REPLY = "reply"  # an assistant's message, with its tools' results
-_CHARACTERS_PER_TOKEN = 4
+
 _OPENING_ITEMS = ("reasoning", "item_reference", "mcp_approval_request", COMPACTION)
 
 
@@ -36,29 +36,31 @@ class Step:
     messages: list[Message] = field(default_factory=list)
     positions: list[int] = field(default_factory=list)  # of each message, in the input
     length: int = 0  # roughly, in characters
-    kinds: tuple[str, ...] = ()  # of what it holds beside plain text
+    kinds: tuple[str, ...] = ()  # of its blocks and items, other than plain text
     has_results: bool = False
-    open_calls: Set[object] = frozenset()  # for which the next reply belongs to this step too
+    open_calls: Set[object] = frozenset()  # while there are any, the next reply joins this step
     shares_reasoning: bool = False  # its call may be from the same response as the step before
 
     def add(self, position: int, message: Message) -> None:
-        contents = contents_of(message)  # first, because it also checks the message's shape
+        contents = Contents(message)  # first, because it also checks the message's shape
         self.messages.append(message)
         self.positions.append(position)
-        self.length += sum(map(len, contents.texts)) + _CHARACTERS_PER_TOKEN * contents.fixed_tokens
+        self.length += sum(map(len, contents.texts)) + CHARACTERS_PER_TOKEN * contents.fixed_tokens
         if contents.kinds:
             self.kinds += tuple(contents.kinds)
             if contents.kinds != [CHAT_CALL]:
                 self.open_calls = still_open(self.open_calls, message)
 
     def placed(self) -> list[Placed]:
-        """Return its messages, less any call or result that came without the other."""
+        """Return its messages, without any call or result that lacks its counterpart."""
         placed = list(map(Placed, self.positions, self.messages))
-        return paired(placed) if self.kind == REPLY else placed
+        if self.kind == REPLY:
+            return paired(placed)
+        return placed
 
 
 def group_into_steps(messages: list[Any]) -> list[Step]:
-    """Check and group `messages`. This meets every message of a long history, so it counts no tokens."""
+    """Check and group `messages`. This visits every message of a long history, so it counts no tokens."""
     steps: list[Step] = []
     for position, message in enumerate(messages):
         try:
@@ -86,9 +88,10 @@ def _add_message(steps: list[Step], position: int, message: Message) -> None:
         _add_reply(steps, position, message)
     elif role in RESULT_ROLES:
         _add_results(steps, position, message)
+    elif role in SYSTEM_ROLES and steps and is_for_one_turn(message):
+        steps[-1].add(position, message)
     elif role in SYSTEM_ROLES:
-        step = steps[-1] if steps and is_for_one_turn(message) else _new_step(steps, SYSTEM)
-        step.add(position, message)
+        _new_step(steps, SYSTEM).add(position, message)
     elif role == "user":
         _add_user_message(steps, position, message)
     else:
@@ -112,7 +115,10 @@ def _add_reply(steps: list[Step], position: int, message: Message) -> None:
 
 
 def _continues(step: Step, message: Message) -> bool:
-    """A response of the Responses API is several items, and a server tool may answer in a later message."""
+    """Return whether `message` belongs to the reply in `step`.
+
+    One response of the Responses API is several items, and a server tool may answer in a later message.
+    """
     if step.open_calls:
         return True
     kind = item_type(message)
@@ -130,14 +136,9 @@ def _add_user_message(steps: list[Step], position: int, message: Message) -> Non
         _new_step(steps, REQUEST).add(position, message)
         return
 
-    results = []
-    others = []
-    for block in blocks_of(message):
-        if block["type"] == "tool_result":
-            results.append(block)
-        else:
-            others.append(block)
-
+    blocks = blocks_of(message)
+    results = [block for block in blocks if block["type"] == "tool_result"]
+    others = [block for block in blocks if block["type"] != "tool_result"]
     request = message | {"content": others}
     if not results:
         _new_step(steps, REQUEST).add(position, message)
@@ -149,7 +150,7 @@ def _add_user_message(steps: list[Step], position: int, message: Message) -> Non
 
 
 def _add_results(steps: list[Step], position: int, message: Message) -> None:
-    """A result without a call is checked, and goes in no step."""
+    """Add tools' results to the latest reply. A result that follows no reply is checked and then dropped."""
     reply = steps[-1] if steps and steps[-1].kind == REPLY else Step(REPLY)
     reply.add(position, message)
     reply.has_results = True

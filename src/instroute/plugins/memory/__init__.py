@@ -1,4 +1,4 @@
-"""Notes that last across conversations. The plugin does nothing until `instroute memory init`."""
+"""The memory plugin keeps notes across conversations. It does nothing until `instroute memory init`."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def instroute_commands() -> list[click.Command]:
 
 
 def _needs_checkpoint(event: Event) -> bool:
-    # The start after a compaction comes before its summary, and the snapshot points to this checkpoint.
+    # After a compaction, "start" comes before "compacted", and its snapshot must have a checkpoint to point to.
     return event.kind != "start" or event.source == "compact"
 
 

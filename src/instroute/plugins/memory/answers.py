@@ -1,11 +1,21 @@
-"""What each layer answers, as data and as the text that the command line, Python and MCP share."""
+"""What `search`, `timeline` and `get` answer, as data and as the text that the command line, Python and MCP share.
 
+Texts are cut by an estimate of their tokens, so that the tokenizer need not load.
+"""
+
+from collections import Counter
 from typing import Any, NamedTuple
 
-from instroute.plugins.memory.snippets import shorten
+from instroute.text.estimate import estimate_tokens
+from instroute.text.words import terms
 
 _MAX_LINKS = 5  # in both directions together
 _TITLE_TOKENS = 60
+_CHARACTERS_PER_TOKEN = 4
+_MAX_LINES = 3
+_LINE_TOKENS = 40
+_LATE_MATCH = 12  # if the first match is this many words into a line, the line's start is dropped
+_WORDS_BEFORE_MATCH = 4
 
 
 class NoteInfo(NamedTuple):
@@ -132,3 +142,31 @@ def _as_lines(notes: list[NoteInfo]) -> list[str]:
 
 def _as_dicts(notes: list[NoteInfo]) -> list[dict[str, Any]]:
     return [note._asdict() for note in notes]
+
+
+def shorten(text: str, tokens: int) -> str:
+    """Cut `text` to about `tokens` tokens, with an ellipsis."""
+    max_length = tokens * _CHARACTERS_PER_TOKEN
+    if len(text) <= max_length and estimate_tokens(text) <= tokens:
+        return text
+    start = text[:max_length]
+    while start and estimate_tokens(start) >= tokens:
+        start = start[:-1]
+    return start.rstrip() + "…"
+
+
+def matching_lines(body: str, query: str) -> list[str]:
+    """Return the lines with the most of the query's terms, shortened and in their own order."""
+    wanted = set(terms(query))
+    lines = body.split("\n")
+    matches = Counter(number for number, line in enumerate(lines) for _ in wanted.intersection(terms(line)))
+    shown = sorted(number for number, _ in matches.most_common(_MAX_LINES))
+    return [_snippet(lines[number], wanted) for number in shown]
+
+
+def _snippet(line: str, wanted: set[str]) -> str:
+    words = line.split()
+    position = next((at for at, word in enumerate(words) if wanted.intersection(terms(word))), 0)
+    if position >= _LATE_MATCH:
+        words = ["…", *words[position - _WORDS_BEFORE_MATCH :]]
+    return shorten(" ".join(words), _LINE_TOKENS)

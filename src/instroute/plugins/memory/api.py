@@ -1,23 +1,20 @@
-"""`instroute.Memory`: the three layers, and `add`.
+"""`instroute.Memory`: the three layers of reading, which are `search`, `timeline` and `get`, and `add`.
 
-`notes` and `excerpts` are imported where they are used: they load YAML and Markdown parsers, which a search can spare.
+`note_files` and `excerpts` are imported where they are used, so that a search loads no YAML or Markdown parser.
 """
 
 import datetime
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from instroute import Fault, InstrouteError
 from instroute.plugins.memory import checkpoints, queries
-from instroute.plugins.memory.answers import Excerpt, Fetched, Found, NoteContent, NoteInfo, Timeline
-from instroute.plugins.memory.index import NoteIndex, Progress
-from instroute.plugins.memory.index_reader import IndexReader
+from instroute.plugins.memory.answers import Excerpt, Fetched, Found, NoteContent, NoteInfo, Timeline, matching_lines
 from instroute.plugins.memory.location import MemoryLocation, check_notes_folder
 from instroute.plugins.memory.normalize import normalize_path, normalize_tags
-from instroute.plugins.memory.schema import Attribute
-from instroute.plugins.memory.search import Filters, search_notes
-from instroute.plugins.memory.snippets import matching_lines
+from instroute.plugins.memory.note_index import Attribute, IndexReader, NoteIndex, Progress
+from instroute.plugins.memory.note_search import Filters, search_notes
+from instroute.text.files import FilePath
 from instroute.text.paths import from_root
 
 
@@ -29,9 +26,9 @@ class Memory:
 
     def __init__(
         self,
-        folder: str | os.PathLike[str] | None = None,
+        folder: FilePath | None = None,
         *,
-        cwd: str | os.PathLike[str] = ".",
+        cwd: FilePath = ".",
         rescan_after: float = 0,
         progress: Progress | None = None,
     ) -> None:
@@ -55,15 +52,14 @@ class Memory:
     ) -> Found:
         """Find the notes that match best. With no query, list the latest."""
         filters = Filters(self._required_attributes(tags, type, file), _parse_day(since))
-        limit = max(1, limit)
-        hits = self._reader.read(lambda index: search_notes(index, query, filters, limit))
+        hits = self._reader.read(lambda index: search_notes(index, query, filters, max(1, limit)))
         if not lines:
             return Found(hits, {})
-        from instroute.plugins.memory.notes import read_note
+        from instroute.plugins.memory.note_files import Note
 
         lines_by_id = {}
         for hit in hits:
-            note = read_note(Path(hit.path))
+            note = Note(hit.path)
             lines_by_id[hit.id] = matching_lines(note.body, query) or matching_lines(note.field_lines(), query)
         return Found(hits, lines_by_id)
 
@@ -81,15 +77,14 @@ class Memory:
     ) -> Fetched:
         """Read notes, or one part of each, in at most `budget` tokens."""
         from instroute.plugins.memory.excerpts import fit_to_budget, select_part
-        from instroute.plugins.memory.notes import read_note
+        from instroute.plugins.memory.note_files import Note
 
         chosen = [option for option in (section, field, outline) if option]
         if len(chosen) > 1:
             raise InstrouteError("Ask for only one of a section, a field and the outline.")
         excerpts = []
         for info in self._reader.read(lambda index: self._look_up(index, ids)):
-            note = read_note(Path(info.path))
-            text = select_part(note, section, field, outline)
+            text = select_part(Note(info.path), section, field, outline)
             excerpts.append(Excerpt(info, text))
         return Fetched(fit_to_budget(excerpts, budget))
 
@@ -99,9 +94,9 @@ class Memory:
 
     def read(self, note: NoteInfo) -> NoteContent:
         """Read all of a listed note. This is for programs: `get` keeps within a model's budget."""
-        from instroute.plugins.memory.notes import read_note
+        from instroute.plugins.memory.note_files import Note
 
-        content = read_note(Path(note.path))
+        content = Note(note.path)
         return NoteContent(content.body, content.tags)
 
     def add(
@@ -114,7 +109,7 @@ class Memory:
         files: Sequence[str] = (),
     ) -> str:
         """Write a new note, and return its id."""
-        from instroute.plugins.memory.notes import write_note
+        from instroute.plugins.memory.note_files import write_note
 
         check_notes_folder(self.folder)
         note_id = self._reader.read(NoteIndex.unused_id, rescan=False)

@@ -1,4 +1,4 @@
-"""`instroute memory` and `instroute mcp`. Each command imports its work when it runs."""
+"""The commands `instroute memory` and `instroute mcp`. Each imports its work when it runs, to keep `--help` quick."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ tag_option = click.option("--tag", "tags", multiple=True, metavar="TAG", help="M
 
 
 class _TakesAnyText(click.Command):
-    """A command whose argument may start with a dash. `-h` cannot be an option, since "-march" would hold it."""
+    """A command whose argument may start with a dash. `-h` cannot be an option, since "-march" would contain it."""
 
     ignore_unknown_options = True
 
@@ -55,7 +55,7 @@ def memory() -> None:
 @json_option
 def init(folder: str | None, as_json: bool) -> None:
     """Turn memory on for this project."""
-    from instroute.plugins.memory.setup import set_up
+    from instroute.plugins.memory.memory_init import set_up
 
     done = set_up(folder)
     if as_json:
@@ -122,7 +122,7 @@ def add(title: str, as_json: bool, **fields: Any) -> None:
 def mcp() -> None:
     """Serve memory and the instructions over stdio (MCP)."""
     try:
-        from instroute.plugins.memory.server import build_server
+        from instroute.plugins.memory.mcp_server import build_server
     except ImportError as error:
         raise InstrouteError(f"This needs the MCP SDK ({error}). Install instroute with its extra: [mcp].") from error
     build_server().run("stdio")

@@ -1,10 +1,10 @@
-"""The part of a note that `get` was asked for, within a budget."""
+"""Selecting the part of a note that `get` was asked for, and fitting such parts into a token budget."""
 
 from bisect import bisect_right
 
 from instroute import InstrouteError
 from instroute.plugins.memory.answers import Excerpt
-from instroute.plugins.memory.notes import Note
+from instroute.plugins.memory.note_files import Note
 from instroute.text.markdown import Section, sections
 from instroute.text.tokens import count_tokens
 from instroute.text.words import fold
@@ -66,29 +66,21 @@ def _section_text(body: str, title: str) -> str:
     if found is None:
         return f"[No such section.]\n{_outline(headed)}"
     lines = body.split("\n")
-    end = len(lines)
-    for section in headed:
-        if section.start > found.start and section.level <= found.level:
-            end = section.start
-            break
-    return "\n".join(lines[found.start : end]).rstrip()
+    ends = (section.start for section in headed if section.start > found.start and section.level <= found.level)
+    return "\n".join(lines[found.start : next(ends, None)]).rstrip()
 
 
 def _find_section(headed: list[Section], title: str) -> Section | None:
     """Find the first section with that title, or else the first whose title contains it."""
     wanted = fold(title).strip("# ")
-    for section in headed:
-        if fold(section.title) == wanted:
-            return section
-    for section in headed:
-        if wanted in fold(section.title):
-            return section
-    return None
+    containing = [section for section in headed if wanted in fold(section.title)]
+    return min(containing, key=lambda section: fold(section.title) != wanted, default=None)
 
 
 def fit_to_budget(excerpts: list[Excerpt], budget: int) -> list[Excerpt]:
     """Keep short excerpts whole, and let long ones share what is left."""
-    if _size_in_bytes(excerpts) <= budget:  # no token is shorter than a byte
+    size = sum(len(f"{note.heading()}\n\n{text}\n\n".encode()) for note, text in excerpts)
+    if size <= budget:  # no token is shorter than a byte, so the tokenizer need not load
         return excerpts
     room = budget
     for note, _ in excerpts:
@@ -100,20 +92,13 @@ def fit_to_budget(excerpts: list[Excerpt], budget: int) -> list[Excerpt]:
         note, text = excerpts[position]
         share = room // (len(excerpts) - done)
         if costs[position] > share:
-            _check_share(share, budget)
+            if share < count_tokens(_CUT_NOTICE):
+                remedy = "Raise it, or ask for fewer."
+                raise InstrouteError(f"A budget of {budget} tokens is too small for these notes. {remedy}")
             text = _cut(text, share)
         fitted[position] = Excerpt(note, text)
         room -= count_tokens(text)
     return fitted
-
-
-def _size_in_bytes(excerpts: list[Excerpt]) -> int:
-    return sum(len(f"{note.heading()}\n\n{text}\n\n".encode()) for note, text in excerpts)
-
-
-def _check_share(share: int, budget: int) -> None:
-    if share < count_tokens(_CUT_NOTICE):
-        raise InstrouteError(f"A budget of {budget} tokens is too small for these notes. Raise it, or ask for fewer.")
 
 
 def _cut(text: str, tokens: int) -> str:

@@ -1,4 +1,4 @@
-"""The branch, the last commits and the changed files of a checkout that may be a stranger's."""
+"""Asking git about a checkout, without running any program that an untrusted repository configures."""
 
 import os
 from pathlib import Path

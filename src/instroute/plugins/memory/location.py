@@ -1,29 +1,103 @@
-"""Where a project's memory is kept. It is all in the user's data folder, so a repository has no say in it."""
+"""Finding a project's memory, also after the project has moved.
+
+All of it is in the user's data folder, so a repository cannot change it. A moved project is recognized by what the file
+system says of it, never by a file's content.
+"""
 
 import hashlib
 import json
 import os
 import re
+import stat
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from instroute import InstrouteError
-from instroute.plugins.memory.identity import Identity, identify, read_identity
 from instroute.project.root import PROJECT_LIBRARY, checkouts_around, find_project_library
 from instroute.project.worktrees import main_checkout
 from instroute.storage.atomic import replace_file
 from instroute.storage.folders import user_folder
+from instroute.text.files import FilePath
 
 _SETTINGS = "memory.json"
 _IDENTITY = "project.json"
+_MAX_ENTRIES = 30  # of each folder; hidden ones sort first, and change least
+_SCHEME_AND_USER = re.compile(r"^(?:\w+://)?(?:[^/]*@)?")
 
 
-class _Project(NamedTuple):
-    root: Path
-    checkout: Path | None
-    identity: Identity
-    home: Path
+class Footprint(NamedTuple):
+    """What the file system said of a folder when it was last seen."""
+
+    path: str
+    inode: int
+    entries: dict[str, int]  # each entry's inode, by "time size name"; a folder's name ends in a slash
+
+    def is_same_folder(self, now: "Footprint") -> bool:
+        # A deleted folder's inode is soon used again, so an entry must be untouched too.
+        return self.inode == now.inode and bool(self.entries.items() & now.entries.items())
+
+    def is_copied_in(self, now: "Footprint") -> bool:
+        kept = self.entries.keys() & now.entries.keys()
+        return 2 * len(kept) > len(self.entries)
+
+    def is_edited_into(self, now: "Footprint") -> bool:
+        """Return whether this folder, with neither git nor a library, was only edited.
+
+        A day's work may touch every entry of such a folder, so its inode and one name in common are enough.
+        """
+        names = self._names()
+        if any(not name.startswith("/") for name in names):
+            return False
+        return self.inode == now.inode and bool(names & now._names())
+
+    def _names(self) -> set[str]:
+        return {entry.split(" ", 2)[-1] for entry in self.entries}
+
+
+class Identity(NamedTuple):
+    """The project that a memory belongs to."""
+
+    folder: Footprint
+    checkout: Footprint  # the main checkout, or without git the same as `folder`
+    origin: str = ""  # a hash, since a URL may contain a password
+
+    def is_same_project(self, now: "Identity") -> bool:
+        """Return whether `now` is this very project, wherever it is. A copy or a clone is not."""
+        if self.folder.is_same_folder(now.folder):
+            return True
+        # A change of branch may delete a folder of the checkout, and make it anew.
+        return self._place() == now._place() and self.checkout.is_same_folder(now.checkout)
+
+    def is_replaced_by(self, now: "Identity") -> bool:
+        """Return whether `now` is this project, edited, restored or cloned again at the same path."""
+        if self.folder.path != now.folder.path:
+            return False
+        # Folders change too often to go by, so where there was no file, the path decides.
+        had_no_file = all(entry.endswith("/") for entry in self.checkout.entries)
+        if had_no_file or self.checkout.is_copied_in(now.checkout) or self.checkout.is_edited_into(now.checkout):
+            return True
+        return bool(self.origin) and self.origin == _origin_of(now.checkout.path)
+
+    def as_bytes(self) -> bytes:
+        """Return the record to store. The origin is looked up this late because that runs git."""
+        record = {"folder": self.folder, "checkout": self.checkout, "origin": _origin_of(self.checkout.path)}
+        return json.dumps(record).encode()
+
+    def _place(self) -> str:
+        return self.folder.path.removeprefix(self.checkout.path)
+
+
+class _Project:
+    """The project around a folder, and the home of its memory, which need not exist yet."""
+
+    def __init__(self, here: Path) -> None:
+        self.checkout = _find_checkout(here)
+        self.root = _find_project(here, self.checkout)
+        top = self.checkout or self.root
+        main = Path(main_checkout(top)) if self.checkout else top
+        self.identity = Identity(_footprint(main / self.root.relative_to(top)), _footprint(main))
+        self.home = _find_home(self.identity)
 
     def has_memory(self) -> bool:
         return (self.home / _SETTINGS).is_file()
@@ -32,7 +106,7 @@ class _Project(NamedTuple):
 class MemoryLocation:
     """The paths of the memory of the project around `start`."""
 
-    def __init__(self, start: str | os.PathLike[str] = ".") -> None:
+    def __init__(self, start: FilePath = ".") -> None:
         project = _find_memory(Path(start).resolve())
         self.checkout = project.checkout
         self.root = project.root
@@ -66,6 +140,10 @@ class MemoryLocation:
         except (ValueError, KeyError, TypeError) as error:
             raise InstrouteError("is damaged. Run `instroute memory init` again.", self.settings_file) from error
 
+    def use_notes_folder(self, folder: Path) -> None:
+        named = None if folder == self.default_notes else str(folder)
+        replace_file(self.settings_file, json.dumps({"dir": named}).encode(), private=True)
+
     def _hint(self) -> str:
         """Point to notes that may be this project's, as after a move to another disk."""
         now = self._identity
@@ -79,7 +157,7 @@ class MemoryLocation:
 
     def _record_identity(self) -> None:
         file = self.home / _IDENTITY
-        earlier = read_identity(file)
+        earlier = _read_identity(file)
         now = self._identity
         if earlier and (earlier.folder, earlier.checkout) == (now.folder, now.checkout):
             return
@@ -88,14 +166,14 @@ class MemoryLocation:
         replace_file(file, now.as_bytes(), private=True)
 
     def _follow_notes(self, earlier: Identity) -> None:
-        """Notes that are kept inside the project have moved with it."""
+        """Update the setting for notes that are kept inside the project, and so have moved with it."""
         notes = _chosen_folder(self.home)
         now = self._identity
         for old, new in ((earlier.folder.path, now.folder.path), (earlier.checkout.path, now.checkout.path)):
             if notes and old != new and notes.is_relative_to(old):
                 moved = Path(new, notes.relative_to(old))
                 if moved.is_dir():
-                    replace_file(self.settings_file, json.dumps({"dir": str(moved)}).encode(), private=True)
+                    self.use_notes_folder(moved)
                     return
 
 
@@ -106,7 +184,9 @@ def check_notes_folder(folder: Path) -> None:
 
 def _read_settings(home: Path) -> Path | None:
     named = json.loads((home / _SETTINGS).read_bytes())["dir"]
-    return Path(named) if named else None
+    if not named:
+        return None
+    return Path(named)
 
 
 def _chosen_folder(home: Path) -> Path | None:
@@ -117,31 +197,23 @@ def _chosen_folder(home: Path) -> Path | None:
 
 
 def _find_memory(here: Path) -> _Project:
-    """A submodule with no library and no memory of its own uses that of the project around it."""
-    own = _project_around(here)
+    """Find the project whose memory is used here. A submodule with no library or memory uses its parent's."""
+    own = _Project(here)
     if own.has_memory() or own.root != own.checkout or (own.root / PROJECT_LIBRARY).is_dir():
         return own
     outer_checkout = _find_checkout(own.root.parent)
-    if outer_checkout in (None, own.root):
+    if outer_checkout is None or outer_checkout == own.root:
         return own
     from instroute.plugins.memory.git_state import has_submodule
 
     outer = _find_memory(own.root.parent)
-    if outer_checkout and outer.has_memory() and has_submodule(outer_checkout, own.root):
+    if outer.has_memory() and has_submodule(outer_checkout, own.root):
         return outer
     return own
 
 
-def _project_around(here: Path) -> _Project:
-    checkout = _find_checkout(here)
-    root = _find_project(here, checkout)
-    main = Path(main_checkout(checkout)) if checkout else root
-    identity = identify(main / root.relative_to(checkout or root), main)
-    return _Project(root, checkout, identity, _find_home(identity))
-
-
 def _find_home(now: Identity) -> Path:
-    """Find the project's folder, which keeps its name when the project moves, or else a name that is free."""
+    """Find the project's private folder, which keeps its name when the project moves, or else a free name."""
     known = _identities()
     for belongs in (Identity.is_same_project, Identity.is_replaced_by):
         for home, earlier in known.items():
@@ -161,7 +233,7 @@ def _all_homes() -> Path:
 
 
 def _identities() -> dict[Path, Identity]:
-    found = {file.parent: read_identity(file) for file in sorted(_all_homes().glob(f"*/{_IDENTITY}"))}
+    found = {file.parent: _read_identity(file) for file in sorted(_all_homes().glob(f"*/{_IDENTITY}"))}
     return {home: identity for home, identity in found.items() if identity}
 
 
@@ -192,3 +264,38 @@ def _project_key(path: Path) -> str:
     name = re.sub(r"[^\w-]+", "-", path.name)
     code = hashlib.sha256(os.fsencode(path)).hexdigest()
     return f"{name[:40]}-{code[:16]}"
+
+
+def _read_identity(file: Path) -> Identity | None:
+    try:
+        record = json.loads(file.read_bytes())
+        footprints = (record["folder"], record["checkout"])
+        folder, checkout = (Footprint(str(path), inode, dict(entries)) for path, inode, entries in footprints)
+        return Identity(folder, checkout, record["origin"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _footprint(folder: Path) -> Footprint:
+    inode = 0
+    entries = {}
+    with suppress(OSError):
+        inode = folder.stat().st_ino
+    for part in ("", ".git", PROJECT_LIBRARY):
+        with suppress(OSError):
+            for name in sorted(os.listdir(folder / part))[:_MAX_ENTRIES]:
+                status = os.lstat(folder / part / name)
+                slash = "/" if stat.S_ISDIR(status.st_mode) else ""
+                entries[f"{status.st_mtime_ns} {status.st_size} {part}/{name}{slash}"] = status.st_ino
+    return Footprint(str(folder), inode, entries)
+
+
+def _origin_of(checkout: str) -> str:
+    """Hash the address that a checkout was cloned from, alike for SSH and HTTPS. A repository cannot choose it."""
+    from instroute.plugins.memory.git_state import origin_url
+
+    url = origin_url(Path(checkout))
+    if not url:
+        return ""
+    address = _SCHEME_AND_USER.sub("", url).replace(":", "/").rstrip("/").removesuffix(".git")
+    return hashlib.sha256(address.encode()).hexdigest()

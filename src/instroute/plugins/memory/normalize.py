@@ -1,4 +1,4 @@
-"""The one spelling of a tag, a path and a link, for notes and for searches."""
+"""Normalizing tags, paths and links, so that a note and a search spell them alike."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,7 @@ from instroute.text.words import fold
 
 
 def normalize_tags(written: Iterable[str]) -> list[str]:
-    """Return each tag once. An item of `written` may hold several, between commas."""
+    """Return each tag once. An item of `written` may have several, between commas."""
     tags = []
     for spelling in ",".join(written).split(","):
         tag = one_line(fold(spelling)).lstrip("#")

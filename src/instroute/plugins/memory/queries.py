@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from instroute import InstrouteError
 from instroute.plugins.memory.answers import NoteInfo, Timeline
-from instroute.plugins.memory.index import NoteIndex
+from instroute.plugins.memory.note_index import NoteIndex
 
 _NEIGHBOURS = 2  # on each side
 _OPEN_TASKS = 3
 _BEFORE = "notes WHERE (date, id) < (?, ?) AND NOT is_template ORDER BY date DESC, id DESC LIMIT ?"
 _AFTER = "notes WHERE (date, id) > (?, ?) AND NOT is_template ORDER BY date, id LIMIT ?"
-# The notes with an attribute of kind ?3 whose value the note ?1 has in one of kind ?2.
+# The other notes with an attribute of kind ?3 that equals one of note ?1's attributes of kind ?2.
 _LINKED = """
 notes WHERE id != ?1 AND number IN (
     SELECT other.number FROM notes
@@ -35,10 +35,7 @@ class Overview(NamedTuple):
 def select_notes(index: NoteIndex, source: str, *parameters: object) -> list[NoteInfo]:
     """Run a query for notes. `source` is all that follows FROM."""
     rows = index.db.execute(f"SELECT id, date, type, title, label, path FROM {source}", parameters)
-    notes = []
-    for note_id, date, kind, title, label, path in rows:
-        notes.append(NoteInfo(note_id, date, kind, title, label, index.full_path(path)))
-    return notes
+    return [NoteInfo._make([*fields, index.full_path(path)]) for *fields, path in rows]
 
 
 def all_notes(index: NoteIndex) -> list[NoteInfo]:

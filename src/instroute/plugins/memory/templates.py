@@ -19,7 +19,7 @@ _USUAL_NAME = re.compile(r"[\W\d_]*templates?")  # also "_templates" and "99 - T
 
 
 def template_folders(folder: Path) -> tuple[str, ...]:
-    """Return how the paths from `folder` start that the settings of the vault around it call templates."""
+    """Return the template folders that an Obsidian vault's settings name, as prefixes of paths from `folder`."""
     vaults = (Path(above) for above in folders_upwards(folder) if os.path.isdir(Path(above, VAULT)))
     vault = next(vaults, None)
     if vault is None:
@@ -39,7 +39,6 @@ def is_template(relative_path: str, folders: tuple[str, ...]) -> bool:
 
 def _setting(file: Path, key: str) -> str:
     try:
-        settings = json.loads(read_text(file, str(file), _MAX_SETTINGS_BYTES))
-    except (InstrouteError, ValueError, RecursionError):
+        return text_at(json.loads(read_text(file, str(file), _MAX_SETTINGS_BYTES)), key)
+    except (InstrouteError, ValueError, RecursionError, AttributeError):  # the last for JSON that is not an object
         return ""
-    return text_at(settings, key) if isinstance(settings, dict) else ""

@@ -1,10 +1,8 @@
-"""A note's file: reading any Markdown as one, and writing a new one."""
+"""Reading any Markdown file as a note, and writing a new note."""
 
 import datetime
 import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import yaml
 
@@ -27,61 +25,58 @@ _LINK = re.compile(r"\[\[([^\[\]|#\n]{1,300}+)[^\[\]\n]{0,300}+\]\]")
 _HASHTAG = re.compile(r"(?<!\S)#([^\W\d][\w/:-]*)")
 _WORD = re.compile(r"[^\W_]+")
 
-Fields = dict[str, list[str]]
 
-
-@dataclass
 class Note:
-    title: str
-    type: str
-    date: str  # ISO 8601, with a time if the note has one
-    tags: list[str]
-    files: list[str]
-    links: list[str]
-    headings: list[str]
-    fields: Fields  # all of its frontmatter
-    body: str
+    """A note, read from its file. Frontmatter is optional, and if it is broken it stays in the body as text."""
+
+    def __init__(self, path: str) -> None:
+        self.path = Path(path)
+        text = read_text(path, path, _MAX_BYTES)
+        node, body = read_frontmatter(text, path, [])
+        self.fields: dict[str, list[str]] = {}  # all of its frontmatter
+        if node:
+            self.fields = {key.lower(): _texts(value) for key, _, value in items(node)}
+        else:
+            body = text
+        self.body = body.strip("\n")
+
+        prose = _FENCED_CODE.sub("", self.body)
+        self.title = one_line(self._title(prose))
+        self.type = one_line(fold(self._first_value("type")))[:_TYPE_CHARACTERS] or "note"
+        self.date = self._date()
+        self.headings = [title for _, title in _HEADING.findall(prose)]
+        self.tags = normalize_tags(self.values("tags", "tag") + _HASHTAG.findall(prose))
+        files = ",".join(self.values("files")).split(",")
+        self.files = [normalize_path(file) for file in files if file.strip()]
+        targets = _LINK.findall(_FENCED_CODE.sub("", text))
+        self.links = list(dict.fromkeys(map(normalize_link, targets)))
 
     def values(self, *keys: str) -> list[str]:
         """Return what the frontmatter has under these keys."""
-        return _values(self.fields, *keys)
+        return [value for key in keys for value in self.fields.get(key, ())]
 
     def field_lines(self) -> str:
         """Return the frontmatter, a field on each line, without the title."""
         lines = [f"{key}: {', '.join(values)}" for key, values in self.fields.items() if key != "title"]
         return "\n".join(map(one_line, lines))
 
+    def _first_value(self, *keys: str) -> str:
+        return next((value for value in self.values(*keys) if value.strip()), "")
 
-class _FieldsAndBody(NamedTuple):
-    fields: Fields
-    body: str
+    def _title(self, prose: str) -> str:
+        if title := self._first_value("title"):
+            return title
+        heading = _HEADING.search(prose)
+        if heading and heading[1] == "#":
+            return heading[2]
+        return self.path.stem
 
-
-def read_note(path: Path) -> Note:
-    text = read_text(path, str(path), _MAX_BYTES)
-    fields, body = _split_frontmatter(text, path)
-    prose = _FENCED_CODE.sub("", body)
-    tags = _values(fields, "tags", "tag") + _HASHTAG.findall(prose)
-    return Note(
-        title=one_line(_title(fields, prose, path)),
-        type=_type(fields),
-        date=_date(fields, path),
-        tags=normalize_tags(tags),
-        files=_files(fields),
-        links=_links(text),
-        headings=[title for _, title in _HEADING.findall(prose)],
-        fields=fields,
-        body=body,
-    )
-
-
-def _split_frontmatter(text: str, path: Path) -> _FieldsAndBody:
-    """Frontmatter is optional, and a note whose frontmatter is broken keeps it as text."""
-    node, body = read_frontmatter(text, str(path), [])
-    if not node:
-        return _FieldsAndBody({}, text.strip("\n"))
-    fields = {key.lower(): _texts(value) for key, _, value in items(node)}
-    return _FieldsAndBody(fields, body.strip("\n"))
+    def _date(self) -> str:
+        """Return the date in ISO 8601, from the frontmatter, the file's name or else its modification time."""
+        found = _DATE.match(self._first_value("date", "created")) or _DATE.search(self.path.name)
+        if found:
+            return found[0].replace(" ", "T")
+        return datetime.datetime.fromtimestamp(self.path.stat().st_mtime).isoformat()
 
 
 def _texts(node: yaml.Node) -> list[str]:
@@ -98,55 +93,6 @@ def _texts(node: yaml.Node) -> list[str]:
         for item in node.value:
             texts += _texts(item)
     return texts
-
-
-def _values(fields: Fields, *keys: str) -> list[str]:
-    values: list[str] = []
-    for key in keys:
-        values += fields.get(key, ())
-    return values
-
-
-def _first_value(fields: Fields, *keys: str) -> str:
-    for value in _values(fields, *keys):
-        if value.strip():
-            return value
-    return ""
-
-
-def _title(fields: Fields, prose: str, path: Path) -> str:
-    title = _first_value(fields, "title")
-    if title:
-        return title
-    heading = _HEADING.search(prose)
-    if heading and heading[1] == "#":
-        return heading[2]
-    return path.stem
-
-
-def _type(fields: Fields) -> str:
-    written = one_line(fold(_first_value(fields, "type")))
-    return written[:_TYPE_CHARACTERS] or "note"
-
-
-def _date(fields: Fields, path: Path) -> str:
-    written = _first_value(fields, "date", "created")
-    found = _DATE.match(written) or _DATE.search(path.name)
-    if found:
-        return found[0].replace(" ", "T")
-    modified = datetime.datetime.fromtimestamp(path.stat().st_mtime)
-    return modified.isoformat()
-
-
-def _files(fields: Fields) -> list[str]:
-    listed = ",".join(_values(fields, "files"))
-    return [normalize_path(file) for file in listed.split(",") if file.strip()]
-
-
-def _links(text: str) -> list[str]:
-    targets = _LINK.findall(_FENCED_CODE.sub("", text))
-    names = map(normalize_link, targets)
-    return list(dict.fromkeys(names))
 
 
 def write_note(

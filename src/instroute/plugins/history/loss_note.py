@@ -3,13 +3,15 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
 
-from instroute.plugins.history.counting import Meter, contents_of
-from instroute.plugins.history.formats import CHAT_CALL, ITEM, ITEMS_WITH_BLOCKS
-from instroute.plugins.history.messages import (
+from instroute.plugins.history.counting import Contents, Meter
+from instroute.plugins.history.message_formats import (
+    CHAT_CALL,
+    ITEM,
+    ITEMS_WITH_BLOCKS,
     TEXT_TYPES,
     Message,
+    as_text,
     blocks_of,
     item_type,
     openai_calls,
@@ -34,6 +36,7 @@ _NAME_LIKE = re.compile(
 )
 _JSON_WHITESPACE = re.compile(r"\\[nrt]")
 _KIND = re.compile(r"\w{1,50}", re.ASCII)
+_ITEM_FIELDS = ("arguments", "input", "action", "operation", "output")
 _MAX_KINDS = 12
 _ORDINARY_KINDS = {*TEXT_TYPES, ITEM, CHAT_CALL, "tool_use", "tool_result", "function_call", "function_call_output"}
 _MAX_NAME_LENGTH = 120
@@ -46,11 +49,6 @@ _OVERHEAD_PER_TEXT = 100  # in characters, so that very many short texts end the
 _SEEN_WEIGHT = 1
 _USED_WEIGHT = 3  # a name that the agent itself used is likelier to be needed than one that it was shown
 _DECAY_STEPS = 6  # a name this many steps old counts a quarter
-
-
-class _WeightedText(NamedTuple):
-    text: str
-    weight: int
 
 
 def describe_loss(messages: int, calls: int) -> str:
@@ -67,13 +65,15 @@ def describe_loss(messages: int, calls: int) -> str:
 def write_note(steps: list[Step], kept: list[Message], loss: str, tokens: int, meter: Meter) -> str:
     """Return a note of at most `tokens`, or "" if none fits. `kept` is what remains of `steps`."""
     opening = f"{loss} to save space; the user's messages above were already worked on."
-    with_kinds = opening + naming(_kinds_gone(steps, kept))
+    remaining = [Contents(message) for message in kept]
+    with_kinds = opening + name_lost_kinds(_lost_kinds(steps, remaining))
     if meter.count_text(f"[{with_kinds}]") <= tokens:
         opening = with_kinds
 
     candidates = _names_by_likely_use(steps, tokens * _CHARACTERS_READ_PER_TOKEN)
     room = tokens - meter.count_text(f"[{opening} They mentioned: ]")
-    names = _choose_names(candidates, _all_text(kept), room, meter)
+    visible = "\n".join(text for contents in remaining for text in contents.texts)
+    names = _choose_names(candidates, visible, room, meter)
     while names:
         note = f"[{opening} They mentioned: {' '.join(names)}]"
         if meter.count_text(note) <= tokens:
@@ -87,24 +87,19 @@ def write_note(steps: list[Step], kept: list[Message], loss: str, tokens: int, m
     return ""
 
 
-def naming(kinds: Iterable[str]) -> str:
-    """Return the sentence that names kinds of block as gone, beside text and ordinary calls, or "" if there is none."""
+def name_lost_kinds(kinds: Iterable[str]) -> str:
+    """Return a sentence that names the unusual ones among these kinds of block as left out, or "" if there is none."""
     names = [kind for kind in kinds if kind not in _ORDINARY_KINDS and _KIND.fullmatch(kind)]
-    return f" Left out: {', '.join(names[:_MAX_KINDS])}." if names else ""
+    if not names:
+        return ""
+    return f" Left out: {', '.join(names[:_MAX_KINDS])}."
 
 
-def _kinds_gone(steps: list[Step], kept: list[Message]) -> list[str]:
-    """Return the kinds of which `kept` has fewer, those of the latest steps first."""
+def _lost_kinds(steps: list[Step], remaining: list[Contents]) -> list[str]:
+    """Return the kinds of block of which fewer remain than `steps` had, those of the latest steps first."""
     counts = Counter(kind for step in reversed(steps) for kind in step.kinds)
-    counts.subtract(kind for message in kept for kind in contents_of(message).kinds)
+    counts.subtract(kind for contents in remaining for kind in contents.kinds)
     return [kind for kind, count in counts.items() if count > 0]
-
-
-def _all_text(messages: list[Message]) -> str:
-    texts = []
-    for message in messages:
-        texts += contents_of(message).texts
-    return "\n".join(texts)
 
 
 def _choose_names(candidates: list[str], visible: str, room: int, meter: Meter) -> list[str]:
@@ -141,44 +136,40 @@ def _looks_like_a_name(word: str) -> bool:
     return len(word) <= _MAX_NAME_LENGTH and _NAME_LIKE.search(word) is not None
 
 
-def _weighted_texts(step: Step) -> Iterator[_WeightedText]:
+def _weighted_texts(step: Step) -> Iterator[tuple[str, int]]:
+    """Yield each text in a step that may have names in it, with the weight of those names."""
     for message in step.messages:
         weight = _USED_WEIGHT if role_of(message) == "assistant" else _SEEN_WEIGHT
         if item_type(message):
-            yield from _item_texts(message, weight)
+            for text in _item_texts(message):
+                yield _unescaped(text[:_MAX_CHARACTERS_PER_TEXT]), weight
             continue
-        yield _WeightedText(text_of(message), weight)
-        for function in _openai_functions(message):
-            # Its arguments are JSON already, so their escapes are doubled.
-            encoded = to_json(function).replace("\\\\", "\\")
-            yield _call_text(encoded)
+        yield text_of(message), weight
+        for text in _function_texts(message):
+            yield _unescaped(text), _USED_WEIGHT
         for block in blocks_of(message):
             if block["type"] == "tool_use":
-                yield _call_text(to_json(block.get("input")))
+                yield _unescaped(to_json(block.get("input"))), _USED_WEIGHT
             elif block["type"] == "tool_result":
-                yield _WeightedText(text_of(block), _SEEN_WEIGHT)
+                yield text_of(block), _SEEN_WEIGHT
 
 
-def _item_texts(item: Message, weight: int) -> Iterator[_WeightedText]:
-    if item_type(item) in ITEMS_WITH_BLOCKS:  # whose images name nothing
-        text = text_of({"content": item["output"]})[:_MAX_CHARACTERS_PER_TEXT]
-        yield _WeightedText(_JSON_WHITESPACE.sub(" ", text), weight)
-    elif item_type(item) != "computer_call_output":
-        yield from _field_texts(item, weight)
+def _item_texts(item: Message) -> list[str]:
+    """Return the texts of a Responses item. Images are skipped, because their data has no names in it."""
+    if item_type(item) in ITEMS_WITH_BLOCKS:
+        return [text_of({"content": item["output"]})]
+    if item_type(item) == "computer_call_output":
+        return []
+    return [as_text(item[field]) for field in _ITEM_FIELDS if item.get(field)]
 
 
-def _field_texts(item: Message, weight: int) -> Iterator[_WeightedText]:
-    for field in ("arguments", "input", "action", "operation", "output"):
-        if item.get(field):
-            text = item[field] if isinstance(item[field], str) else to_json(item[field])
-            yield _WeightedText(_JSON_WHITESPACE.sub(" ", text[:_MAX_CHARACTERS_PER_TEXT]), weight)
-
-
-def _openai_functions(message: Message) -> list[Any]:
+def _function_texts(message: Message) -> list[str]:
     functions = [call.get("custom") or call["function"] for call in openai_calls(message)]
     functions.append(message.get("function_call"))
-    return [function for function in functions if function]
+    # A function's arguments are JSON already, so encoding it doubles their escapes.
+    return [to_json(function).replace("\\\\", "\\") for function in functions if function]
 
 
-def _call_text(encoded: str) -> _WeightedText:
-    return _WeightedText(_JSON_WHITESPACE.sub(" ", encoded), _USED_WEIGHT)
+def _unescaped(encoded: str) -> str:
+    """Replace JSON's escapes for white space with spaces, so that the letter of one does not join the next word."""
+    return _JSON_WHITESPACE.sub(" ", encoded)

@@ -1,32 +1,33 @@
-"""`instroute.trim`."""
+"""`instroute.trim`, which fits messages into a budget with the token counter and the strategy that plugins choose."""
 
 import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from instroute import Plugins, Trimmed
-from instroute.plugins.history.bindings import without_thinking
 from instroute.plugins.history.counting import TokenCounter, count_messages
-from instroute.plugins.history.messages import as_dict
-from instroute.plugins.history.strategy import trim_in_epochs
+from instroute.plugins.history.epochs import trim_in_epochs
+from instroute.plugins.history.message_formats import as_dict
+from instroute.plugins.history.pairing import without_thinking
 from instroute.text.tokens import count_tokens
 
 
 def trim(messages: Iterable[Any], budget: int = 4000, *, count: TokenCounter | None = None) -> Trimmed:
-    """Fit Anthropic messages, OpenAI chat messages or Responses items into `budget` tokens, as `count` counts a text's.
+    """Fit Anthropic messages, OpenAI chat messages or Responses items into `budget` tokens.
 
-    Raises BudgetError if the system messages and a useful part of the latest request cannot fit.
+    `count` counts the tokens of a text. Raises BudgetError if the system messages and a useful part of the latest
+    request cannot fit.
     """
     given = list(messages)
     trimmer = Trimmer(count)
-    trimmed = trimmer.fit(given, int(budget))  # it is often a share of the context window
+    trimmed = trimmer.fit(given, int(budget))  # callers often pass a float, as a share of the context window
     if trimmed.messages != given:
         _remove_thinking(trimmed, given, trimmer.count)
     return trimmed
 
 
 class Trimmer:
-    """The counter and the strategy that the plugins choose."""
+    """Trims with the token counter and the strategy that the plugins choose."""
 
     def __init__(self, count: TokenCounter | None = None) -> None:
         self._plugins = Plugins()
@@ -36,7 +37,7 @@ class Trimmer:
         )
 
     def fit(self, messages: list[Any], budget: int) -> Trimmed:
-        """Messages that come after all that was changed keep their thinking, which the caller must judge."""
+        """Trim `messages`. Later messages keep their thinking, and the caller must decide whether it is still valid."""
         trimmed = self._plugins.first(
             "instroute_trim", Trimmed, messages=list(messages), budget=budget, count=self.count
         )
@@ -50,7 +51,7 @@ class Trimmer:
 
 
 def _remove_thinking(trimmed: Trimmed, given: list[Any], count: TokenCounter) -> None:
-    """Thinking is signed for the request that it answered, and nothing here says which that was."""
+    """Remove all thinking. Its signature is valid only after the history that it followed, which has now changed."""
     changed = set()
     for index, original in enumerate(trimmed.messages):
         message = as_dict(original)

@@ -1,4 +1,4 @@
-"""`instroute init --trim-history`: the Claude Code plugin that hands compaction to the trimmer, and its removal."""
+"""`instroute init --trim-history` writes a Claude Code plugin that hands compaction to the trimmer."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,7 @@ from instroute.project.boundary import check_destination, real_path
 from instroute.toolkit.setup import InitPlan, UninstallPlan, hook_scopes, python_command
 
 HOST = "claude"
-# The client loads a plugin from here with no flag and no setting, once the user trusts the project.
+# Claude Code loads a plugin from here with no flag and no setting, once the user trusts the project.
 FOLDER = ".claude/skills/instroute-history"
 MODULE = "hooks/register.ts"
 MANIFEST = {"name": "instroute-history", "version": "1.0.0", "description": "Compacts by trimming the history."}
@@ -19,7 +19,7 @@ def plan_trimming(root: Path, *, requested: bool) -> InitPlan:
     if not requested and not (folder / MODULE).is_file():
         return InitPlan(json={"trim_history": False})
     files = {}
-    for name, text in _texts(root).items():
+    for name, text in _plugin_files(root).items():
         check_destination(folder / name, root, own=folder)
         files[folder / name] = text.encode()
     return InitPlan(
@@ -31,13 +31,13 @@ def plan_trimming(root: Path, *, requested: bool) -> InitPlan:
 
 
 def plan_removal(root: Path, host: str, scope: str) -> UninstallPlan | None:
-    """The plugin goes with the personal hook, which `init` wrote with it, or with the last hook that is left."""
+    """Plan to delete the plugin along with the personal hook, which `init` wrote with it, or with the last hook."""
     folder = root / FOLDER
     if host != HOST or not folder.is_dir():
         return None
     if scope != "local" and set(hook_scopes(root)[HOST]) - {scope}:
         return UninstallPlan(lines=[f"Claude Code still compacts by trimming. To stop that, delete {FOLDER}/."])
-    files = [folder / name for name in reversed(_texts(root))]  # .gitignore last, in case this is cut short
+    files = [folder / name for name in reversed(_plugin_files(root))]  # .gitignore last, in case this is cut short
     own = real_path(folder.parent) / folder.name
     if any(real_path(file) != own / file.relative_to(folder) for file in files):
         return UninstallPlan(lines=[f"{FOLDER}/ is or holds a symlink, so it stays. Delete it yourself."])
@@ -48,7 +48,7 @@ def plan_removal(root: Path, host: str, scope: str) -> UninstallPlan | None:
     )
 
 
-def _texts(root: Path) -> dict[str, str]:
+def _plugin_files(root: Path) -> dict[str, str]:
     command = python_command("from instroute.plugins.history.compaction import main", root)
     template = Path(__file__).with_name("register.ts").read_text(encoding="utf-8")
     return {

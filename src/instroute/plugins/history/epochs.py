@@ -1,21 +1,28 @@
-"""Trimming in epochs, so that a prompt cache keeps working.
+"""The built-in trimming strategy, which changes the start of a conversation rarely, so that a prompt cache works.
 
-The conversation up to some step is compressed with room to spare, and later steps follow unchanged until
-that room is used up. Then the step moves. It is found by replaying the conversation, so no state is kept.
+The conversation up to some step is compressed with room to spare, and later steps follow unchanged. When that room is
+used up, the epoch ends and a later step is chosen. The step is found by replaying the conversation, without any state.
 """
 
-from itertools import chain
+from itertools import takewhile
 from typing import Any
 
 from instroute import Trimmed
-from instroute.plugins.history.allocation import NO_STEP, allocate
-from instroute.plugins.history.bindings import detached
+from instroute.plugins.history.allocation import NO_STEP, MeteredSteps, allocate
 from instroute.plugins.history.compression import compress
 from instroute.plugins.history.counting import Meter, TokenCounter
-from instroute.plugins.history.formats import ANTHROPIC, RESPONSES, as_responses_item, format_of
-from instroute.plugins.history.messages import Placed, as_dict, role_of
-from instroute.plugins.history.metered_steps import MeteredSteps
+from instroute.plugins.history.message_formats import (
+    ANTHROPIC,
+    RESPONSES,
+    Placed,
+    as_dict,
+    as_responses_item,
+    format_of,
+    role_of,
+)
+from instroute.plugins.history.pairing import detached
 from instroute.plugins.history.placement import (
+    NOTE_POSITION,
     alternate_turns,
     restore_originals,
     well_placed_system_messages,
@@ -40,29 +47,29 @@ def trim_in_epochs(messages: list[Any], budget: int, count: TokenCounter) -> Tri
     compressed = compress(history, last)
     # The provider does not read what stands before its summary.
     earliest = max((steps[number].positions[0] for number in history.latest_compaction(last)), default=-1)
-    noted = with_note(compressed.steps, compressed.note, earliest) if compressed.note else None
-    placed = (noted or list(chain(*compressed.steps))) + _unchanged_steps(steps[last + 1 :])
+    placed = with_note(compressed.steps, compressed.note, earliest) + _unchanged_steps(steps[last + 1 :])
     placed = _in_valid_order(placed, messages)
 
     present = {position for position, _ in placed}
     dropped = [position for position in range(len(messages)) if position not in present]
     kept = restore_originals(_in_format(placed, format_of(kinds_in(steps))), messages)
-    note = compressed.note if noted else ""
+    note = compressed.note if NOTE_POSITION in present else ""
     return Trimmed(kept, dropped=dropped, clipped=compressed.clipped, note=note, tokens=meter.count_messages(kept))
 
 
 def _unchanged_steps(steps: list[Step]) -> list[Placed]:
-    """Only a call whose reasoning lay in the compressed part must lose its id."""
+    """Return the steps' messages. A call whose reasoning is in the compressed part loses its id."""
+    orphans = list(takewhile(lambda step: step.shares_reasoning, steps))
     placed = []
-    leans_back = True
-    for step in steps:
-        leans_back = leans_back and step.shares_reasoning
-        placed += detached(step.placed()) if leans_back else step.placed()
+    for step in orphans:
+        placed += detached(step.placed())
+    for step in steps[len(orphans) :]:
+        placed += step.placed()
     return placed
 
 
 def _in_valid_order(placed: list[Placed], messages: list[Any]) -> list[Placed]:
-    """A system message that stood where Anthropic takes one must still do so."""
+    """Move each system message that stood where Anthropic accepts one to such a place again."""
     positions = [position for position, message in placed if role_of(message) == "system"]
     if positions == list(range(len(positions))):  # they all open the conversation
         return placed
@@ -98,14 +105,17 @@ def _last_compressed_step(history: MeteredSteps) -> int:
         tokens += history.cost(number)
         # From the second request on, a first one that was compressed may need its label.
         may_need_label = last != NO_STEP and number in second_request
-        if tokens > history.budget or may_need_label or _is_better_now(history, last, number, tokens):
+        if tokens > history.budget or may_need_label or _should_compress_early(history, last, number, tokens):
             last = number
             tokens = allocate(history, last).total_tokens
     return last
 
 
-def _is_better_now(history: MeteredSteps, last: int, number: int, tokens: int) -> bool:
-    """Compress at a request if a turn like the one before would not fit, since a change in mid-turn loses more."""
+def _should_compress_early(history: MeteredSteps, last: int, number: int, tokens: int) -> bool:
+    """Return whether to compress at this request already, because a turn like the last one would not fit.
+
+    Compressing in mid-turn would lose more.
+    """
     if last == NO_STEP or history.steps[number].kind != REQUEST:
         return False
     previous = history.numbers_up_to(REQUEST, number - 1)[-1:]

@@ -1,10 +1,10 @@
-"""Reading the fields of an Anthropic message, an OpenAI chat message or an item of OpenAI's Responses API.
+"""Reading Anthropic messages, OpenAI chat messages and items of OpenAI's Responses API, and telling them apart.
 
 All three are called messages here. An item has a `type`, and unless it is text, no `role`.
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any, NamedTuple
 
 Message = dict[str, Any]
@@ -43,6 +43,11 @@ def to_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, default=as_dict)
 
 
+def as_text(value: object) -> str:
+    """Return a text as it is, and any other value as JSON."""
+    return value if isinstance(value, str) else to_json(value)
+
+
 def text_block(text: str) -> Block:
     return {"type": "text", "text": text}
 
@@ -51,7 +56,9 @@ def item_type(message: Message) -> str:
     """Return the type of an item that is no text message, or "" for any other message."""
     if "role" in message and "tools" not in message:
         return ""
-    kind = message.get("type", "item_reference" if message.keys() == {"id"} else None)
+    if message.keys() == {"id"}:
+        return "item_reference"
+    kind = message.get("type")
     if not isinstance(kind, str) or not kind:
         raise ValueError('no "role" and no "type"')
     return kind
@@ -65,7 +72,9 @@ def role_of(message: Message) -> str:
     kind = item_type(message)
     if kind.endswith(("_output", "_response")):
         return "tool"
-    return "system" if kind in _SETTING_ITEMS else "assistant"
+    if kind in _SETTING_ITEMS:
+        return "system"
+    return "assistant"
 
 
 def blocks_of(message: Message) -> list[Block]:
@@ -99,3 +108,40 @@ def openai_calls(message: Message) -> list[dict[str, Any]]:
 def has_results(message: Message) -> bool:
     role = role_of(message)
     return role in RESULT_ROLES or (role == "user" and bool(blocks_of_type(message, "tool_result")))
+
+
+ANTHROPIC = "anthropic"
+OPENAI = "openai"  # chat completions
+RESPONSES = "responses"
+
+# The kinds in a message are the types of its blocks, and these two.
+CHAT_CALL = "tool_calls"
+ITEM = "item"
+ITEMS_WITH_BLOCKS = ("function_call_output", "custom_tool_call_output")  # in their `output`
+
+_KINDS = {
+    RESPONSES: (ITEM, "input_text", "output_text", "input_image", "input_file"),
+    ANTHROPIC: (
+        *("tool_use", "server_tool_use", "mcp_tool_use", "tool_result", "tool_addition", "tool_removal"),
+        *("image", "document", "search_result", "compaction", *THINKING_TYPES),
+    ),
+    OPENAI: (CHAT_CALL, "image_url", "input_audio", "file", "refusal"),
+}
+
+
+def format_of(kinds: Set[str]) -> str:
+    """Return the format of messages that contain these kinds of block and item, or "" if they suit any format."""
+    return next((name for name, own in _KINDS.items() if not kinds.isdisjoint(own)), "")
+
+
+def as_responses_item(message: Message) -> Message:
+    """Give plain text blocks the types that the Responses API has for them."""
+    key = "output" if item_type(message) else "content"
+    if not isinstance(message.get(key), list):
+        return message
+    blocks = list(map(as_dict, message[key]))
+    if all(block.get("type") != "text" for block in blocks):
+        return message
+    if role_of(message) == "assistant":  # a reply given as a list would need an id
+        return message | {key: "\n".join(block.get("text") or block.get("refusal", "") for block in blocks)}
+    return message | {key: [block | {"type": "input_text"} if block["type"] == "text" else block for block in blocks]}

@@ -1,14 +1,16 @@
-"""Searching the index. A user's text reaches SQL only as a parameter, in quoted stems."""
+"""Searching the index. A user's text reaches SQL only as a parameter.
 
+FTS5 finds the candidates. They are then ranked more finely: by field, by word pairs, and by how early a word comes.
+"""
+
+import math
 from typing import NamedTuple
 
 from instroute.plugins.memory import templates
 from instroute.plugins.memory.answers import NoteInfo
-from instroute.plugins.memory.index import NoteIndex
+from instroute.plugins.memory.note_index import Attribute, NoteIndex, Stems
 from instroute.plugins.memory.queries import select_notes
-from instroute.plugins.memory.ranking import score_candidates
-from instroute.plugins.memory.schema import Attribute, Stems
-from instroute.text.words import terms
+from instroute.text.words import pairs, terms
 
 _BM25 = "bm25(terms, 3, 3, 0.5, 0.25)"  # title, about, headings, body
 _CANDIDATES = 30
@@ -16,7 +18,7 @@ _QUERY_CHARACTERS = 10_000
 _QUERY_TERMS = 128
 _MIN_MATCHED_TERMS = 2
 _MAX_MATCHED_TERMS = 32
-_POSTINGS_BUDGET = 8000  # ranking takes time for each note that has a term, and the commonest say least
+_POSTINGS_BUDGET = 8000  # ranking takes time for each note that has a term, so the commonest terms are left out
 _TEMPLATES = Attribute("tag", f"type:{templates.TYPE}")
 # The value itself, or one under it. "0" is the character after "/", and the range lets SQLite use its index.
 _HAS_ATTRIBUTE = """
@@ -25,16 +27,14 @@ number IN (
     WHERE kind = ? AND value >= ? AND value < ? || '0' AND (value = ? OR value >= ? || '/')
 )
 """
+_PAIR_WEIGHT = 0.4
+_EARLY_BONUS = 0.25
+_EARLY_CHARACTERS = 600
 
 
 class Filters(NamedTuple):
     attributes: list[Attribute]  # a note must have each, or something under it
     since: str  # a day, or empty
-
-
-class _Condition(NamedTuple):
-    sql: str
-    parameters: list[str]
 
 
 def search_notes(index: NoteIndex, query: str, filters: Filters, limit: int) -> list[NoteInfo]:
@@ -43,7 +43,8 @@ def search_notes(index: NoteIndex, query: str, filters: Filters, limit: int) -> 
     if not frequencies:
         return _match_id_or_title(index, query, filters, limit)
     candidates = _match_terms(index, _rarest_terms(frequencies), filters, max(limit, _CANDIDATES))
-    ranked = _rerank(index, candidates, query_terms, frequencies)
+    (note_count,) = index.db.execute("SELECT count(*) FROM notes").fetchone()
+    ranked = _rerank(index, candidates, _phrase_weights(query_terms, frequencies, note_count))
     return ranked[:limit]
 
 
@@ -72,12 +73,12 @@ def _rarest_terms(frequencies: dict[str, int]) -> list[str]:
 def _match_id_or_title(index: NoteIndex, query: str, filters: Filters, limit: int) -> list[NoteInfo]:
     """Search for a query with no indexed word: an id, symbols or small words. An empty one lists the latest notes."""
     text = query.strip().encode("utf-8", "replace").decode()  # SQLite refuses a lone surrogate
-    where = _condition_for(filters)
+    condition, parameters = _condition_for(filters)
     source = f"""
-        notes WHERE {where.sql} AND (id = ? OR instr(lower(title), lower(?)))
+        notes WHERE {condition} AND (id = ? OR instr(lower(title), lower(?)))
         ORDER BY date DESC, id LIMIT ?
     """
-    return select_notes(index, source, *where.parameters, text, text, limit)
+    return select_notes(index, source, *parameters, text, text, limit)
 
 
 def _match_terms(index: NoteIndex, wanted: list[str], filters: Filters, limit: int) -> list[NoteInfo]:
@@ -87,15 +88,16 @@ def _match_terms(index: NoteIndex, wanted: list[str], filters: Filters, limit: i
     if not filters.attributes and not filters.since:
         matches += " AND +rowid NOT IN (SELECT number FROM notes WHERE is_template)"
         matches += f" ORDER BY score LIMIT {int(limit)}"  # so that only the best are joined
-    where = _condition_for(filters)
+    condition, parameters = _condition_for(filters)
     source = f"""
-        ({matches}) CROSS JOIN notes USING (number) WHERE {where.sql}
+        ({matches}) CROSS JOIN notes USING (number) WHERE {condition}
         ORDER BY score, date DESC LIMIT ?
     """
-    return select_notes(index, source, expression, *where.parameters, limit)
+    return select_notes(index, source, expression, *parameters, limit)
 
 
-def _condition_for(filters: Filters) -> _Condition:
+def _condition_for(filters: Filters) -> tuple[str, list[str]]:
+    """Return the SQL condition for the filters, and its parameters."""
     sql = "id IS NOT NULL AND date >= ?"
     parameters = [filters.since]
     if _TEMPLATES not in filters.attributes:
@@ -106,27 +108,53 @@ def _condition_for(filters: Filters) -> _Condition:
         else:
             sql += f" AND {_HAS_ATTRIBUTE}"
         parameters += [kind, value, value, value, value]
-    return _Condition(sql, parameters)
+    return sql, parameters
 
 
-def _rerank(
-    index: NoteIndex,
-    candidates: list[NoteInfo],
-    query_terms: list[str],
-    frequencies: dict[str, int],
-) -> list[NoteInfo]:
+def _rerank(index: NoteIndex, candidates: list[NoteInfo], weights: dict[str, float]) -> list[NoteInfo]:
     if not candidates:
         return []
-    stems = [_stored_stems(index, note) for note in candidates]
-    (note_count,) = index.db.execute("SELECT count(*) FROM notes").fetchone()
-    scores = score_candidates(stems, query_terms, frequencies, note_count)
-    score_of = dict(zip(candidates, scores, strict=True))
-    return sorted(candidates, key=lambda note: -score_of[note])
-
-
-def _stored_stems(index: NoteIndex, note: NoteInfo) -> Stems:
     select = "SELECT terms.* FROM notes JOIN terms ON terms.rowid = number WHERE id = ?"
-    row = index.db.execute(select, (note.id,)).fetchone()
-    if row is None:  # another process has just removed it
-        return Stems()
-    return Stems(*row)
+    stems = {}
+    for note in candidates:
+        row = index.db.execute(select, (note.id,)).fetchone() or ()  # another process may have just removed it
+        stems[note] = Stems(*row)
+    mean_length = sum(len(one.body) for one in stems.values()) / len(stems) + 1
+    return sorted(candidates, key=lambda note: -_score(stems[note], weights, mean_length))
+
+
+def _phrase_weights(query_terms: list[str], frequencies: dict[str, int], note_count: int) -> dict[str, float]:
+    """Weigh each term, and each pair of neighbouring terms, by rarity. Spaces around a key make it match whole."""
+    rarity = {}
+    weights = {}
+    for term, frequency in frequencies.items():
+        rarity[term] = math.log((note_count + 1) / (frequency + 0.5)) + 0.2
+        weights[f" {term} "] = rarity[term]
+    for pair in pairs(query_terms):
+        first, second = pair.split()
+        if first in rarity and second in rarity:
+            weights[f" {pair} "] = _PAIR_WEIGHT * (rarity[first] + rarity[second])
+    return weights
+
+
+def _score(candidate: Stems, weights: dict[str, float], mean_length: float) -> float:
+    body = f" {candidate.body} "
+    length_factor = 0.4 + 0.6 * len(body) / mean_length
+    # Each field has its text, its weight, and its saturation: the count at which a term gets half of that weight.
+    fields = (
+        (f" {candidate.title} ", 0.5, 0.3),
+        (f" {candidate.about} ", 1, 0.5),
+        (f" {candidate.headings} ", 0.15, 1),
+        (body, 1, 2 * length_factor),
+    )
+    opening = body[:_EARLY_CHARACTERS]
+    score = 0.0
+    for phrase, weight in weights.items():
+        strength = 0.0
+        for text, field_weight, saturation in fields:
+            count = text.count(phrase)
+            strength += field_weight * count / (count + saturation)
+        if phrase in opening:
+            strength += _EARLY_BONUS
+        score += weight * strength
+    return score

@@ -1,4 +1,4 @@
-"""The MCP server. Its tool definitions are paid for on every turn, so they are kept very short."""
+"""The MCP server. Its tool definitions cost tokens in every request, so they are kept very short."""
 
 import os
 from collections.abc import Callable, Sequence
