@@ -40,7 +40,7 @@ def plan_removal(root: Path, host: str, scope: str) -> UninstallPlan | None:
     files = [folder / name for name in reversed(_plugin_files(root))]  # .gitignore last, in case this is cut short
     own = real_path(folder.parent) / folder.name
     if any(real_path(file) != own / file.relative_to(folder) for file in files):
-        return UninstallPlan(lines=[f"{FOLDER}/ is or holds a symlink, so it stays. Delete it yourself."])
+        return UninstallPlan(lines=[f"{FOLDER}/ is or contains a symlink, so it stays. Delete it yourself."])
     subfolders = sorted({file.parent for file in files} - {folder})
     return UninstallPlan(
         deleted=[*files, *subfolders, folder, folder.parent],

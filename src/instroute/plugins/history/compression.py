@@ -223,7 +223,7 @@ class _Selection:
         return True
 
     def _budget_error(self) -> BudgetError:
-        opening = f"A budget of {self.history.budget:,} tokens cannot hold"
+        opening = f"A budget of {self.history.budget:,} tokens is too small for"
         request = "a useful part of the latest request"
         if not self.groups.system:
             return BudgetError(f"{opening} {request}. Raise it.")

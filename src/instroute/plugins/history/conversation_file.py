@@ -59,7 +59,7 @@ def _parse_values(text: str, name: str) -> dict[int, Any]:
             cause = f"column {error.colno}: {error.msg.removesuffix(' at')}"
             raise InstrouteError(f"This is not valid JSON ({cause}). Mend it.", name, error.lineno) from None
         except (RecursionError, ValueError):
-            problem = "This is nested too deeply, or holds a number too long, to read. Mend it."
+            problem = "This is nested too deeply, or has a number too long, to read. Mend it."
             raise InstrouteError(problem, name, _line_at(text, start)) from None
         parsed[start] = value
     return parsed

@@ -62,7 +62,7 @@ def responses_request(parts: Parts) -> dict[str, Any]:
 
 def _check_format(parts: Parts, wanted: str) -> None:
     if parts.format not in ("", wanted):
-        problem = f"The history holds {_FORMAT_NAMES[parts.format]}, which that API refuses."
+        problem = f"The history has {_FORMAT_NAMES[parts.format]}, which that API refuses."
         raise InstrouteError(f"{problem} Call for_{parts.format}().")
 
 

@@ -92,7 +92,7 @@ class MemorySetup:
             f"Memory is on for {location.root}.",
             f"Notes ({self.note_count:,}): {self.folder}",
             f"List what every conversation should start with in {location.hot_note}",
-            f"Checkpoints hold your own words. They stay in {location.checkpoints}, "
+            f"Checkpoints contain your own words. They stay in {location.checkpoints}, "
             f"lose whatever looks like a secret, and expire after {KEPT_DAYS} days.",
         ]
         for hook in self.initialized.hooks:
@@ -128,7 +128,7 @@ def set_up(chosen_folder: str | None) -> MemorySetup:
     if folder != location.default_notes:
         check_notes_folder(folder)
     if location.checkpoints.resolve().is_relative_to(folder):
-        raise InstrouteError("holds instroute's private data. Name a folder that has only notes.", folder)
+        raise InstrouteError("contains instroute's private data. Name a folder that has only notes.", folder)
 
     agents = _plan_agents(location.root)
     _plan_server(location.root)  # so that a refusal comes before the first write
@@ -173,7 +173,7 @@ def _server_remarks(command: list[str], initialized: Initialized) -> list[str]:
     if not find_spec("mcp"):
         remarks.append("The MCP server needs the MCP SDK, which is missing. Install instroute with its extra: [mcp].")
     if command != PORTABLE_COMMAND:
-        remarks.append(f"git ignores {_SERVERS_FILE}, as it holds a local path.")
+        remarks.append(f"git ignores {_SERVERS_FILE}, as it has a local path.")
     elif not shutil.which(command[0]):  # as on Windows
         command = _personal_command(initialized.root)
         add = line_to_type(["claude", "mcp", "add", "--scope", "local", "instroute", "--", *command])

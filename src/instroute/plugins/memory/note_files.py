@@ -129,7 +129,7 @@ def _slug(title: str) -> str:
 def _save(path: Path, text: str) -> None:
     content = text.encode("utf-8", "replace")
     if len(content) > _MAX_BYTES:
-        raise InstrouteError(f"A note holds at most {_MAX_BYTES // 1_000_000} MB. Split it.")
+        raise InstrouteError(f"A note may have at most {_MAX_BYTES // 1_000_000} MB. Split it.")
     try:
         replace_file(path, content)
     except OSError as error:
