@@ -27,7 +27,7 @@ def arrival(
 
 
 def _holds_call_by(position: int, reply: Answered) -> bool:
-    return reply.answer.plan.pauses and reply.position <= position
+    return bool(reply.answer.hold) and reply.event.tool is not None and reply.position <= position
 
 
 def _latest(kind: type, steps: Sequence[Step]) -> int:

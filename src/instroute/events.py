@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 OFF_VALUES = ("off", "0", "false")  # of the variable INSTROUTE, which then silences every event
 SILENT_KINDS = ("compacted", "end")  # for plugins only: nothing is routed or printed
 EVENT_KINDS = ("start", "prompt", "before_tool", "after_tool", "tool_failed", *SILENT_KINDS)
-BATCH_END = "batch_end"  # the calls of one message are over; this kind is for the ledger only
-TURN_END = "turn_end"  # the main agent is about to stop; this kind is for `requires` only
+BATCH_END = "batch_end"  # the calls of one message are over; no plugin gets this kind
+TURN_END = "turn_end"  # the main agent is about to stop; no plugin gets this kind
 TOOL_KINDS = ("read", "write", "edit", "shell", "agent", "other")
 POWERSHELL = "powershell"
 
@@ -80,7 +80,8 @@ class Event(Record):
     parent_session_id: in a subagent, if the host gives it a `session_id` of its own.
     task_id: in a subagent, the id of the call that started it.
     turn_id: the same for all the events of one turn, where the host says.
-    routes: False where the host takes no text, or where another event of the same call does, and at a turn's end.
+    takes_text: False where the host drops text for the model, where another event of the same call takes it,
+        and at a turn's end.
     payload: what the host sent.
     source: for "start": "startup", "resume", "fork", "clear", "compact" or "subagent".
         For "prompt": "task" where it is a subagent's task.
@@ -102,7 +103,7 @@ class Event(Record):
         parent_session_id: str = "",
         task_id: str = "",
         turn_id: str = "",
-        routes: bool = True,
+        takes_text: bool = True,
         transcript: str = "",
         summary: str = "",
         tool: Tool | None = None,
@@ -119,7 +120,7 @@ class Event(Record):
         self.parent_session_id = parent_session_id
         self.task_id = task_id
         self.turn_id = turn_id
-        self.routes = routes
+        self.takes_text = takes_text
         self.transcript = transcript
         self.summary = summary
         self.tool = tool
@@ -127,6 +128,16 @@ class Event(Record):
         # instroute fills these in from the conversation's earlier events.
         self.forked = False
         self.prompted_at = 0.0
+
+    @property
+    def is_users_prompt(self) -> bool:
+        """Whether this is a prompt, and not a subagent's task."""
+        return self.kind == "prompt" and not self.source
+
+    @property
+    def matches_acts(self) -> bool:
+        """Whether `paths`, `commands` and `tools` are matched. A call can be held even where it takes no text."""
+        return self.takes_text or self.kind == "before_tool"
 
 
 class On(Record):

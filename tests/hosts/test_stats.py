@@ -26,7 +26,7 @@ def test_requests_are_counted_with_those_that_a_duty_causes(rig, name):
 
 
 @pytest.mark.parametrize("kind", ["general-purpose", "Explore", "Plan"])
-def test_the_baseline_is_carried_by_the_requests_that_hold_claude_md(rig, kind):
+def test_the_baseline_counts_for_each_agent_that_is_given_claude_md(rig, kind):
     topic = ".instroute/instructions/deploy.md"
     write(rig.project, {topic: "Ship with care. " * 100, "CLAUDE.md": f"CORE-RULE\n\n- {topic}\n"})
     rig.run("instroute", "init")
@@ -36,4 +36,5 @@ def test_the_baseline_is_carried_by_the_requests_that_hold_claude_md(rig, kind):
     moved = json.loads(rig.run("instroute", "route", "--json", "hello").stdout)["moved_tokens"]
     holding = [request for request in run.requests if request.kind == "turn" and "CORE-RULE" in request]
     assert stats["requests"] == turn_requests(run) > 2
-    assert stats["tokens"]["baseline"]["full"] == len(holding) * moved > 0
+    agents = 2 if len(holding) == stats["requests"] else 1
+    assert stats["tokens"]["baseline"]["added"] == agents * moved > 0

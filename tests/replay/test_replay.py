@@ -9,6 +9,7 @@ from transcript_support import ClaudeTranscript, CodexTranscript
 
 from instroute.hosts.claude.setup import SETUP as CLAUDE
 from instroute.text.tokens import count_tokens
+from instroute.toolkit.replay import replay
 
 API = "# API\n\n" + "".join(f"Endpoint {number} answers with a page of results.\n" for number in range(60))
 BILLING = "# Billing\n\n" + "".join(f"Invoice field {number} is a whole number of cents.\n" for number in range(60))
@@ -64,6 +65,38 @@ def commit(project, subject, files):
     write(project, files)
     git("add", ".")
     git("commit", "-qm", subject)
+
+
+def test_the_hook_and_replay_agree_on_a_conversation_with_a_held_batch(project, home):
+    pausing = {".instroute/instructions/db.md": "---\npaths: [db/**]\npause: true\n---\nKeep old columns.\n"}
+    write(project, SPLIT | DUTY | pausing)
+    assert cli("install", "--host", "claude").exit_code == 0
+    edits = [("Edit", {"file_path": str(project / f"db/{number}.sql")}) for number in range(5)]
+    batches = [edits, [("Edit", {"file_path": str(project / "api/a.py")})], [("Bash", {"command": "git commit"})]]
+
+    agent = Conversation(project)
+    transcript = ClaudeTranscript(project).prompt("Send the invoice")
+    agent.start()
+    replies = [agent.prompt("Send the invoice").context]
+    for number, calls in enumerate(batches):
+        with_ids = [(f"call{number}{position}", *call) for position, call in enumerate(calls)]
+        transcript.reply(*with_ids)
+        for call_id, *_ in with_ids:
+            transcript.result(call_id, "ok")
+        answers = [agent.tool("PreToolUse", *call) for call in calls]
+        replies += [answer.declined or answer.context for answer in answers]
+        if any(answer.declined for answer in answers):
+            agent.send("PostToolBatch")
+            assert not any(agent.tool("PreToolUse", *call).declined for call in calls)
+        for call in calls:
+            agent.tool("PostToolUse", *call)
+        agent.send("PostToolBatch")
+
+    replayed = replay(project, [transcript.reply("Done.").save(home)], timelines=True)
+    moments = [moment for moment in replayed.conversations[0].timeline if moment.kind != "start"]
+    assert [moment.tokens for moment in moments] == list(map(count_tokens, replies))
+    assert [moment.held for moment in moments] == ["was not run" in reply for reply in replies]
+    assert replayed.totals.extra_requests == json.loads(cli("stats", "--json").stdout)["extra_requests"] == 2
 
 
 def test_a_split_project_is_compared_with_its_whole_file(project, home):

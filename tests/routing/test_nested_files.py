@@ -33,7 +33,7 @@ class Agent:
         return self.conversation.send(Event(kind, cwd=str(self.project), **fields)).text
 
     def call(self, tool):
-        return self.send("before_tool", tool=tool) + self.send("after_tool", tool=tool, routes=False)
+        return self.send("before_tool", tool=tool) + self.send("after_tool", tool=tool, takes_text=False)
 
     def use(self, kind, name):
         path = str(self.project / name)

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from instroute.authoring.balance import Balance, TokenCost, balance_of, token_cost
 from instroute.authoring.suggestions import Suggestion, TriggersByName, suggest_changes
 from instroute.authoring.usage_totals import UsageTotals, add_up_usage
 from instroute.index.reader import Index
 from instroute.routing.router import Router
-from instroute.text.prices import Prices
+from instroute.routing.usage import BASELINE, READ, ROUTED, SHORTENED
 
 
 class SentFile(NamedTuple):
@@ -31,9 +30,8 @@ class Stats(NamedTuple):
     sent: list[SentFile]
     never_sent: list[str]
     duties: dict[str, int]  # how often each file's `requires` had to be asked for
-    prices: Prices
-    balance: Balance
-    everything: TokenCost  # of today's whole library in every context, which no saving is measured against
+    tokens: dict[str, int]  # by the kinds in `routing.usage`; each text counts once in a context
+    everything: int  # the tokens of today's whole library in every context
     extra_tokens: int  # of pointers, reminders and the catalogue
     plugins: dict[str, PluginTokens]
     suggestions: list[Suggestion]
@@ -43,24 +41,21 @@ def gather_stats(router: Router) -> Stats:
     _, folder = router.libraries[-1]
     usage = add_up_usage(folder)
     files = router.read(_triggers_by_name)
-    prices = Prices(*router.read(lambda index: index.config.prices))
     library_tokens = router.read(lambda index: index.view.tokens)
     contexts = usage.total("contexts")
-    requests = usage.total("requests")
     sent = _sent_files(usage)
     sent_names = {file.name for file in sent}
     return Stats(
         conversations=usage.conversations,
         contexts=contexts,
         prompts=usage.total("prompts"),
-        requests=requests,
+        requests=usage.total("requests"),
         extra_requests=usage.total("extra requests"),
         sent=sent,
         never_sent=[name for name in files if name not in sent_names],
         duties=usage.by_name("duty"),
-        prices=prices,
-        balance=balance_of(usage, prices),
-        everything=token_cost(library_tokens * contexts, library_tokens * requests, prices),
+        tokens={kind: usage.counts["added", kind] for kind in (BASELINE, SHORTENED, ROUTED, READ)},
+        everything=library_tokens * contexts,
         extra_tokens=usage.total("extra tokens"),
         plugins=_plugin_tokens(usage),
         suggestions=suggest_changes(usage, files),

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from instroute.hook.state_store import stored_states
+from instroute.hook.state_file import stored_states
 from instroute.routing.usage import with_request_counted
 
 

@@ -7,7 +7,7 @@ import click
 
 from instroute.cli.inputs import router_for
 from instroute.cli.reply_rows import HEADS, pointer_rows, sent_row
-from instroute.hook.state_store import stored_states
+from instroute.hook.state_file import stored_states
 from instroute.routing.state import State
 from instroute.terminal import examples, json_option, library_option, say, say_json, say_next, say_table
 

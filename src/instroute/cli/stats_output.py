@@ -2,21 +2,26 @@
 
 import textwrap
 
-from instroute.authoring.balance import TYPICAL_CONTEXT
 from instroute.authoring.stats import SentFile, Stats
+from instroute.routing.usage import BASELINE, READ, ROUTED, SHORTENED
 from instroute.storage.folders import KEPT_DAYS
 from instroute.terminal import WIDTH, say, say_next, say_paragraph, say_result, say_table
 from instroute.text.display import counted
-from instroute.text.prices import describe_prices, show_dollars
 from instroute.text.tokens import ENCODING
 
 _MIN_REASONS_WIDTH = 20
+_TOKEN_LABELS = {
+    ROUTED: "sent by instroute",
+    READ: "instructions that the agent read itself",
+    BASELINE: "split topics that were not loaded at the start",
+    SHORTENED: "kept out by plugins",
+}
 
 
 def say_stats(stats: Stats) -> None:
-    say_result(_verdict(stats))
+    say_result(_summary(stats))
     say()
-    _say_balance(stats)
+    _say_tokens(stats)
     say()
     _say_files(stats)
     if stats.duties:
@@ -30,56 +35,31 @@ def say_stats(stats: Stats) -> None:
         say_paragraph(suggestion.why)
         say(f"    {suggestion.paste}")
     say()
-    say_next("For the share of your whole bill:", "instroute replay")
+    say_next("For what that saves or costs:", "instroute replay")
 
 
-def _verdict(stats: Stats) -> str:
-    """Answer "was it worth it?" in one sentence."""
-    saved = stats.balance.saved_dollars
-    amount = f"about {show_dollars(abs(saved))}"
-    period = f"over {counted(stats.conversations, 'conversation')}"
+def _summary(stats: Stats) -> str:
     times = sum(file.times for file in stats.sent)
-    delivered = f"sent an instruction {counted(times, 'time')}" if times else "sent no instruction"
-    was_split = stats.balance.baseline.added > 0
-    if saved > 0:
-        how = "against the unsplit file" if was_split else "through its plugins"
-        return f"It paid off in tokens: {period}, instroute saved {amount} {how}, and {delivered}."
-    if was_split:
-        return f"It did not pay off in tokens: {period}, instroute cost {amount} more than the unsplit file would have."
-    if times:
-        return f"It bought guidance, not a saving: {period}, instroute cost {amount} and {delivered}."
-    if saved < 0:
-        return f"It has not paid off: {period}, instroute cost {amount} and {delivered}."
-    return f"It made no difference: {period}, instroute cost nothing and {delivered}."
+    period = f"In {counted(stats.conversations, 'conversation')} of the last {KEPT_DAYS} days"
+    if not times:
+        return f"{period}, instroute sent no instruction."
+    return f"{period}, instroute sent an instruction {counted(times, 'time')}."
 
 
-def _say_balance(stats: Stats) -> None:
-    balance = stats.balance
-    parts = [
-        ("split topics not loaded", balance.baseline, -1),
-        ("kept out by plugins", balance.shortened, -1),
-        ("sent by instroute", balance.routed, 1),
-        ("instructions the agent read", balance.read, 1),
-        (counted(stats.extra_requests, "extra request"), balance.extra_requests, 1),
-    ]
-    rows = [(name, sign * cost.added, sign * cost.full, sign * cost.dollars) for name, cost, sign in parts if cost.full]
-    rows.append(("total", sum(row[1] for row in rows), sum(row[2] for row in rows), -balance.saved_dollars))
-    heads = ["against no instroute", "tokens", "in all requests", "with caching"]
-    say_table(heads, [(*row[:3], _as_saving_or_cost(row[3])) for row in rows])
-    say()
+def _say_tokens(stats: Stats) -> None:
+    rows = [(label, stats.tokens[kind]) for kind, label in _TOKEN_LABELS.items() if stats.tokens[kind]]
+    if rows:
+        say_table(["text", "tokens"], rows)
+        say()
     notes = [
-        f"In the last {KEPT_DAYS} days: {counted(stats.prompts, 'prompt')}, {counted(stats.contexts, 'context')}",
+        f"There were {counted(stats.prompts, 'prompt')}, {counted(stats.contexts, 'context')}",
         f"and about {counted(stats.requests, 'request')} to the model.",
         f"Of the tokens sent ({ENCODING}), {stats.extra_tokens:,} were pointers, reminders and the catalogue.",
     ]
     if stats.extra_requests:
-        notes.append("An extra request follows a held call or turn, or the agent's own read of an instruction.")
-        notes.append(f"Each is taken to read {TYPICAL_CONTEXT:,} tokens from the cache.")
-    say_paragraph(" ".join([*notes, describe_prices(stats.prices)]))
-
-
-def _as_saving_or_cost(dollars: float) -> str:
-    return f"saved {show_dollars(-dollars)}" if dollars < 0 else f"cost  {show_dollars(abs(dollars))}"
+        extra = counted(stats.extra_requests, "extra request")
+        notes.append(f"Holds and the agent's own reads of instructions caused {extra}.")
+    say_paragraph(" ".join(notes))
 
 
 def _say_files(stats: Stats) -> None:

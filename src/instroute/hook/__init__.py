@@ -35,7 +35,7 @@ def main() -> None:
 
 
 def _limit_time() -> None:
-    """A host waits up to ten minutes for a tool's hook. This ends the process, even in a loop in C."""
+    """End the process at the time limit, even inside C code. A host would wait up to ten minutes."""
     if sys.platform == "win32":
         import _thread
         import faulthandler
@@ -58,7 +58,7 @@ def _exit_after(seconds: float) -> None:
 
 
 def _parse_options(arguments: list[str]) -> dict[str, str]:
-    """argparse is slow to import, and its usage errors exit with 2, which would block the prompt."""
+    """Parse by hand: argparse is slow to import, and its errors exit with 2, which would block the prompt."""
     parts = []
     for argument in arguments:
         if argument.startswith("--"):

@@ -5,22 +5,23 @@ from __future__ import annotations
 import sys
 
 from instroute.events import BATCH_END
-from instroute.hook.state_store import StateFile, parent_event, task_event
+from instroute.hook.state_file import StateFile, parent_event, task_event
 from instroute.routing import advance
+from instroute.routing.driver import is_repeat
+from instroute.routing.messages import NOT_RUN
 from instroute.storage.records import digest
-from instroute.text.prompts import is_from_machine
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from instroute.events import Event
     from instroute.hosts import Host
-    from instroute.routing.state import State
+    from instroute.routing.state import Context, State
 
 _MAX_TURN_BYTES = 32 << 20
 
 
 def reconcile(host: Host, event: Event, stdin: str, state: State) -> tuple[State, Event | None]:
-    """Return the event to answer, if there is any, and the state in which it is routed."""
+    """Return the corrected state, and the event to answer if there is one."""
     if event.kind == BATCH_END:
         return _end_batch(host, event, state)
     state, is_duplicate = _check_duplicate(host, event, stdin, state)
@@ -30,35 +31,38 @@ def reconcile(host: Host, event: Event, stdin: str, state: State) -> tuple[State
         state = _take_over(host, event, state)
     if state.unconfirmed.state_before:
         state = _settle_last_reply(host, event, state)
-    state = _forget_lost_text(host, event, state)
-    if is_from_machine(event.prompt):
-        return advance.expect_request(advance.release(state, event)), None
-    return advance.begin(state, event, in_same_batch=_is_in_same_batch(host, event, state)), event
+    return _forget_lost_text(host, event, state), event
 
 
-def _end_batch(host: Host, event: Event, state: State) -> tuple[State, Event | None]:
-    lost: frozenset[str] = frozenset()
-    if state.context.unseen and state.context.held_calls:
-        from instroute.hook.pauses import lost_with_reasons
-
-        lost = lost_with_reasons(host, event, state.context)
-    state = advance.expect_request(advance.end_batch(state, event, lost))
-    task = "" if state.host.has_task else host.unannounced_task(event)
-    if not task:
-        return state, None
-    event = event.replace(kind="prompt", source="task", prompt=task, routes=True)
-    return advance.begin(advance.note_task(state), event), event
-
-
-def _is_in_same_batch(host: Host, event: Event, state: State) -> bool:
+def is_in_same_batch(host: Host, event: Event, state: State) -> bool:
+    """Return whether the model made this call before it could read what came with the last ones."""
     if event.tool is None or not (state.context.unseen or state.context.unseen_duties):
         return False
     if state.host.ends_batches:
         return True
-    from instroute.hook.pauses import is_retry
+    # The settings may promise an event that never comes. A repeat shows that the model has read the reason.
+    return host.reports_batch_end(event) and not is_repeat(event, state.context)
 
-    # The settings may promise an event that never comes. A retry shows that the model has read the reason.
-    return host.reports_batch_end(event) and not is_retry(event, state.context)
+
+def _end_batch(host: Host, event: Event, state: State) -> tuple[State, Event | None]:
+    state = advance.expect_request(advance.end_batch(state, event, _lost_with_reasons(host, event, state.context)))
+    if state.host.has_task:
+        return state, None
+    task = host.unannounced_task(event)
+    if not task:
+        return state, None
+    return advance.note_task(state), event.replace(kind="prompt", source="task", prompt=task, takes_text=True)
+
+
+def _lost_with_reasons(host: Host, event: Event, context: Context) -> frozenset[str]:
+    """Return the files that may be lost, because the model was shown another hook's reason for a held call."""
+    if not context.unseen or not context.held_calls:
+        return frozenset()
+    results = host.batch_results(event)
+    reasons = [results[call_id] for call_id in context.held_calls.values() if call_id in results]
+    if all(NOT_RUN in reason for reason in reasons):
+        return frozenset()
+    return context.unseen & context.paused
 
 
 def _take_over(host: Host, event: Event, state: State) -> State:
@@ -91,7 +95,7 @@ def _settle_last_reply(host: Host, event: Event, state: State) -> State:
 
 
 def _check_duplicate(host: Host, event: Event, stdin: str, state: State) -> tuple[State, bool]:
-    """An event reaches the hook twice if the hook is registered twice."""
+    """Record the event, and return whether it was answered already, as it is if the hook is registered twice."""
     if event.tool and event.tool.id:
         key = digest(event.kind, event.tool.id)
         return advance.note_event(state, key, ()), key in state.host.answered

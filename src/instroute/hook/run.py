@@ -1,25 +1,30 @@
-"""One event, from stdin to stdout: parse, reconcile the state, answer, render, advance."""
+"""One event, from stdin to stdout: parse it, reconcile the state, answer, print the reply and save the state."""
 
 from __future__ import annotations
 
 import os
 import sys
 
-from instroute.events import Event, Reply
-from instroute.hook.reconcile import reconcile
-from instroute.hook.replies import faults_to_tell, reply_for, with_task
-from instroute.hook.state_store import StateFile, main_agent_event, parent_event, task_event
+from instroute.events import TURN_END, Event, Reply
+from instroute.hook.reconcile import is_in_same_batch, reconcile
+from instroute.hook.state_file import StateFile, main_agent_event, parent_event, task_event
 from instroute.hosts import load_host
 from instroute.routing import advance
+from instroute.routing.plan import PLUGIN
 from instroute.routing.router import Router
 from instroute.routing.usage import usage_after
+from instroute.storage.records import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from instroute.events import Tool
     from instroute.hosts import Host
+    from instroute.routing.driver import Driver
     from instroute.routing.state import State
     from instroute.routing.steps import Answer
+
+_MAX_FAULT_LINES = 3
+_MAX_NAMES = 6
 
 
 def run(host_name: str, library: str | None) -> None:
@@ -33,82 +38,119 @@ def run(host_name: str, library: str | None) -> None:
     if event is None:
         return
     try:
-        _handle(host, event, stdin, Router(library, cwd=event.project, wait=False))
+        router = Router(library, cwd=event.project, wait=False)
+        if libraries := router.libraries:
+            _, folder = libraries[-1]
+            _Hook(host, router, folder).handle(event, stdin)
     except BrokenPipeError:
         return  # the host has stopped waiting
     except Exception as error:
         _report_bug(host, event, error)
 
 
-def _handle(host: Host, event: Event, stdin: str, router: Router) -> None:
-    libraries = router.libraries
-    if not libraries:
-        return
-    _, library = libraries[-1]
-    with StateFile(event) as stored, StateFile(main_agent_event(event)) as main:
-        state, to_answer = reconcile(host, event, stdin, stored.load())
-        if to_answer is None:
-            stored.save(state)
-            return
-        event = to_answer
-        answer = router.answer(event, state, host.cap, main_state=main.load if event.agent_id else None)
-        if answer.plan.pauses or answer.plan.missing:
-            answer = _record_hold(host, event, state, answer, library, stored, main)
-        faults = faults_to_tell(event, answer, state)
-        reply = reply_for(answer, faults)
-        if event.kind == "before_tool" and event.tool and event.tool.task and not reply.decline:
-            reply = with_task(reply, event.tool, _answer_task(host, event, event.tool, state, router, library))
+class _Hook:
+    """Adds to the driver what only a live host needs: stored state, subagents and a printed reply."""
+
+    def __init__(self, host: Host, router: Router, library: str) -> None:
+        self._host = host
+        self._router = router
+        self._library = library
+
+    def handle(self, event: Event, stdin: str) -> None:
+        with StateFile(event) as store, StateFile(main_agent_event(event)) as main_store:
+            state, to_answer = reconcile(self._host, event, stdin, store.load())
+            if to_answer:
+                driver = self._router.driver(self._host.cap, store, main_store if event.agent_id else None)
+                state = self._answer(driver, to_answer, state)
+            store.save(state)
+
+    def _answer(self, driver: Driver, event: Event, before: State) -> State:
+        answer, state = driver.answer(event, before, in_same_batch=is_in_same_batch(self._host, event, before))
+        if answer is None:
+            return state
+        faults = _faults_to_tell(event, answer, state)
+        reply = _reply_for(answer, faults)
+        if event.kind == "before_tool" and event.tool and event.tool.task and not answer.hold:
+            reply = self._with_task(reply, event, event.tool, state)
         # Printed before the state is saved: sending twice is better than not at all.
-        _print(host, event, reply)
-        state = advance.note_told(_next_state(host, event, state, answer, library), faults)
-        stored.save(state)
-        _share_duties(event, answer, main)
+        _print(self._host, event, reply)
+        return advance.note_told(self._with_host_notes(event, answer, before, state), faults)
+
+    def _with_task(self, reply: Reply, event: Event, call: Tool, parent: State) -> Reply:
+        """Route a subagent's task, which no prompt hook sees. The text goes into the task, so only it gets that."""
+        task = task_event(event, call.id).replace(prompt=call.task)
+        inherited = advance.hand_down(parent)
+        with StateFile(parent_event(event)) as store:
+            store.save(inherited)
+        with StateFile(task) as store:
+            before = inherited if call.forks else store.load()
+            answer, state = self._router.driver(self._host.cap, store).answer(task, before)
+            if answer is None:
+                return reply
+            store.save(self._with_host_notes(task, answer, before, state))
+        if not answer.packed.text:
+            return reply
+        notice = reply.notice or _notice(answer, _causes(answer))
+        return reply.replace(task=f"{call.task}\n\n{answer.packed.text}", notice=notice)
+
+    def _with_host_notes(self, event: Event, answer: Answer, before: State, state: State) -> State:
+        """Record how the host may yet lose the reply, and add the reply to the counts."""
+        host = self._host
+        state = advance.note_turn(state, event)
+        if event.is_users_prompt and answer.packed.text and host.drops_blocked_replies:
+            state = advance.note_unconfirmed(state, before, event, _size_of(event.transcript))
+        if host.is_lost_on_resume(event):
+            state = advance.note_lost_on_resume(state, event, [*answer.packed.forms, *answer.plan.loaded])
+        return advance.note_usage(state, usage_after(state, host, event, answer, self._library))
 
 
-def _record_hold(
-    host: Host, event: Event, state: State, answer: Answer, library: str, stored: StateFile, main: StateFile
-) -> Answer:
-    """Store a hold of a call or a turn before making it. One that cannot be stored would meet every retry."""
-    from instroute.hook.pauses import may_hold, without_hold
-
-    held = _next_state(host, event, state, answer, library)
-    if may_hold(event, state.context) and stored.save(held) and _share_duties(event, answer, main):
-        return answer
-    return without_hold(event, answer)
+def _faults_to_tell(event: Event, answer: Answer, state: State) -> list[str]:
+    """Return the faults that brought the full prompt, and then the others that the user has not seen."""
+    faults = _causes(answer)
+    if event.kind not in ("start", TURN_END) and not event.agent_id:  # the user may see no notice from those
+        found = map(str, [*answer.faults, *answer.warnings])
+        faults += [fault for fault in found if digest(fault) not in state.history.told]
+    return list(dict.fromkeys(faults))
 
 
-def _share_duties(event: Event, answer: Answer, main: StateFile) -> bool:
-    """Count a subagent's edits and commands as the main agent's. Return False if they could not be stored."""
-    if not event.agent_id or answer.owed is None:
-        return True
-    return main.save(advance.note_duties(main.load(), answer))
+def _causes(answer: Answer) -> list[str]:
+    return list(dict.fromkeys(map(str, answer.plan.causes)))
 
 
-def _answer_task(host: Host, event: Event, call: Tool, parent: State, router: Router, library: str) -> Answer:
-    """Route the task that an agent gives a subagent, which no prompt hook sees."""
-    task = task_event(event, call.id).replace(prompt=call.task)
-    inherited = advance.hand_down(parent)
-    with StateFile(parent_event(event)) as stored:
-        stored.save(inherited)
-    with StateFile(task) as stored:
-        state = advance.begin(inherited if call.forks else stored.load(), task)
-        answer = router.answer(task, state, host.cap)
-        stored.save(_next_state(host, task, state, answer, library))
-    return answer
+def _reply_for(answer: Answer, faults: list[str]) -> Reply:
+    hold = answer.hold
+    context = answer.packed.text
+    reasons = [reason for objection in hold.because_of(PLUGIN) for reason in objection.details]
+    if hold.is_by_instruction and not hold.at_turn_end:
+        reasons.insert(0, context)
+        context = ""
+    notice = _notice(answer, faults)
+    return Reply(context=context, notice=notice, decline="\n\n".join(reasons), result=answer.plugins.result)
 
 
-def _next_state(host: Host, event: Event, before: State, answer: Answer, library: str) -> State:
-    state = advance.note_turn(advance.advance(before, answer), event)
-    if event.tool:
-        state = advance.note_call(state, before.context, event.tool, answer)
-    if event.kind == "prompt" and not event.source and answer.packed.text and host.drops_blocked_replies:
-        state = advance.note_unconfirmed(state, before, event, _size_of(event.transcript))
-    if host.is_lost_on_resume(event):
-        state = advance.note_lost_on_resume(state, event, [*answer.packed.forms, *answer.plan.loaded])
-    usage = usage_after(
-        state, event, answer, library, has_batch_end=host.has_batch_end, loads_own_files=host.loads_own_files(event)
-    )
-    return advance.note_usage(state, usage)
+def _notice(answer: Answer, faults: list[str]) -> str:
+    """Return the lines for the user."""
+    lines = faults[:_MAX_FAULT_LINES]
+    if len(faults) > _MAX_FAULT_LINES:
+        lines.append(f"{len(faults) - _MAX_FAULT_LINES} more faults. `instroute list` shows them all.")
+    if answer.packed.deliveries and answer.plan.causes:
+        lines[0] += f" Sent the full prompt ({answer.packed.tokens:,} tokens)."
+    elif answer.packed.forms and answer.notify:
+        lines.append(_what_was_sent(answer))
+    if answer.notify:
+        lines += [f"{name} requires {', '.join(commands)}" for name, commands in answer.hold.missing.items()]
+        lines += answer.plugins.notices
+    return "\n".join(f"instroute: {line}" for line in lines)
+
+
+def _what_was_sent(answer: Answer) -> str:
+    names = list(answer.packed.forms)
+    if len(names) > _MAX_NAMES:
+        names[_MAX_NAMES:] = [f"{len(names) - _MAX_NAMES} more"]
+    line = f"{', '.join(names)} ({answer.packed.tokens:,} tokens)"
+    if answer.hold.is_by_instruction and not answer.hold.at_turn_end:
+        line += ", in place of the call"
+    return line
 
 
 def _size_of(transcript: str) -> int:
@@ -125,7 +167,7 @@ def _print(host: Host, event: Event, reply: Reply) -> None:
 
 
 def _report_bug(host: Host, event: Event, error: Exception) -> None:
-    """Hosts hide a hook's stderr, so the user is told with each prompt, though not with each tool call."""
+    """Log a bug. Hosts hide a hook's stderr, so a prompt also gets a notice for the user."""
     from instroute.storage.error_log import unexpected_fault
 
     message = f"instroute: {unexpected_fault('the hook', error)}"

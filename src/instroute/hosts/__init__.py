@@ -131,7 +131,7 @@ class Host:
             session_id=text_at(payload, "session_id"),
             agent_id=text_at(payload, "agent_id"),
             transcript=text_at(payload, "transcript_path"),
-            routes=kind != TURN_END,
+            takes_text=kind != TURN_END,
             payload=payload,
         )
         if kind == "start":

@@ -1,11 +1,22 @@
-"""What text costs in a recorded conversation. It stays in the context, and is paid for, until a compaction."""
+"""What the instructions cost in a recorded conversation, without instroute and with it.
 
+A text stays in the context, and is paid for in every request, until a compaction.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from instroute.hosts.recordings import Call, Compaction, Recording, Request, Usage
+from instroute.replay.library import HostLibrary
+from instroute.replay.player import Answered, OwnRead
+from instroute.replay.report import Totals
 from instroute.text.prices import Prices
+from instroute.text.tokens import count_tokens
 
 _CACHE_HIT = 0.9  # of the first request that had a text: a later one that read this much from the cache read the text
+reply_tokens = lru_cache(maxsize=2000)(count_tokens)  # most replies recur in many conversations
 
 
 class Cost(NamedTuple):
@@ -14,7 +25,7 @@ class Cost(NamedTuple):
 
 
 class Pricing:
-    """Positions are among the recording's steps, and -1 is before the first."""
+    """Prices text in one recording. A position is an index into its steps, and -1 is before the first."""
 
     def __init__(self, recording: Recording, prices: Prices, tokens_billed: float) -> None:
         self._steps = recording.steps
@@ -27,7 +38,7 @@ class Pricing:
         self._charges_writes = any(usage.cache_write for usage in self.usages)
 
     def carrying(self, position: int, tokens: int) -> Cost:
-        """The first request writes a text to the cache, and so does each later one that really missed the cache."""
+        """Return the cost of a text from `position` on. The first request and each cache miss write it anew."""
         usages = self._usages_after(position)
         hits = sum(usage.cache_read >= _CACHE_HIT * usages[0].input for usage in usages[1:])
         billed = tokens * self._tokens_billed
@@ -38,16 +49,16 @@ class Pricing:
             dollars = self._prices.dollars(uncached=written, cache_read=billed * hits)
         return Cost(tokens * len(usages), dollars)
 
-    def extra_request(self, position: int) -> float:
-        """After a hold the model reads its context once more, and writes its call again."""
-        earlier = (step for step in self._steps[position::-1] if isinstance(step, Request))
+    def extra_request(self, positions: list[int]) -> float:
+        """Return the cost of the holds of one batch: the model reads its context again, and repeats the calls."""
+        earlier = (step for step in self._steps[positions[0] :: -1] if isinstance(step, Request))
         context = next(earlier, Request()).usage.input
-        step = self._steps[position]
-        written = step.input_tokens * self._tokens_billed if isinstance(step, Call) else 0
+        calls = [step for step in map(self._steps.__getitem__, positions) if isinstance(step, Call)]
+        written = sum(call.input_tokens for call in calls) * self._tokens_billed
         return self._prices.dollars(cache_read=context, output=written)
 
     def bill(self) -> float:
-        """Some clients record too little output, so it counts as at least what the transcript shows of it."""
+        """Return the recorded bill. Some clients record too little output, so what the transcript shows is a floor."""
         total = Usage(*map(sum, zip(*self.usages, strict=True)))
         if not total.input:
             return 0
@@ -59,3 +70,58 @@ class Pricing:
     def _usages_after(self, position: int) -> list[Usage]:
         end = next((start for start in self.context_starts if start > position), len(self._steps))
         return [step.usage for step in self._steps[position + 1 : end] if isinstance(step, Request)]
+
+
+def totals_of(
+    recording: Recording, library: HostLibrary, pricing: Pricing, answers: Sequence[Answered], reads: Sequence[OwnRead]
+) -> Totals:
+    at_start = library.host_files.tokens_at_start
+    on_demand = list(_loaded_on_demand(recording, library))
+    unsplit = [(start, at_start + library.index.view.moved_tokens) for start in pricing.context_starts]
+    split = [(start, at_start) for start in pricing.context_starts]
+    texts = [(one.position, one.answer.packed.text) for one in answers if one.answer.packed.text]
+    replies = [(position, reply_tokens(text) + library.setup.tokens_around_reply) for position, text in texts]
+    fetched = [(read.position, read.tokens) for read in reads]
+
+    without = _cost_of(unsplit + on_demand, pricing)
+    with_hook = _cost_of(split + on_demand + replies + fetched, pricing)
+    holds = _holds_by_request(answers)
+    return Totals(
+        requests=len(pricing.usages),
+        carried_without=without.carried,
+        carried_with=with_hook.carried,
+        dollars_without=without.dollars,
+        dollars_with=with_hook.dollars + sum(map(pricing.extra_request, holds)),
+        bill=pricing.bill(),
+        extra_requests=len(holds),
+    )
+
+
+def add_totals(parts: Iterable[Totals]) -> Totals:
+    return Totals(*map(sum, zip(*parts, strict=True)))
+
+
+def _holds_by_request(answers: Sequence[Answered]) -> list[list[int]]:
+    """Return the positions of the holds. Those of one batch are together, since one more request repeats them all."""
+    holds: dict[tuple[int, bool], list[int]] = {}
+    for one in answers:
+        if one.answer.hold:
+            holds.setdefault((one.request, one.answer.hold.at_turn_end), []).append(one.position)
+    return list(holds.values())
+
+
+def _cost_of(texts: list[tuple[int, int]], pricing: Pricing) -> Cost:
+    """Each text is given by its position and its tokens."""
+    costs = [pricing.carrying(position, tokens) for position, tokens in texts]
+    return Cost(sum(cost.carried for cost in costs), sum(cost.dollars for cost in costs))
+
+
+def _loaded_on_demand(recording: Recording, library: HostLibrary) -> Iterator[tuple[int, int]]:
+    in_context: set[Path] = set()
+    for position, step in enumerate(recording.steps):
+        if isinstance(step, Compaction):
+            in_context.clear()
+        elif isinstance(step, Call) and not step.failed:
+            loaded = library.host_files.loaded_by(step.tool)
+            yield from ((position, tokens) for path, tokens in loaded.items() if path not in in_context)
+            in_context.update(loaded)

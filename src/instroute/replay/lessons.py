@@ -1,56 +1,52 @@
 """Finding the prompts that should have brought an instruction, which `instroute learn` can save."""
 
-import re
 import shlex
 from collections import Counter
 from collections.abc import Sequence
 
-from instroute.events import Event
 from instroute.hosts.recordings import Call, Recording
 from instroute.index.compiler.keywords import key_of_example
 from instroute.project.root import stored_path
 from instroute.replay.library import HostLibrary
-from instroute.replay.own_reads import OwnRead
-from instroute.replay.player import Answered
+from instroute.replay.player import Answered, OwnRead
 from instroute.replay.report import Lesson
-from instroute.routing.state import State
+from instroute.routing.ranking import TOPICLESS
 from instroute.shell.line import ShellLine
 from instroute.text.display import one_line
 from instroute.text.prompts import own_words
-from instroute.text.words import BREAK, STOP_WORDS, words
+from instroute.text.secrets import redacted
+from instroute.text.words import BREAK, words
 
 _MAX_LESSONS = 5
 _MAX_FOR_ONE_INSTRUCTION = 2
 _MAX_READS_FOR_ONE_PROMPT = 3  # more is a tour of the library
 _MAX_CHARACTERS = 160
 _MIN_WORDS = 2
-_ASSENT = (
-    "yes yeah yep ok okay sure fine good great perfect right correct sounds looks lgtm please thanks thank "
-    "go going ahead continue proceed carry keep next try again let lets option"
-)
-_WITHOUT_TOPIC = frozenset([BREAK, *STOP_WORDS, *_ASSENT.split()])
-_SECRET = re.compile(r"(?=[\w+-]*\d)[\w+-]{20}|(?:password|passwd|secret|token|key)\s*[=:]", re.ASCII | re.IGNORECASE)
 
 
 def missing_examples(
     recording: Recording, library: HostLibrary, answers: Sequence[Answered], reads: Sequence[OwnRead]
 ) -> list[tuple[str, str]]:
     """Return each instruction that the agent had to fetch, with the prompt that it was working on."""
-    missed = [read for read in reads if not read.was_sent]
-    if not missed:
+    found = dict.fromkeys((read.name, _prompt_behind(read, answers)) for read in reads if not read.was_sent)
+    if not found:
         return []
     written = library.index.numbers_at(_files_written(recording))
     edited = {library.index.entry(number).name for number in written}
-    found = dict.fromkeys((read.name, _prompt_behind(read, answers)) for read in missed)
     reads_after = Counter(prompt for _, prompt in found)
     examples = []
     for name, prompt in found:
-        is_about_the_file = name in edited or f"{name.rpartition('/')[2]}.md" in prompt
-        if not prompt or is_about_the_file or reads_after[prompt] > _MAX_READS_FOR_ONE_PROMPT:
-            continue
-        if not _SECRET.search(prompt) and not _selects(library, prompt, name):
+        is_tour = reads_after[prompt] > _MAX_READS_FOR_ONE_PROMPT
+        if not is_tour and name not in edited and _is_worth_saving(library, prompt, name):
             examples.append((name, prompt))
     return examples
+
+
+def _is_worth_saving(library: HostLibrary, prompt: str, name: str) -> bool:
+    names_the_file = f"{name.rpartition('/')[2]}.md" in prompt
+    if not prompt or names_the_file or redacted(prompt) != prompt:
+        return False
+    return name not in library.router.route(prompt, host=library.host.name).names
 
 
 def best_lessons(examples: Sequence[tuple[str, str]], library: str | None) -> list[Lesson]:
@@ -67,7 +63,9 @@ def best_lessons(examples: Sequence[tuple[str, str]], library: str | None) -> li
 
 
 def _command(name: str, prompt: str, library: str | None) -> str:
-    options = ["--library", library] if library else []
+    options = []
+    if library:
+        options += ["--library", library]
     if name.startswith("-") or prompt.startswith("-"):
         options.append("--")
     return shlex.join(["instroute", "learn", *options, name, prompt])
@@ -94,7 +92,7 @@ def _prompt_behind(read: OwnRead, answers: Sequence[Answered]) -> str:
         if any(entry.name == read.name for entry in answered.answer.plan.selected):
             return ""
         prompt = _start_of(one_line(own_words(answered.event.prompt)))
-        if len(set(words(prompt)) - _WITHOUT_TOPIC) >= _MIN_WORDS:
+        if len(set(words(prompt)) - TOPICLESS - {BREAK}) >= _MIN_WORDS:
             return prompt
     return ""
 
@@ -109,9 +107,3 @@ def _start_of(prompt: str) -> str:
         if end >= 0:
             return start[: end + 1].rstrip()
     return start
-
-
-def _selects(library: HostLibrary, prompt: str, name: str) -> bool:
-    root = str(library.root)
-    answer = library.answer(Event("prompt", prompt=prompt, cwd=root).replace(project=root), State())
-    return any(entry.name == name for entry in answer.plan.chosen)

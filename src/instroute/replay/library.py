@@ -1,50 +1,81 @@
-"""The library as one host would get it, compiled in memory, with any files that are only planned."""
+"""What one host would get: the files that it loads by itself, and the library with any planned files."""
 
 import io
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from instroute.events import Event
+from instroute.events import Tool
 from instroute.hosts import load_host
-from instroute.hosts.native import NativeContext
-from instroute.hosts.setup import host_setup
-from instroute.index.cache import IndexKey, with_nested_files
+from instroute.hosts.native import NativeContext, OnDemandFile
+from instroute.hosts.setup import HostSetup, host_setup
+from instroute.index import HostRule
 from instroute.index.compiler.build import compile_libraries, load_libraries_cached
-from instroute.index.compiler.host_view import Audience
+from instroute.index.compiler.host_view import Audience, host_rule
 from instroute.index.reader import Index
 from instroute.library.documents import parse_document
 from instroute.library.folder import name_of
 from instroute.library.model import Instruction, Library
 from instroute.project.boundary import real_path
-from instroute.project.root import PROJECT_LIBRARY
-from instroute.replay.host_files import HostFiles
-from instroute.routing.state import State
-from instroute.routing.steps import Answer, Subscribers, answer_event
+from instroute.project.root import PROJECT_LIBRARY, nested_folders
+from instroute.routing.match import is_loaded_by
+from instroute.routing.router import FixedRouter
 from instroute.storage.stamps import Watch
 from instroute.text.markdown import without_comments
+from instroute.text.tokens import count_tokens
 
+_SizedRule = tuple[Path, HostRule, int]  # with its file and its tokens
 PlannedFiles = Mapping[Path, str]  # the text that each file would have
 
 
+class HostFiles:
+    def __init__(self, setup: HostSetup, root: Path, native: NativeContext) -> None:
+        self._setup = setup
+        self._root = root
+        self._rules = self._sized(native.on_demand)
+        self._rules_by_folder: dict[str, list[_SizedRule]] = {}
+        in_project = {file.path: len(file.text) for file in native.files if file.path.is_relative_to(root)}
+        self.longest_in_project = max(in_project, key=in_project.__getitem__, default=None)
+        self.tokens_at_start = sum(self._tokens_of(file.path, file.text) for file in native.files)
+        if native.files:
+            self.tokens_at_start += setup.tokens_around_files
+
+    def loaded_by(self, tool: Tool) -> dict[Path, int]:
+        """Return the files that the host adds once this call has succeeded, each with its tokens."""
+        rules = list(self._rules)
+        for folder in nested_folders(str(self._root), tool.paths):
+            rules += self._rules_in(folder)
+        return {path: tokens for path, rule, tokens in rules if is_loaded_by(rule, tool)}
+
+    def _rules_in(self, folder: str) -> list[_SizedRule]:
+        if folder not in self._rules_by_folder:
+            nested = self._setup.nested_context(self._root, Path(folder), lambda path: None)
+            self._rules_by_folder[folder] = self._sized(nested.on_demand)
+        return self._rules_by_folder[folder]
+
+    def _sized(self, files: Iterable[OnDemandFile]) -> list[_SizedRule]:
+        return [(file.path, host_rule(file), self._tokens_of(file.path, file.text)) for file in files]
+
+    def _tokens_of(self, path: Path, text: str) -> int:
+        around = self._setup.tokens_around_file
+        heading = around + count_tokens(str(path)) if around else 0
+        return heading + count_tokens(text)
+
+
 class HostLibrary:
-    """Answers events as the hook would, but calls no plugin, since one may store or send what it is given."""
+    """The index and the router for one host. No plugin is called, since one may store or send what it is given."""
 
     def __init__(self, root: Path, libraries: list[tuple[str, str]], host: str, planned: PlannedFiles) -> None:
         self.root = root
         self.host = load_host(host)
         self.setup = host_setup(host)
-        self._key = IndexKey(libraries=libraries, host=host, start=str(root))
 
         native = _with_planned_texts(self.setup.native_context(root, lambda path: None), planned)
         loaded = _with_planned_topics(libraries, root, planned)
         self.index = Index(io.BytesIO(compile_libraries(loaded, Watch(), Audience(self.host.cap, native))))
         self.index.header = self.index.header.replace(subscriptions={})
         self.host_files = HostFiles(self.setup, root, native)
-
-    def answer(self, event: Event, state: State) -> Answer:
-        index = with_nested_files(self.index, self._key, event, [*state.context.sent, *state.history.recent])
-        return answer_event(index, event, state, Subscribers(event, state.plugins), self.host.cap, lambda: state)
+        self.router = FixedRouter(self.index, libraries, root)
 
 
 def _with_planned_texts(native: NativeContext, planned: PlannedFiles) -> NativeContext:
@@ -52,7 +83,9 @@ def _with_planned_texts(native: NativeContext, planned: PlannedFiles) -> NativeC
     files = []
     for file in native.files:
         text = texts.get(real_path(file.path))
-        files.append(file if text is None else file._replace(text=without_comments(text)))
+        if text is not None:
+            file = file._replace(text=without_comments(text))
+        files.append(file)
     return native._replace(files=files)
 
 

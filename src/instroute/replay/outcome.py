@@ -3,20 +3,16 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from instroute.events import Event
-from instroute.hosts.recordings import Prompt, Recording, Request
-from instroute.replay.context import context_parts
-from instroute.replay.costs import Pricing
+from instroute.hosts.recordings import Prompt, Recording
+from instroute.replay.context import context_parts, read_savings
+from instroute.replay.costs import Pricing, reply_tokens, totals_of
 from instroute.replay.lessons import missing_examples
 from instroute.replay.library import HostLibrary
-from instroute.replay.own_reads import OwnRead, own_reads
-from instroute.replay.player import Answered, play
-from instroute.replay.reads import read_savings
+from instroute.replay.player import Answered, OwnRead, own_reads, play
 from instroute.replay.report import ConversationReport, Moment, ReadSaving
-from instroute.replay.totals import reply_tokens, totals_of
 from instroute.text.display import shortened
 from instroute.text.prices import Prices
 
@@ -47,14 +43,14 @@ def outcome_of(recording: Recording, library: HostLibrary, prices: Prices, with_
     reads = own_reads(recording, library.index, answers)
     pricing = Pricing(recording, prices, library.setup.tokens_billed)
     totals = totals_of(recording, library, pricing, answers, reads)
-    requests_before = list(accumulate((isinstance(step, Request) for step in recording.steps), initial=0))
-    moments = [_moment(one, requests_before[one.position + 1]) for one in answers if _is_worth_showing(one)]
+    timeline = []
+    if with_timeline:
+        timeline = [_moment(one) for one in answers if _is_worth_showing(one)]
     prompts = sum(isinstance(step, Prompt) for step in recording.steps)
-    timeline = moments if with_timeline else ()
     occasions, skipped = _count_duties(answers)
     return Outcome(
         report=ConversationReport(recording.id, recording.host, recording.started, prompts, totals, timeline),
-        arrivals=_arrivals(answers, requests_before),
+        arrivals=_arrivals(answers),
         fired=_fired(answers),
         missed=[read for read in reads if not read.was_sent],
         examples=missing_examples(recording, library, answers, reads),
@@ -70,21 +66,21 @@ def _is_worth_showing(answered: Answered) -> bool:
     return answered.event.kind in ("start", "prompt") or bool(answered.answer.packed.text)
 
 
-def _moment(answered: Answered, request: int) -> Moment:
+def _moment(answered: Answered) -> Moment:
     event, answer = answered.event, answered.answer
     return Moment(
         kind=_kind_of(event),
-        request=request,
+        request=answered.request,
         text=shortened(_describe(event), _MAX_TEXT),
         sent={name: answer.plan.why(name) for name in _names_sent(answered)},
-        missing=dict(answer.plan.missing),
+        missing=answer.hold.missing,
         tokens=reply_tokens(answer.packed.text),
-        held=answered.holds,
+        held=bool(answer.hold),
     )
 
 
 def _names_sent(answered: Answered) -> list[str]:
-    """A file that did not fit was only named, which is all that a skill ever gets."""
+    """Return the files whose text was sent, and the skills, which are only ever named."""
     packed = answered.answer.packed
     names = [delivery.entry.name for delivery in packed.deliveries if delivery.form != "named"]
     return names + [skill.name for skill in packed.skills]
@@ -93,7 +89,9 @@ def _names_sent(answered: Answered) -> list[str]:
 def _kind_of(event: Event) -> str:
     if event.tool:
         return "call"
-    return "compaction" if event.source == "compact" else event.kind
+    if event.source == "compact":
+        return "compaction"
+    return event.kind
 
 
 def _describe(event: Event) -> str:
@@ -104,11 +102,11 @@ def _describe(event: Event) -> str:
     return f"{event.tool.name or event.tool.kind} {subject}".strip()
 
 
-def _arrivals(answers: Sequence[Answered], requests_before: Sequence[int]) -> dict[str, Arrival]:
+def _arrivals(answers: Sequence[Answered]) -> dict[str, Arrival]:
     arrivals: dict[str, Arrival] = {}
     for answered in answers:
         answer = answered.answer
-        request = requests_before[answered.position + 1] + 1
+        request = answered.request + 1
         for name in (*_names_sent(answered), *answered.in_context):
             if name not in arrivals:
                 arrivals[name] = Arrival(answer.plan.why(name), request, reply_tokens(answer.packed.text))
@@ -129,10 +127,12 @@ def _count_duties(answers: Sequence[Answered]) -> tuple[Counter[str], Counter[st
     skipped: Counter[str] = Counter()
     edited: set[str] = set()
     for answered in answers:
-        plan = answered.answer.plan
-        edited |= plan.renewed
-        due = edited.intersection(plan.checked)
+        changes = answered.answer.duties
+        if changes is None:
+            continue
+        edited |= changes.renewed
+        due = edited.intersection(changes.checked)
         occasions.update(due)
-        skipped.update(name for name in due if plan.checked[name])
+        skipped.update(name for name in due if changes.checked[name])
         edited -= due
     return occasions, skipped

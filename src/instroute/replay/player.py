@@ -1,51 +1,49 @@
-"""Giving one recorded conversation to the router, event by event, as its host would."""
+"""Playing one recorded conversation to the driver, event by event, as its host would."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from instroute.events import TURN_END, Event
 from instroute.hosts.recordings import Call, Compaction, Prompt, Recording, Request
+from instroute.index.reader import Index
+from instroute.project.root import stored_path
 from instroute.replay.library import HostLibrary
-from instroute.routing import advance
-from instroute.routing.state import State
+from instroute.routing.driver import StateStore
 from instroute.routing.steps import Answer
+from instroute.shell.line import ShellLine
 from instroute.text.prompts import is_from_machine
 
 
 class Answered(NamedTuple):
     position: int  # of the last step before the answer reaches the context; -1 is before the first
+    request: int  # how many requests came before the event
     event: Event
     answer: Answer
     in_context: Sequence[str] = ()  # the files that it asked for and the model now has, if only through another file
 
-    @property
-    def holds(self) -> bool:
-        """Whether it declines a call, or makes a turn go on."""
-        return self.answer.plan.pauses or (self.event.kind == TURN_END and bool(self.answer.packed.text))
-
 
 def play(recording: Recording, library: HostLibrary) -> Iterator[Answered]:
-    """The agent does what it really did, whatever the answers say."""
-    state = State()
-    request_of_last_event = 0
+    """Yield the answer to each event. The agent does what it really did, whatever the answers say."""
+    store = StateStore()
+    driver = library.router.driver(library.host.cap, store)
+    batch = 0  # the request that made the last call
     for position, request, event in _events(recording, str(library.root)):
         event.host = recording.host
         event.project = str(library.root)
-        state = advance.begin(state, event, in_same_batch=event.tool is not None and request == request_of_last_event)
-        answer = library.answer(event, state)
-        before = state.context
-        state = advance.advance(state, answer)
-        if event.tool:
-            state = advance.note_call(state, before, event.tool, answer)
-        request_of_last_event = request
-        wanted = (*answer.plan.always, *answer.plan.selected)
-        yield Answered(position, event, answer, [entry.name for entry in wanted if state.context.holds(entry)])
+        in_same_batch = library.host.has_batch_end and event.tool is not None and request == batch
+        batch = request
+        answer, state = driver.answer(event, store.load(), in_same_batch=in_same_batch)
+        store.save(state)
+        if answer:
+            wanted = (*answer.plan.always, *answer.plan.selected)
+            in_context = [entry.name for entry in wanted if state.context.contains(entry)]
+            yield Answered(position, request, event, answer, in_context)
 
 
 def _events(recording: Recording, root: str) -> Iterator[tuple[int, int, Event]]:
     """Yield each event after its position and the number of requests so far."""
     requests = 0
-    turn_end = Event(TURN_END, cwd=root, routes=False)
+    turn_end = Event(TURN_END, cwd=root, takes_text=False)
     yield -1, requests, Event("start", source="startup", cwd=root)
     for position, step in enumerate(recording.steps):
         match step:
@@ -67,4 +65,39 @@ def _after(call: Call) -> Event:
     tool = call.tool
     if call.read:
         tool = tool.replace(content="not recorded", ranged=not call.read.is_whole)
-    return Event("tool_failed" if call.failed else "after_tool", tool=tool, cwd=call.cwd, routes=False)
+    kind = "tool_failed" if call.failed else "after_tool"
+    return Event(kind, tool=tool, cwd=call.cwd, takes_text=False)
+
+
+class OwnRead(NamedTuple):
+    """An instruction that the agent read by itself. Its text was in the context, so it was not saved."""
+
+    position: int
+    name: str
+    tokens: int
+    was_sent: bool  # before that, in the same context
+
+
+def own_reads(recording: Recording, index: Index, answers: Iterable[Answered]) -> list[OwnRead]:
+    reads = []
+    sent: set[str] = set()
+    for position, _, event, answer, in_context in answers:
+        if event.kind == "start":
+            sent.clear()
+        if event.kind == "after_tool" and isinstance(call := recording.steps[position], Call):
+            numbers = set(index.numbers_at(_files_read(call))) - index.view.skills.keys() - index.view.native
+            for entry in map(index.entry, sorted(numbers)):
+                tokens = min(entry.tokens, call.result_tokens)
+                reads.append(OwnRead(position, entry.name, tokens, entry.name in sent))
+        sent.update(name for name, form in answer.packed.forms.items() if form == "whole")
+        sent.update(in_context)
+    return reads
+
+
+def _files_read(call: Call) -> list[str]:
+    if call.tool.kind == "read":
+        return call.tool.paths
+    if call.tool.kind == "shell" and ".md" in call.tool.command.lower():
+        paths = ShellLine(call.tool.command, call.cwd, call.tool.shell).read
+        return [stored_path(path, call.cwd) for path in paths]
+    return []

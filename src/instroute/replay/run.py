@@ -1,23 +1,35 @@
-"""One replay, from the transcripts to the report."""
+"""One replay: reading each conversation, and adding their outcomes up to a report."""
 
 import os
+import statistics
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from instroute.hosts.recordings import Recording, Request
+from instroute.index.reader import Entry, Index
 from instroute.project.root import find_libraries
-from instroute.replay import tally
-from instroute.replay.forks import without_copies
+from instroute.replay.costs import add_totals
 from instroute.replay.lessons import best_lessons
 from instroute.replay.library import HostLibrary, PlannedFiles
 from instroute.replay.outcome import Outcome, outcome_of
-from instroute.replay.report import Report
-from instroute.replay.sources import commits_as_conversations, named_transcripts, read_transcript, transcripts_of
-from instroute.replay.totals import add_totals
-from instroute.replay.verdict import verdict_on
+from instroute.replay.report import BusyTrigger, DutyReport, InstructionReport, ReadSaving, Report, verdict_on
+from instroute.replay.sources import (
+    commits_as_conversations,
+    named_transcripts,
+    read_transcript,
+    transcripts_of,
+    without_copies,
+)
 from instroute.terminal import with_progress
 from instroute.text.prices import Prices
 from instroute.values import EMPTY
+
+TRANSCRIPTS = "transcripts"
+COMMITS = "git log"
+_UNITS = {TRANSCRIPTS: "conversation", COMMITS: "commit"}
+_NEARLY_ALWAYS = 0.8
+_MIN_CONVERSATIONS = 5
 
 
 def replay(
@@ -37,9 +49,9 @@ def replay(
     replayer = Replayer(root, planned, library, timelines)
     replayer.add(read_transcript(path, root) for path in with_progress(paths, "Replaying"))
     if replayer.outcomes or transcripts:
-        return replayer.report("transcripts")
+        return replayer.report(TRANSCRIPTS)
     replayer.add(commits_as_conversations(root))
-    return replayer.report("git log")
+    return replayer.report(COMMITS)
 
 
 class Replayer:
@@ -80,27 +92,110 @@ class Replayer:
         outcomes = sorted(self.outcomes, key=lambda outcome: -outcome.report.started)
         indexes = [library.index for library in self._libraries.values()]
         totals = add_totals(outcome.report.totals for outcome in outcomes)
-        is_real = source == "transcripts"
-        duties = tally.duty_reports(outcomes, indexes)
-        examples = [example for outcome in outcomes for example in outcome.examples]
-        return Report(
+        duties = duty_reports(outcomes, indexes)
+        report = Report(
             source=source,
-            verdict=verdict_on(totals, len(outcomes), "conversation" if is_real else "commit"),
+            verdict=verdict_on(totals, len(outcomes), _UNITS[source]),
             totals=totals,
             conversations=[outcome.report for outcome in outcomes],
-            instructions=tally.instruction_reports(outcomes, indexes, sees_commands=is_real),
-            busy_triggers=tally.busy_triggers(outcomes, duties),
-            duties=duties if is_real else [],
-            context=tally.mean_context(outcomes),
-            read_savings=tally.total_read_savings(outcomes) if totals.bill else [],
+            instructions=instruction_reports(outcomes, indexes, sees_commands=source == TRANSCRIPTS),
+            busy_triggers=busy_triggers(outcomes, duties),
+            duties=duties if source == TRANSCRIPTS else [],
+            context=mean_context(outcomes),
+            read_savings=total_read_savings(outcomes) if totals.bill else [],
             prices=self._prices,
             skipped=self._skipped,
             partial=sum(outcome.is_partial for outcome in outcomes),
             faults=indexes[0].faults if indexes else [],
-            file_to_split=None if any(index.view.moved for index in indexes) else self._longest_host_file(),
-            lessons=[] if self._planned else best_lessons(examples, self._library),
+            file_to_split=self._file_to_split(),
         )
+        if self._planned:
+            return report
+        return report._replace(lessons=best_lessons(_examples_in(outcomes), self._library))
 
-    def _longest_host_file(self) -> Path | None:
+    def _file_to_split(self) -> Path | None:
+        if any(library.index.view.moved for library in self._libraries.values()):
+            return None
         files = (library.host_files.longest_in_project for library in self._libraries.values())
         return max(filter(None, files), key=os.path.getsize, default=None)
+
+
+def instruction_reports(
+    outcomes: Sequence[Outcome], indexes: Iterable[Index], sees_commands: bool
+) -> list[InstructionReport]:
+    reports: dict[str, InstructionReport] = {}
+    for index in indexes:
+        left_to_host = {*index.view.native, *index.view.host_rules, *index.view.skills}
+        for entry in index.entries():
+            report = _instruction_report(entry, outcomes, entry.number in index.view.moved, sees_commands)
+            is_ours = report.conversations or not (entry.fault or entry.number in left_to_host)
+            if is_ours and (report.was_loaded or entry.name not in reports):
+                reports[entry.name] = report
+    for outcome in outcomes:
+        for name in outcome.arrivals.keys() - reports.keys():  # nested files, which no index has
+            reports[name] = _arrival_report(name, outcomes)
+    return sorted(reports.values(), key=lambda report: (-report.conversations, report.name))
+
+
+def _instruction_report(
+    entry: Entry, outcomes: Sequence[Outcome], was_loaded: bool, sees_commands: bool
+) -> InstructionReport:
+    report = _arrival_report(entry.name, outcomes)
+    waits_for_commands = any(entry.triggers[key] for key in ("commands", "tools", "requires"))
+    is_untested = waits_for_commands and not sees_commands and not report.conversations
+    return report._replace(tokens=entry.tokens, was_loaded=was_loaded, is_untested=is_untested)
+
+
+def _arrival_report(name: str, outcomes: Sequence[Outcome]) -> InstructionReport:
+    arrivals = [outcome.arrivals[name] for outcome in outcomes if name in outcome.arrivals]
+    return InstructionReport(
+        name=name,
+        tokens=max((arrival.tokens for arrival in arrivals), default=0),
+        conversations=len(arrivals),
+        triggers=dict(Counter(arrival.why for arrival in arrivals).most_common()),
+        median_request=statistics.median_low(arrival.request for arrival in arrivals) if arrivals else None,
+        read_by_agent=sum(any(read.name == name for read in outcome.missed) for outcome in outcomes),
+        was_loaded=False,
+        is_untested=False,
+    )
+
+
+def busy_triggers(outcomes: Sequence[Outcome], duties: Sequence[DutyReport]) -> list[BusyTrigger]:
+    """A duty's triggers are meant to fire all the time."""
+    if len(outcomes) < _MIN_CONVERSATIONS:
+        return []
+    counts = Counter(pair for outcome in outcomes for pair in outcome.fired)
+    exempt = {duty.name for duty in duties}
+    busy = [
+        BusyTrigger(name, trigger, count) for (name, trigger), count in sorted(counts.items()) if name not in exempt
+    ]
+    return [one for one in busy if one.conversations >= _NEARLY_ALWAYS * len(outcomes)]
+
+
+def duty_reports(outcomes: Sequence[Outcome], indexes: Iterable[Index]) -> list[DutyReport]:
+    duties = {duty.name: duty for index in indexes if index.header.has_duties for duty in index.duties()}
+    reports = []
+    for name, duty in sorted(duties.items()):
+        occasions = sum(outcome.occasions[name] for outcome in outcomes)
+        skipped = sum(outcome.skipped[name] for outcome in outcomes)
+        reports.append(DutyReport(name, [rule.written for rule in duty.requires], occasions, skipped))
+    return reports
+
+
+def _examples_in(outcomes: Sequence[Outcome]) -> list[tuple[str, str]]:
+    return [example for outcome in outcomes for example in outcome.examples]
+
+
+def mean_context(outcomes: Sequence[Outcome]) -> dict[str, int]:
+    carried = sum((outcome.context for outcome in outcomes), Counter[str]())
+    requests = sum(outcome.report.totals.requests for outcome in outcomes if outcome.context)
+    means = {part: round(tokens / requests) for part, tokens in carried.most_common()}
+    return {part: tokens for part, tokens in means.items() if tokens}
+
+
+def total_read_savings(outcomes: Sequence[Outcome]) -> list[ReadSaving]:
+    savings = []
+    for same_way in zip(*(outcome.read_savings for outcome in outcomes), strict=True):
+        reads = sum(saving.reads for saving in same_way)
+        savings.append(ReadSaving(same_way[0].label, reads, sum(saving.dollars for saving in same_way)))
+    return savings

@@ -8,7 +8,7 @@ from pathlib import Path
 from instroute.errors import InstrouteError
 from instroute.events import Tool
 from instroute.hosts import DEFAULT_HOST
-from instroute.hosts.recordings import Call, Prompt, Recording, Request, Step
+from instroute.hosts.recordings import Call, HostText, Prompt, Recording, Request, Step
 from instroute.hosts.setup import host_setups, hosts_in_use
 from instroute.project.git import Commit, recent_commits
 from instroute.project.root import PROJECT_LIBRARY, find_root
@@ -29,7 +29,10 @@ def named_transcripts(paths: Sequence[Path]) -> list[Path]:
     """Return the files among `paths`, and the transcripts in the folders among them, each once."""
     files = []
     for path in paths:
-        found = sorted(Path(entry.path) for entry in walk_files(str(path), _ENDINGS)) if path.is_dir() else [path]
+        if not path.is_dir():
+            files.append(path)
+            continue
+        found = sorted(Path(entry.path) for entry in walk_files(str(path), _ENDINGS))
         if not found:
             raise InstrouteError("This folder has no transcript. Name one that has .jsonl files.", path)
         files += found
@@ -49,7 +52,7 @@ def read_transcript(path: Path, root: Path) -> Recording | None:
 
 
 def moved_to(root: Path, recording: Recording) -> Recording:
-    """A conversation may be from a worktree, from before the project moved, or from another machine."""
+    """Rewrite a recording's paths to `root`. It may be from a worktree, an old location or another machine."""
     old_root = recording.launched_in
     if os.path.isdir(old_root):
         old_root = find_root(old_root)
@@ -94,3 +97,23 @@ def _as_conversation(commit: Commit, host: str, root: Path) -> Recording:
         if not path.startswith(f"{PROJECT_LIBRARY}/"):
             steps += [Request(), Call(Tool("edit", paths=[str(root / path)], id=path), str(root))]
     return Recording(commit.id, host, str(root), commit.time, steps + [Request()] * _REQUESTS_AFTER_EDITS)
+
+
+def without_copies(recording: Recording, counted: set[str]) -> Recording:
+    """Return the recording without the requests that a fork copied from its parent, which were paid for only once.
+
+    Their text stays in the context. `counted` has the ids of the requests seen so far, and gains this recording's.
+    """
+    steps: list[Step] = []
+    is_copy = False
+    for step in recording.steps:
+        if isinstance(step, Request):
+            is_copy = step.id in counted
+        if is_copy and isinstance(step, Request):
+            steps.append(HostText(step.reply_tokens))
+        elif is_copy and isinstance(step, Call):
+            steps.append(HostText(step.input_tokens + step.result_tokens))
+        else:
+            steps.append(step)
+    counted.update(step.id for step in steps if isinstance(step, Request) and step.id)
+    return recording._replace(steps=steps)

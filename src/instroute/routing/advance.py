@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 
-from instroute.routing.state import Context, Duties, State, Unconfirmed, call_digest
-from instroute.routing.usage import with_context_of, with_empty_context, with_task
+from instroute.routing.state import Context, Duties, State, Unconfirmed, Usage, call_digest
+from instroute.routing.usage import with_empty_context
 from instroute.storage.records import digest
 
 TYPE_CHECKING = False
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence, Set
 
     from instroute.events import Event, PluginResults, Tool
-    from instroute.routing.choose import Plan
     from instroute.routing.pack import PackedReply
-    from instroute.routing.state import History, PluginNotes, Usage
+    from instroute.routing.plan import Plan
+    from instroute.routing.state import History, PluginNotes
     from instroute.routing.steps import Answer
 
 _PROMPTS_BETWEEN_REMINDERS = 10
@@ -27,7 +27,7 @@ _RECENT_EVENTS = 64
 
 
 def begin(state: State, event: Event, *, in_same_batch: bool = False) -> State:
-    """Take in what `event` itself says: that a prompt came, or that a context started."""
+    """Record what `event` itself says: that a prompt came, or that a context started."""
     if not in_same_batch:
         state = release(state, event)
     if event.source in ("compact", "clear"):
@@ -43,8 +43,17 @@ def begin(state: State, event: Event, *, in_same_batch: bool = False) -> State:
     return state.replace(history=history)
 
 
+def for_budget(state: State, max_tokens: int) -> State:
+    """Forget which sections were too long if the budget has changed, since they may fit the new one."""
+    context = state.context
+    if max_tokens == context.max_tokens:
+        return state
+    sent = {name: digests - context.too_long.get(name, frozenset()) for name, digests in context.sent.items()}
+    return state.replace(context=context.replace(sent=sent, too_long={}, max_tokens=max_tokens))
+
+
 def release(state: State, event: Event) -> State:
-    """Count what came with the last calls as read, so that it holds no further call."""
+    """Mark the text that came with the last calls as read, so that it holds no more calls."""
     context = state.context.replace(unseen=frozenset(), unseen_duties=frozenset())
     if event.kind == "prompt":
         context = context.replace(held_calls={})
@@ -52,7 +61,7 @@ def release(state: State, event: Event) -> State:
 
 
 def end_batch(state: State, event: Event, lost: Set[str]) -> State:
-    """Release the batch. The files that are `lost` did not reach the model, so they may stop a call again."""
+    """Release the batch. The files that are `lost` did not reach the model, so they may hold a call again."""
     context = _without_files(state.context, lost).replace(paused=state.context.paused - lost)
     return release(state.replace(context=context, host=state.host.replace(ends_batches=True)), event)
 
@@ -64,7 +73,9 @@ def confirm_reply(state: State) -> State:
 def retract_reply(state: State) -> State:
     """Undo all that the last prompt's reply recorded."""
     before = State.from_stored(state.unconfirmed.state_before).replace(host=state.host, duties=state.duties)
-    return owe_catalogue(before) if state.context.owes_catalogue else before
+    if state.context.owes_catalogue:
+        return owe_catalogue(before)
+    return before
 
 
 def start_context(state: State) -> State:
@@ -117,7 +128,6 @@ def take_over_task(state: State, task: State) -> State:
         context=state.context.replace(sent=sent, pointed=state.context.pointed | task.context.pointed),
         history=_with_matches(state.history, task.history.recent),
         host=state.host.replace(has_task=True),
-        usage=with_task(state.usage, task.usage),
     )
 
 
@@ -128,12 +138,12 @@ def hand_down(state: State) -> State:
     return State(
         context=context.replace(unseen_duties=frozenset()),
         history=state.history.replace(forked=True),
-        usage=with_context_of(State().usage, state.usage),
+        usage=Usage(context_is_counted=True),
     )
 
 
 def inherit(state: State, parent: State) -> State:
-    usage = with_context_of(state.usage, parent.usage)
+    usage = state.usage.replace(context_is_counted=True)  # a fork loads nothing anew
     return state.replace(context=parent.context, history=parent.history, usage=usage)
 
 
@@ -155,25 +165,27 @@ def _without_files(context: Context, names: Set[str]) -> Context:
 # After it has been answered.
 
 
-def advance(state: State, answer: Answer) -> State:
-    """Record what the reply holds, and what the plugins stored."""
-    context = state.context.for_budget(answer.max_tokens)
+def advance(state: State, event: Event, answer: Answer) -> State:
+    """Record what the reply contains, and what the plugins stored."""
+    before = for_budget(state, answer.max_tokens).context
+    context = _with_mentions(_with_texts(before, answer), answer, state.history.prompts)
     if context.native is None:
         context = context.replace(native=answer.native)
+    if event.tool:
+        context = _with_call(context, before, event.tool, answer)
     return note_duties(state, answer).replace(
-        context=_context_after(context, answer.plan, answer.packed, state.history.prompts),
+        context=context,
         history=_history_after(state.history, answer.plan),
         plugins=_plugins_after(state.plugins, answer.plugins),
     )
 
 
 def note_duties(state: State, answer: Answer) -> State:
-    """Record what a call edited and ran. What was asked for is not owed again until the next edit."""
-    if answer.owed is None:
+    """Record what a call edited and ran. A command that was asked for is not owed again until the next edit."""
+    if answer.duties is None:
         return state
-    was_declined = answer.plan.pauses or answer.plugins.declines
-    owed = state.duties.owed if was_declined else answer.owed
-    asked_for = answer.plan.missing
+    owed = state.duties.owed if answer.hold else answer.duties.owed
+    asked_for = answer.hold.missing
     duties = Duties(
         owed={name: commands for name, commands in owed.items() if name not in asked_for},
         told=state.duties.told.union(asked_for),
@@ -185,17 +197,6 @@ def note_lost_on_resume(state: State, event: Event, names: Iterable[str]) -> Sta
     context = state.context.replace(lost_on_resume=state.context.lost_on_resume.union(names))
     if context.has_catalogue and event.kind == "prompt":
         context = context.replace(catalogue_lost_on_resume=True)
-    return state.replace(context=context)
-
-
-def note_call(state: State, before: Context, call: Tool, answer: Answer) -> State:
-    """Record what came with a tool call. The model reads it only when the whole batch is over."""
-    context = state.context
-    loaded = answer.plan.loaded.keys() - before.sent.keys()
-    context = context.replace(unseen=context.unseen.union(answer.packed.forms, loaded))
-    if answer.plan.pauses:
-        context = context.replace(held_calls={**context.held_calls, call_digest(call): call.id})
-        context = context.replace(unseen_duties=context.unseen_duties.union(answer.plan.missing))
     return state.replace(context=context)
 
 
@@ -222,7 +223,9 @@ def note_usage(state: State, usage: Usage) -> State:
     return state.replace(usage=usage)
 
 
-def _context_after(context: Context, plan: Plan, packed: PackedReply, prompts: int) -> Context:
+def _with_texts(context: Context, answer: Answer) -> Context:
+    """Record the sections that the model now has, from the reply or by other means."""
+    plan = answer.plan
     sent = {name: digests for name, digests in context.sent.items() if name not in plan.removed}
     too_long = dict(context.too_long)
     complete = set(context.complete)
@@ -230,30 +233,42 @@ def _context_after(context: Context, plan: Plan, packed: PackedReply, prompts: i
         sent[name] = digests
         too_long.pop(name, None)
         complete.add(name)
-    for delivery in packed.deliveries:
+    for delivery in answer.packed.deliveries:
         name = delivery.entry.name
         if delivery.form == "whole":
             complete.add(name)
         still_current = sent.get(name, frozenset()) & delivery.current
-        # The model was told to read what no reply could hold, and need not be told on every prompt.
+        # The model was told to read what fits in no reply, and need not be told on every prompt.
         sent[name] = still_current | delivery.sent | delivery.too_long
         if delivery.too_long:
             too_long[name] = too_long.get(name, frozenset()) | delivery.too_long
+    index_version = plan.index_version or context.index_version
+    return context.replace(sent=sent, too_long=too_long, complete=frozenset(complete), index_version=index_version)
+
+
+def _with_mentions(context: Context, answer: Answer, prompts: int) -> Context:
+    """Record the reply's single lines, so that none is repeated."""
+    plan, packed = answer.plan, answer.packed
     mentioned = [*packed.pointers, *packed.skills, *plan.overflow, *plan.skills_in_use]
-    paused = context.paused
-    if plan.pauses:
-        paused = paused.union(entry.name for entry in plan.selected)
     return context.replace(
-        sent=sent,
-        too_long=too_long,
-        complete=frozenset(complete),
-        index_version=plan.index_version or context.index_version,
-        paused=paused,
         has_catalogue=context.has_catalogue or packed.has_catalogue,
         has_lookup=context.has_lookup or packed.has_lookup,
         remind_from=_next_reminders(context, packed, prompts),
         pointed=context.pointed.union(entry.name for entry in mentioned),
         fell_back=context.fell_back.union(digest(str(fault)) for fault in plan.causes),
+    )
+
+
+def _with_call(context: Context, before: Context, call: Tool, answer: Answer) -> Context:
+    """Record what came with a tool call. The model reads it only when the whole batch is over."""
+    loaded = answer.plan.loaded.keys() - before.sent.keys()
+    context = context.replace(unseen=context.unseen.union(answer.packed.forms, loaded))
+    if not answer.hold.is_by_instruction:
+        return context
+    return context.replace(
+        paused=context.paused.union(entry.name for entry in answer.plan.selected),
+        held_calls={**context.held_calls, call_digest(call): call.id},
+        unseen_duties=context.unseen_duties.union(answer.hold.missing),
     )
 
 

@@ -1,99 +1,39 @@
-"""Choosing what a reply should hold: the matches that the model lacks, or else the defaults."""
+"""Choosing what a reply should contain: the matches that the model lacks, or else the defaults."""
 
 from __future__ import annotations
 
-from instroute.values import EMPTY, Value
+from instroute.routing.messages import lookup
+from instroute.routing.plan import BATCH, PAUSE, Hold, Objection, Plan
+from instroute.routing.state import digests_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence, Set
+    from collections.abc import Sequence, Set
 
-    from instroute.errors import Fault
     from instroute.events import Event
     from instroute.index.reader import Entry, Index
     from instroute.routing.match import Matches
-    from instroute.routing.state import Context, History, Owed
+    from instroute.routing.state import Context, History, State
 
 MAX_POINTERS = 3
 _MAX_OVERFLOW = 20
-_REASONS = {"match": "text match", "default": "default", "fallback": "full prompt", "none": "restored"}
 
 
-class Plan(Value):
-    """What a reply should hold, before `pack` sees what fits."""
-
-    reason: str = "none"  # or "match", "default" or "fallback"
-    pauses: bool = False  # the reply is the reason for declining a tool call
-    waits: bool = False  # and all that the call waits for came with another call of its batch
-    missing: Owed = EMPTY  # the required commands for which the call is declined, or the turn goes on
-    always: Sequence[Entry] = ()
-    selected: Sequence[Entry] = ()  # with those that are in the context already
-    edited: Sequence[Entry] = ()  # sent earlier, and changed since
-    removed: Sequence[str] = ()  # the names of files that were sent, and whose text is gone
-    skills: Sequence[tuple[Entry, str]] = ()  # each with the name under which the host lists it
-    reminders: Sequence[Entry] = ()
-    pointers: Sequence[Entry] = ()
-    crowded_out: Set[int] = frozenset()  # the files that lacked only a slot; any other pointer is a near miss
-    overflow: Sequence[Entry] = ()  # matched files beyond `max_files` and the pointers; listed by name only
-    rest: Sequence[Entry] = ()  # of the full prompt: sent where there is room, and otherwise named
-    catalogue: tuple[str, int] | None = None  # its text and tokens
-    lookup: tuple[str, int] | None = None  # the line that says how to find a topic in another language
-    fired: Mapping[int, list[str]] = EMPTY
-    stems: Set[str] = frozenset()  # by which the sections of a long file are chosen
-    causes: Sequence[Fault] = ()  # of the full prompt
-    # These are only recorded.
-    loaded: Mapping[str, frozenset[str]] = EMPTY  # the digests of the sections that the model got by other means
-    checked: Owed = EMPTY  # the duties that this event is an occasion for, each with the commands that it lacks
-    renewed: Set[str] = frozenset()  # the duties for which it is an edit
-    skills_in_use: Sequence[Entry] = ()
-    index_version: str = ""  # in which the sent files were checked for edits
-
-    @property
-    def is_empty(self) -> bool:
-        files = self.always or self.selected or self.edited or self.rest
-        lines = self.removed or self.skills or self.reminders or self.pointers or self.overflow or self.catalogue
-        return not (files or lines or self.pauses or self.missing or self.lookup)
-
-    @property
-    def chosen(self) -> list[Entry]:
-        """The files that the event itself asked for, best first."""
-        return [*self.selected, *(entry for entry, _ in self.skills)]
-
-    @property
-    def triggers_by_name(self) -> dict[str, list[str]]:
-        """The triggers that fired, for each selected file that has any."""
-        return {entry.name: self.fired[entry.number] for entry in self.chosen if entry.number in self.fired}
-
-    def why(self, name: str) -> str:
-        """Say what brought a file into the plan."""
-        if name in self.missing:
-            return "requires"
-        triggers = self.triggers_by_name.get(name)
-        if triggers:
-            return ", ".join(f'"{trigger}"' for trigger in triggers)
-        if any(entry.name == name for entry in (*self.selected, *self.rest)):
-            return _REASONS[self.reason]
-        if any(entry.name == name for entry in self.chosen):
-            return _REASONS["match"]
-        if any(entry.name == name for entry in self.edited):
-            return "edited"
-        return "always"
-
-
-def choose(index: Index, event: Event, matches: Matches, context: Context, history: History) -> Plan | None:
+def choose(index: Index, event: Event, matches: Matches, state: State, may_hold: bool) -> Plan | None:
     """Return the files for `event`, or None if it is not an occasion to choose any."""
+    context, history = state.context, state.history
     if event.tool:
-        return _for_tool_call(index, event, matches, context, history)
+        return _for_tool_call(index, event, matches, state, may_hold)
     if event.kind == "prompt":
         return _for_prompt(index, matches, context, history)
-    if event.source == "compact" and event.routes:
+    if event.source == "compact" and event.takes_text:
         return _after_compaction(index, context, history)
     return None
 
 
 def with_standing_text(plan: Plan, index: Index, event: Event, context: Context) -> Plan:
     """Add what every context gets: the `always` files and the catalogue."""
-    if event.tool or not event.routes or event.source == "task":  # a subagent gets these when it starts
+    if event.tool or not event.takes_text or event.source == "task":  # a subagent gets these when it starts
         return plan
     not_selected = [number for number in index.view.named_always if number not in _numbers(plan.selected)]
     named = [
@@ -107,7 +47,7 @@ def with_standing_text(plan: Plan, index: Index, event: Event, context: Context)
 
 def with_skills(plan: Plan, index: Index, event: Event, matches: Matches, context: Context) -> Plan:
     """Add a line for each matching skill that is neither in use nor named already."""
-    wanted = [number for number in matches.skills if event.routes and number not in matches.skills_in_use]
+    wanted = [number for number in matches.skills if event.takes_text and number not in matches.skills_in_use]
     skills = [(entry, index.view.skills[entry.number]) for entry in _unmentioned(index, context, wanted)]
     if skills and plan.reason == "none":
         plan = plan.replace(reason="match")
@@ -129,11 +69,15 @@ def with_edits(plan: Plan, index: Index, context: Context) -> Plan:
 
 
 def _removed(index: Index, context: Context) -> list[str]:
-    """Name the sent files that are gone, unless they were only renamed or a fault may be hiding them."""
-    missing = [name for name, digests in context.sent.items() if digests and index.number(name) is None]
-    if not missing or index.header.fatal_errors or context.fell_back:
+    """Return the names of the sent files that are gone, and not only renamed."""
+    if index.header.fatal_errors or context.fell_back:  # a fault may be hiding them
         return []
-    current = {section.digest for entry in index.entries() for section in entry.sections}
+    missing = [name for name, digests in context.sent.items() if digests and index.number(name) is None]
+    if not missing:
+        return []
+    current: set[str] = set()
+    for entry in index.entries():
+        current |= digests_of(entry.sections)
     return [name for name in missing if not context.sent[name] <= current]
 
 
@@ -148,42 +92,54 @@ def always_files(index: Index) -> list[Entry]:
 def _for_prompt(index: Index, matches: Matches, context: Context, history: History) -> Plan:
     if matches.numbers:
         return _for_matches(index, matches, context, history)
-    vetoed = matches.evidence.vetoed if matches.evidence else {}
-    defaults = [number for number in index.view.defaults if number not in vetoed]
-    plan = _fill_slots(index, context, defaults, matches.near)
-    if matches.evidence and matches.evidence.reading.is_foreign and not (matches.skills or context.has_lookup):
-        from instroute.routing.messages import lookup
-
+    evidence = matches.evidence
+    defaults = index.view.defaults
+    if evidence:
+        defaults = [number for number in defaults if number not in evidence.vetoed]
+    plan = _fill_slots(index, context, defaults, matches.near).replace(stems=_stems_of(matches))
+    if defaults:
+        plan = plan.replace(reason="default")
+    if evidence and evidence.reading.is_foreign and not (matches.skills or context.has_lookup):
         plan = plan.replace(lookup=lookup(index.header.languages, index.topic_folders()))
-    return plan.replace(reason="default" if defaults else "none", stems=_stems_of(matches))
+    return plan
 
 
-def _for_tool_call(index: Index, event: Event, matches: Matches, context: Context, history: History) -> Plan | None:
-    pausing = set()
-    if event.kind == "before_tool":
-        pausing = {number for number in matches.changing if _pauses(index.entry(number), context)}
-    # What the host adds after the call arrives as early as ours would, unless ours must stop the call.
-    numbers = [number for number in matches.numbers if number in pausing or number not in matches.host_loads]
-    if not numbers or not (pausing or event.routes):
+def _for_tool_call(index: Index, event: Event, matches: Matches, state: State, may_hold: bool) -> Plan | None:
+    context = state.context
+    pausing = []
+    if event.kind == "before_tool" and may_hold:
+        pausing = _pausing(index, matches, context)
+    # The host's own rule arrives after the call, which is as early as ours would unless ours holds the call.
+    others = [number for number in matches.numbers if number not in pausing and number not in matches.host_loads]
+    if not pausing and not (others and event.takes_text):
         return None
-    # The call is declined only once, so every file that pauses it must come now.
-    pausing_first = sorted(numbers, key=lambda number: number not in pausing)
-    plan = _for_matches(index, matches.replace(numbers=pausing_first), context, history, min_slots=len(pausing))
-    if pausing and all(index.entry(number).name in context.unseen for number in pausing):
-        return plan.replace(pauses=True, waits=True, reminders=())
-    return plan.replace(pauses=bool(pausing))
+    # The call is held only once, so every file that pauses it gets a slot.
+    matches = matches.replace(numbers=pausing + others)
+    plan = _for_matches(index, matches, context, state.history, min_slots=len(pausing))
+    return _with_pause(plan, [index.entry(number).name for number in pausing], context)
 
 
-def _pauses(entry: Entry, context: Context) -> bool:
-    """A file with `pause` stops an edit, a command or a named tool until the model has had the chance to read it."""
-    was_given = context.holds(entry) or entry.name in context.paused
-    if not entry.tokens or (was_given and entry.name not in context.unseen):
-        return False
-    return bool(entry.triggers["pause"])
+def _pausing(index: Index, matches: Matches, context: Context) -> list[int]:
+    """Return the files with `pause` that match an edit, a command or a tool, and that the model has yet to read."""
+    numbers = []
+    for entry in map(index.entry, matches.numbers):
+        was_sent = context.contains(entry) or entry.name in context.paused
+        was_read = was_sent and entry.name not in context.unseen
+        if entry.number in matches.changing and entry.tokens and not was_read and entry.triggers["pause"]:
+            numbers.append(entry.number)
+    return numbers
+
+
+def _with_pause(plan: Plan, names: list[str], context: Context) -> Plan:
+    cause = PAUSE
+    if names and context.unseen.issuperset(names):
+        cause = BATCH
+        plan = plan.replace(reminders=())
+    return plan.replace(hold=Hold(objections=[Objection(cause=cause, name=name) for name in names]))
 
 
 def _after_compaction(index: Index, context: Context, history: History) -> Plan:
-    """The agent may carry on with no prompt, so it gets back what it was working with."""
+    """Send again what the agent was working with, since it may carry on with no prompt."""
     wanted = [number for number in map(index.number, history.recent) if number is not None]
     if history.had_defaults:
         wanted += index.view.defaults
@@ -192,8 +148,8 @@ def _after_compaction(index: Index, context: Context, history: History) -> Plan:
 
 def _for_matches(index: Index, matches: Matches, context: Context, history: History, min_slots: int = 0) -> Plan:
     plan = _fill_slots(index, context, matches.numbers, matches.near, min_slots)
-    held = [entry for entry in plan.selected if context.holds(entry)]
-    due = [entry for entry in held if context.is_reminder_due(entry, history.prompts)]
+    present = [entry for entry in plan.selected if context.contains(entry)]
+    due = [entry for entry in present if context.is_reminder_due(entry, history.prompts)]
     reminders = due[: index.config.max_files]
     return plan.replace(reason="match", reminders=reminders, fired=matches.fired, stems=_stems_of(matches))
 
@@ -213,7 +169,7 @@ def _fill_slots(index: Index, context: Context, wanted: Sequence[int], near: Seq
             break
         entry = index.entry(number)
         selected.append(entry)
-        if number not in index.view.always and not context.holds(entry):
+        if number not in index.view.always and not context.contains(entry):
             slots -= 1
     taken = {*index.view.always, *wanted[: len(selected)]}
     others = [number for number in dict.fromkeys([*wanted, *near[:MAX_POINTERS]]) if number not in taken]

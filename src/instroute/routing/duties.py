@@ -1,9 +1,11 @@
-"""`requires`: the commands that an edit leaves owing, and the call or the end of a turn at which they are due."""
+"""`requires`: which commands must run after an edit, and the call or turn's end at which they are due."""
 
 from __future__ import annotations
 
 from instroute.events import TURN_END
 from instroute.routing import tool_rules
+from instroute.routing.plan import BATCH, DUTY, Objection
+from instroute.routing.state import DutyChanges
 from instroute.shell.programs import may_touch_files, may_write_folders, searchable
 
 TYPE_CHECKING = False
@@ -12,42 +14,54 @@ if TYPE_CHECKING:
 
     from instroute.events import Event, Tool
     from instroute.index import Duty
-    from instroute.index.reader import Index
-    from instroute.routing.choose import Plan
+    from instroute.index.reader import Entry, Index
+    from instroute.routing.plan import Plan
     from instroute.routing.state import Context, Duties, Owed
     from instroute.shell.line import ShellLine
 
 
-def check_duties(index: Index, event: Event, plan: Plan, context: Context, duties: Duties) -> tuple[Plan, Owed]:
-    """Return `plan` with the duties that are due, and what is owed if the event takes its course."""
+def review_duties(index: Index, event: Event, duties: Duties) -> DutyChanges:
+    """Return what `event` does to the duties, if it is not held."""
     review = _Review(index, event, duties.owed)
     if event.tool:
         review.follow_call(event.tool)
     else:
         review.end_turn()
-    plan = plan.replace(renewed=review.renewed)
+    changes = DutyChanges(owed=review.owed, renewed=review.renewed)
     if event.kind not in ("before_tool", TURN_END):
-        return plan, review.owed
-    plan = plan.replace(checked={name: review.due.get(name, ()) for name in review.checked})
-    due = {name: commands for name, commands in review.due.items() if name not in duties.told}
+        return changes
+    return changes.replace(checked={name: review.due.get(name, ()) for name in sorted(review.checked)})
+
+
+def with_duty_hold(
+    plan: Plan, index: Index, event: Event, changes: DutyChanges, context: Context, duties: Duties
+) -> Plan:
+    """Hold the call or the turn if a required command has not run, and the agent has not been told in this turn."""
+    due = {name: commands for name, commands in changes.checked.items() if commands and name not in duties.told}
     if due:
-        plan = _with_missing(plan, index, due).replace(pauses=event.tool is not None, waits=False)
-    elif not plan.pauses and not review.checked.isdisjoint(context.unseen_duties):
-        plan = plan.replace(pauses=True, waits=True, reminders=())
-    return plan, review.owed
+        objections = [Objection(cause=DUTY, name=name, details=commands) for name, commands in due.items()]
+        hold = plan.hold.plus(objections).replace(at_turn_end=event.kind == TURN_END)
+        return _with_texts_first(plan, index, due).replace(hold=hold)
+    waiting = [Objection(cause=BATCH, name=name) for name in changes.checked if name in context.unseen_duties]
+    if waiting and not plan.hold:
+        return plan.replace(hold=plan.hold.plus(waiting), reminders=())
+    return plan
 
 
-def _with_missing(plan: Plan, index: Index, missing: Owed) -> Plan:
+def _with_texts_first(plan: Plan, index: Index, missing: Owed) -> Plan:
     """Put the duties' own instructions first. `pack` leaves out those that the model has been sent."""
     numbers = {duty.number for duty in index.duties() if duty.name in missing}
     left_to_host = index.view.native.union(index.view.skills)
     own = [entry for entry in map(index.entry, sorted(numbers - left_to_host)) if not entry.fault]
+
+    def others(entries: Sequence[Entry]) -> list[Entry]:
+        return [entry for entry in entries if entry.number not in numbers]
+
     return plan.replace(
-        missing=missing,
-        selected=own + [entry for entry in plan.selected if entry.number not in numbers],
+        selected=own + others(plan.selected),
         reminders=(),
-        pointers=[entry for entry in plan.pointers if entry.number not in numbers],
-        overflow=[entry for entry in plan.overflow if entry.number not in numbers],
+        pointers=others(plan.pointers),
+        overflow=others(plan.overflow),
     )
 
 

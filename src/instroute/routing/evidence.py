@@ -50,7 +50,7 @@ class Evidence(Value):
         return not has_fired, not is_users, -self.priorities.get(number, 0), -self.score(number), number
 
     def is_near(self, number: int) -> bool:
-        """A score owes part to the prompt as a whole, so a near miss also needs something of the file's own."""
+        """Return whether a file is a near miss. That needs evidence of its own, since part of a score is shared."""
         score = self.score(number)
         own = self.ranking.evidence[number]
         is_singled_out = number in self.ranking.singled_out
@@ -89,7 +89,7 @@ def gather_evidence(index: Index, text: str, found: Mapping[int, str] = EMPTY, r
 
 
 def decide(index: Index, evidence: Evidence) -> tuple[list[int], list[int], list[int]]:
-    """Part the likely files into matches, near misses and skills, each best first."""
+    """Divide the likely files into matches, near misses and skills, each best first."""
     view = index.view
     # The host's own rule is left to the host, unless a trigger that only instroute knows has fired.
     barred = view.native.union(evidence.vetoed, view.host_rules.keys() - evidence.fired.keys())
@@ -115,7 +115,9 @@ def _matching_skills(index: Index, evidence: Evidence, scores: dict[int, float])
     fired = [number for number in skills if number in evidence.fired]
     if fired or not skills:
         return fired[: index.config.max_files]
-    return skills[:1] if scores[skills[0]] >= _threshold(index, evidence, scores) else []
+    if scores[skills[0]] >= _threshold(index, evidence, scores):
+        return skills[:1]
+    return []
 
 
 def _threshold(index: Index, evidence: Evidence, scores: dict[int, float]) -> float:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from instroute.index.reader import Index
-from instroute.routing.choose import Plan
 from instroute.routing.evidence import SELECT_SCORE, Evidence
 from instroute.routing.match import Matches
+from instroute.routing.plan import Plan
 from instroute.routing.ranking import Ranking
 from instroute.text.words import stems, words
 from instroute.values import EMPTY
@@ -49,17 +49,17 @@ def explain(index: Index, matches: Matches, plan: Plan) -> list[Candidate]:
         score = round(max(evidence.score(number), 0), 2)
         keywords = evidence.fired.get(number, [])
         name = index.entry(number).name
-        respelt = _respelt_for(evidence, number)
+        respelt = _typos_for(evidence, number)
         candidates.append(Candidate(name, score, keywords, terms.get(number, []), verdict, why, respelt))
     return candidates
 
 
-def _respelt_for(evidence: Evidence, number: int) -> dict[str, str]:
+def _typos_for(evidence: Evidence, number: int) -> dict[str, str]:
     """Return the corrections that are in one of the file's triggers that fired, or among its terms."""
     triggers = " ".join(evidence.fired.get(number, []) + evidence.vetoed.get(number, []))
     trigger_words = set(words(triggers))
     found = {}
-    for typo, correction in evidence.reading.respelt.items():
+    for typo, correction in evidence.reading.typos.items():
         postings = [evidence.ranking.postings.get(stem) for stem in stems([correction])]
         is_term = any(number in row[1::2] for row in postings if row)
         if is_term or trigger_words.intersection(evidence.reading.meant.get(typo, ())):

@@ -1,4 +1,4 @@
-"""The full prompt: what is sent when a fault leaves routing unable to trust itself.
+"""The full prompt: what is sent when a fault keeps routing from choosing.
 
 Each fault brings it once in a context. After that, whatever compiles is routed.
 """
@@ -6,14 +6,15 @@ Each fault brings it once in a context. After that, whatever compiles is routed.
 from __future__ import annotations
 
 from instroute.errors import Fault
-from instroute.routing.choose import Plan
 from instroute.routing.evidence import gather_evidence
+from instroute.routing.plan import Plan
 from instroute.storage.records import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from instroute.events import Event
     from instroute.index.reader import Entry, Index
     from instroute.routing.match import Matches
     from instroute.routing.state import Context
@@ -23,10 +24,7 @@ _ROOM_FOR_FALLBACK_FILE = 0.8  # of `max_tokens`
 
 def after_library_faults(plan: Plan, index: Index, matches: Matches, context: Context) -> Plan:
     """Return `plan` without its unreadable files, and with the full prompt of each library that has a new fault."""
-    faults = [(library, Fault(*row)) for library, row in index.header.fatal_errors.items()]
-    needed = [*map(index.entry, index.view.always), *plan.selected]
-    faults += [(entry.library, entry.fault) for entry in needed if entry.fault]
-    new = [(library, fault) for library, fault in faults if _is_new(fault, context)]
+    new = [(library, fault) for library, fault in _library_faults(index, plan) if _is_new(fault, context)]
     plan = plan.replace(selected=[entry for entry in plan.selected if not entry.fault])
     if not new:
         return plan
@@ -36,9 +34,16 @@ def after_library_faults(plan: Plan, index: Index, matches: Matches, context: Co
     return plan.replace(causes=[fault for _, fault in new])
 
 
-def after_crash(index: Index, fault: Fault, context: Context) -> Plan:
+def _library_faults(index: Index, plan: Plan) -> list[tuple[int, Fault]]:
+    """Return each fault that keeps a needed file from being sent, after the number of its library."""
+    faults = [(library, Fault(*row)) for library, row in index.header.fatal_errors.items()]
+    needed = [*map(index.entry, index.view.always), *plan.selected]
+    return faults + [(entry.library, entry.fault) for entry in needed if entry.fault]
+
+
+def after_crash(index: Index, event: Event, fault: Fault, context: Context) -> Plan:
     """Return the plan for an event whose routing raised an exception."""
-    if not _is_new(fault, context):
+    if not event.takes_text or not _is_new(fault, context):
         return Plan()
     every_library = set(range(index.header.library_count))
     return _with_full_prompt(Plan(causes=[fault]), index, every_library, range(index.header.size))

@@ -29,7 +29,7 @@ class Reading(Value):
 
     ranked: str = ""  # the text to rank, where that is not the one typed
     meant: Mapping[str, list[str]] = EMPTY  # the words of keywords for which a typo or a foreign inflection stands
-    respelt: Mapping[str, str] = EMPTY  # the correction of each typo
+    typos: Mapping[str, str] = EMPTY  # the correction of each typo
     is_foreign: bool = False  # it asks for something, in a language that is not the library's
 
 

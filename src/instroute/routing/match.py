@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 
+from instroute.index import HostRule
 from instroute.values import EMPTY, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence, Set
 
+    from instroute.errors import Fault
     from instroute.events import Event, Tool
     from instroute.index.reader import Index
     from instroute.routing.evidence import Evidence
@@ -29,6 +31,7 @@ class Matches(Value):
     skills_in_use: Set[int] = frozenset()  # those that the event itself calls
     host_loads: Set[int] = frozenset()  # the files that the host adds by itself after this call
     evidence: Evidence | None = None
+    faults: Sequence[Fault] = ()  # patterns that took too long
 
 
 def match(index: Index, event: Event, rescore: Rescore | None = None) -> Matches:
@@ -47,7 +50,13 @@ def _match_prompt(index: Index, event: Event, rescore: Rescore | None) -> Matche
     evidence, skills_in_use = weigh_prompt(index, event, rescore)
     numbers, near, skills = decide(index, evidence)
     return Matches(
-        numbers=numbers, near=near, skills=skills, skills_in_use=skills_in_use, fired=evidence.fired, evidence=evidence
+        numbers=numbers,
+        near=near,
+        skills=skills,
+        skills_in_use=skills_in_use,
+        fired=evidence.fired,
+        evidence=evidence,
+        faults=evidence.faults,
     )
 
 
@@ -56,20 +65,17 @@ def _match_tool_call(index: Index, event: Event, tool: Tool) -> Matches:
     view = index.view
     if not view.host_rules and not view.skills:
         return matches
-    from instroute.routing.host_loads import rules_loaded_by, skills_called_by
-
     return matches.replace(
         numbers=[number for number in matches.numbers if number not in view.skills],
         changing=matches.changing - view.skills.keys(),
         skills=[number for number in matches.numbers if number in view.skills],
-        skills_in_use=skills_called_by(index, tool),
-        host_loads=rules_loaded_by(index, tool) if view.host_rules and tool.paths else set(),
+        skills_in_use=_skills_called_by(index, tool),
+        host_loads=_rules_loaded_by(index, tool),
     )
 
 
 def _match_rules(index: Index, event: Event, tool: Tool) -> Matches:
-    # Where the host takes no text before a call, a `pause` can still decline it.
-    if not index.header.has_tool_rules or not (event.routes or event.kind == "before_tool"):
+    if not index.header.has_tool_rules or not event.matches_acts:
         return Matches()
     from instroute.routing.tool_rules import match_tool_rules
 
@@ -81,4 +87,35 @@ def _match_rules(index: Index, event: Event, tool: Tool) -> Matches:
     # The call's own words order the files, and choose among the sections of a long one.
     subject = [*map(os.path.basename, tool.paths), tool.command[:_MAX_COMMAND_CHARACTERS]]
     evidence = gather_evidence(index, " ".join(subject))
-    return Matches(numbers=sorted(fired, key=evidence.order), fired=fired, changing=changing, evidence=evidence)
+    return Matches(
+        numbers=sorted(fired, key=evidence.order),
+        fired=fired,
+        changing=changing,
+        evidence=evidence,
+        faults=evidence.faults,
+    )
+
+
+def _rules_loaded_by(index: Index, tool: Tool) -> set[int]:
+    """Return the files whose text the host itself adds once this call has succeeded."""
+    rules = index.view.host_rules.items()
+    return {number for number, rows in rules if any(is_loaded_by(HostRule.from_row(row), tool) for row in rows)}
+
+
+def is_loaded_by(rule: HostRule, tool: Tool) -> bool:
+    if tool.kind not in rule.tools or not tool.paths:
+        return False
+    from instroute.text.paths import from_root, matches
+
+    relative = [from_root(path, rule.base) for path in tool.paths]
+    inside = [path for path in relative if not path.startswith("/") and path[1:2] != ":"]
+    return any(matches(rule.rules, path) for path in inside)
+
+
+def _skills_called_by(index: Index, tool: Tool) -> set[int]:
+    """Return the skills whose file the call reads, or that a call of the host's skill tool names."""
+    skills = index.view.skills
+    called = skills.keys() & index.numbers_at(tool.paths)
+    if "skill" in tool.name.lower():
+        called |= {number for number, name in skills.items() if name and name in tool.input.values()}
+    return called

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 
 from instroute.library import SECTION_GAP
+from instroute.routing.plan import BATCH, PAUSE
 from instroute.text.prompts import escape_closing_tags
 
 TYPE_CHECKING = False
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
     from instroute.index.reader import Entry
     from instroute.library import Section
+    from instroute.routing.plan import Hold
     from instroute.routing.state import Context
 
     Piece = tuple[str, int]  # a text and its tokens
@@ -27,16 +29,24 @@ FRAME = (_OPEN + _CLOSE, 10)
 HEADING = "From {}:"
 DID_NOT_FIT = "These instructions did not fit. Read those that apply."
 NOT_RUN = "This call was not run"
-PAUSED = (
+_PAUSED = (
     f"{NOT_RUN}, so that the instructions below come first. Repeat it if it follows them; it will not be held again. "
     "Calls made in parallel with it may have run, unless declined too: check them against these instructions.",
     55,
 )
-WAITING = (
+_WAITING = (
     f"{NOT_RUN}, so that the instructions that came with a parallel call come first. Repeat it if it follows them; "
     "it will not be held again.",
     35,
 )
+_BEFORE_A_CALL = (
+    f"{NOT_RUN}, nor any part of it. Run what is missing first, unless the user said otherwise or it does not "
+    "apply. Then repeat the call; it will not be held again."
+)
+_AT_THE_END = (
+    "Before you finish, run what is missing. If the user said otherwise or it does not apply, say so and finish."
+)
+_MISSING = "Not run since the last edit, and required by the instruction"
 
 
 def framed(pieces: Sequence[Piece]) -> str:
@@ -49,8 +59,27 @@ def estimated(text: str) -> Piece:
     return text, estimate_tokens(text) + 1
 
 
+def preface(hold: Hold) -> list[Piece]:
+    """Return the lines that tell the model why it is held."""
+    if hold.missing:
+        lines = [_AT_THE_END if hold.at_turn_end else _BEFORE_A_CALL]
+        for name, commands in hold.missing.items():
+            listed = ", ".join(f"`{command}`" for command in commands)
+            lines.append(f"{_MISSING} {name!r}: {listed}")
+        return [estimated(escape_closing_tags(line)) for line in lines]
+    if hold.because_of(PAUSE):
+        return [_PAUSED]
+    if hold.because_of(BATCH):
+        return [_WAITING]
+    return []
+
+
+def is_about_missing_commands(paragraph: str) -> bool:
+    return paragraph.startswith((_BEFORE_A_CALL, _MISSING))
+
+
 def heading(entry: Entry, context: Context, *, complete: bool) -> Piece:
-    """Introduce a file's text, and say how it stands to what the model already has."""
+    """Introduce a file's text, and say how it relates to what the model already has."""
     notes = []
     if context.lost_a_heading(entry):
         notes.append("edited, and a section that was sent is gone; read the file again")
@@ -70,7 +99,7 @@ def section_in_place(section: Section) -> Piece:
 
 
 def section_alone(section: Section) -> Piece:
-    """A section that has left its place names the headings above it."""
+    """Return a section that is sent without its neighbours, with the headings above it."""
     if not section.under:
         return section_in_place(section)
     return f"(Under: {section.under})\n{section.text}", section.tokens + section.under_tokens + 5
@@ -111,7 +140,7 @@ def skill_line(entry: Entry, listed_name: str) -> Piece:
 
 
 def lookup(languages: Sequence[str], folders: Sequence[str]) -> Piece | None:
-    """Say how to find a topic, where the user's words cannot. Every host's agent can list and search a folder."""
+    """Tell the model how to find a topic when the user writes in another language than the library."""
     if not folders:
         return None
     language = languages[0].title()
@@ -157,5 +186,5 @@ def _about(entry: Entry, phrase: str) -> Piece:
 
 
 def _naming(entry: Entry, phrase: str) -> Piece:
-    """Like `_about`, with the shorter name that will do where the model is not asked to open the file."""
+    """Like `_about`, but with the file's short name, for a line that does not ask the model to open it."""
     return about_path(entry.label, entry.label_tokens, phrase)

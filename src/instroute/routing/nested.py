@@ -31,7 +31,7 @@ class _Touched(Value):
 
 def with_nested_matches(matches: Matches, index: Index, event: Event, tool: Tool, context: Context) -> Matches:
     """Add the nested files that the model lacks, outer ones first, and note those that the call itself brings."""
-    entries = [entry for entry in map(index.entry, index.nested) if not context.holds(entry)]
+    entries = [entry for entry in map(index.entry, index.nested) if not context.contains(entry)]
     if not entries:
         return matches
     touched = _touched_by(tool, event.cwd)
@@ -63,8 +63,10 @@ def _touched_by(tool: Tool, cwd: str) -> _Touched:
         return _Touched(changed=tool.paths + patched)
     if tool.kind == "shell":
         return _touched_by_line(tool, cwd)
-    is_whole = tool.kind == "read" and len(tool.input) == 1 and not tool.truncated  # any other argument may be a range
-    return _Touched(used=tool.paths, shown=tool.paths if is_whole else ())
+    touched = _Touched(used=tool.paths)
+    if tool.kind == "read" and len(tool.input) == 1 and not tool.truncated:  # any other argument may be a range
+        return touched.replace(shown=tool.paths)
+    return touched
 
 
 def _touched_by_line(tool: Tool, cwd: str) -> _Touched:

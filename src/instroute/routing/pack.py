@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+from instroute.library import SECTION_GAP
 from instroute.routing import messages
-from instroute.routing.drafts import Budget, Draft
 from instroute.routing.state import digests_of
 from instroute.text.prompts import escape_closing_tags
 from instroute.values import EMPTY, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence, Set
+    from collections.abc import Iterable, Mapping, Sequence, Set
+    from typing import TypeVar
 
     from instroute.events import SizeCap
     from instroute.index.reader import Entry
-    from instroute.routing.choose import Plan
+    from instroute.library import Section
     from instroute.routing.messages import Piece
+    from instroute.routing.plan import Plan
     from instroute.routing.state import Context
+
+    T = TypeVar("T")
 
 _SMALL_BUDGET = 500  # tokens, under which single lines may take most of a reply
 _MIN_TOKENS_PER_NAME = 3
+_TITLE_WEIGHT = 3
 
 
 class Delivery(Value):
-    """What a reply holds of one file."""
+    """What a reply contains of one file."""
 
     entry: Entry
     form: str  # "whole", "sections" or "named"
@@ -37,7 +42,6 @@ class PackedReply(Value):
     """A reply's text, and what went into it."""
 
     text: str = ""
-    text_if_run: str = ""  # without the words that say that a call was declined
     tokens: int = 0
     deliveries: Sequence[Delivery] = ()
     reminders: Sequence[Entry] = ()
@@ -56,81 +60,104 @@ class PackedReply(Value):
 
 
 def pack(plan: Plan, additions: Mapping[str, str], context: Context, max_tokens: int, cap: SizeCap) -> PackedReply:
-    """Spend the budget in the order of what matters most. `additions` are the plugins' texts."""
+    """Fit as much of `plan` into a reply as there is room for. `additions` are the plugins' texts."""
     if plan.is_empty and not additions:  # as for most tool calls
         return PackedReply()
-    budget = Budget(max_tokens, cap.limit, cap)
-    budget.take(messages.FRAME)
-    preface = [piece for piece in _preface(plan) if budget.take(piece)]
-    empty_reply = budget.share()
-
-    # Every other file gets its one line before any gets more, so that none vanishes.
-    always_numbers = {entry.number for entry in plan.always}
-    others = [entry for entry in (*plan.selected, *plan.edited) if entry.number not in always_numbers]
-    selected, crowded_out = _reserve_lines(others, context, budget)
-    skill_lines = {entry: messages.skill_line(entry, name) for entry, name in plan.skills}
-    skills = [entry for entry, line in skill_lines.items() if budget.take(line)]
-    removals = [line for line in map(messages.file_removed, plan.removed) if budget.take(line)]
-    _limit_to_edits(selected, plan, context)
-    rest = crowded_out + [entry for entry in plan.rest if not context.holds(entry)]
-    reserved_names = _name_files([*rest, *plan.overflow], empty_reply.share(4), budget)
-    budget.take(*reserved_names)
-
-    always, left_out = _send_whole_files([entry for entry in plan.always if not context.holds(entry)], context, budget)
-    in_part, crowded_out = _reserve_lines(left_out, context, budget)
-    rest = crowded_out + rest
-    _grow_by_sections(in_part, budget, plan.stems)
-    drafts = [*always, *in_part, *selected]
-    _leave_shared_sections_to_first(drafts)
-    _grow_whole(selected, budget)
-    # Single lines go before a long file takes all the room that is left.
-    reminders = [entry for entry in plan.reminders if budget.take(messages.reminder(entry))]
-    pointers = [entry for entry in plan.pointers if budget.take(messages.pointer(entry))]
-    plugin_lines = _reserve_plugin_lines(additions, budget)
-    _grow_by_sections(selected, budget, plan.stems)
-
-    more_drafts, left_out = _send_whole_files(rest, context, budget)
-    drafts += more_drafts
-    budget.take(instead_of=reserved_names)
-    names = _name_files([*left_out, *plan.overflow], budget.share(), budget)
-    budget.take(*names)
-    plugin_texts = _grow_plugin_lines(plugin_lines, additions, budget)
-    lookup = _if_it_fits(plan.lookup, budget)
-    catalogue = _if_it_fits(plan.catalogue, budget)
-
-    lines = [
-        *map(skill_lines.__getitem__, skills),
-        *map(messages.reminder, reminders),
-        *map(messages.pointer, pointers),
-        *lookup,
-    ]
-    files = [piece for draft in drafts for piece in draft.pieces]
-    pieces = [*files, *removals, *names, *lines, *plugin_texts.values(), *catalogue]
-    if not preface and not pieces:
-        return PackedReply()
-    return PackedReply(
-        text=messages.framed([*preface, *pieces]),
-        text_if_run=messages.framed(pieces) if pieces else "",
-        tokens=max_tokens - budget.tokens,
-        deliveries=[_delivery(draft, empty_reply) for draft in drafts],
-        reminders=reminders,
-        pointers=pointers,
-        skills=skills,
-        has_catalogue=bool(catalogue),
-        has_lookup=bool(lookup),
-        plugin_tokens={name: tokens for name, (_, tokens) in plugin_texts.items()},
-        extra_tokens=sum(tokens for _, tokens in lines + catalogue),
-    )
+    packer = _Packer(plan, additions, context, Budget(max_tokens, cap.limit, cap))
+    # The budget is spent in the order of what matters most.
+    packer.name_every_file()
+    packer.add_always_files()
+    packer.add_whole_selected_files()
+    packer.add_single_lines()
+    packer.add_sections_of_selected_files()
+    packer.add_rest()
+    return packer.reply(max_tokens)
 
 
-def _preface(plan: Plan) -> list[Piece]:
-    if plan.missing:
-        from instroute.routing.duty_messages import missing_commands
+class _Packer:
+    """A reply that is being filled."""
 
-        return missing_commands(plan.missing, declines=plan.pauses)
-    if not plan.pauses:
-        return []
-    return [messages.WAITING if plan.waits else messages.PAUSED]
+    def __init__(self, plan: Plan, additions: Mapping[str, str], context: Context, budget: Budget) -> None:
+        self._plan = plan
+        self._additions = additions
+        self._context = context
+        self._budget = budget
+        budget.take(messages.FRAME)
+        self._preface = self._fitting(messages.preface(plan.hold))
+        self._empty_reply = budget.share()
+
+    def name_every_file(self) -> None:
+        """Give each file one line before any gets more, so that none vanishes."""
+        plan, budget = self._plan, self._budget
+        always = {entry.number for entry in plan.always}
+        others = [entry for entry in (*plan.selected, *plan.edited) if entry.number not in always]
+        self._selected, crowded_out = _reserve_lines(others, self._context, budget)
+        self._skills = self._fitting_lines({entry: messages.skill_line(entry, name) for entry, name in plan.skills})
+        self._removals = self._fitting(map(messages.file_removed, plan.removed))
+        _limit_to_edits(self._selected, plan, self._context)
+        self._rest = crowded_out + self._lacking(plan.rest)
+        self._names = _name_files([*self._rest, *plan.overflow], self._empty_reply.share(4), budget)
+        budget.take(*self._names)
+
+    def add_always_files(self) -> None:
+        whole, left_out = _send_whole_files(self._lacking(self._plan.always), self._context, self._budget)
+        in_part, crowded_out = _reserve_lines(left_out, self._context, self._budget)
+        _grow_by_sections(in_part, self._budget, self._plan.stems)
+        self._rest = crowded_out + self._rest
+        self._drafts = [*whole, *in_part, *self._selected]
+
+    def add_whole_selected_files(self) -> None:
+        _leave_shared_sections_to_first(self._drafts)
+        for draft in self._selected:
+            draft.grow_whole(self._budget)
+
+    def add_single_lines(self) -> None:
+        self._reminders = self._fitting_lines({entry: messages.reminder(entry) for entry in self._plan.reminders})
+        self._pointers = self._fitting_lines({entry: messages.pointer(entry) for entry in self._plan.pointers})
+        self._plugin_texts = self._fitting_lines({name: messages.plugin_omitted(name) for name in self._additions})
+
+    def add_sections_of_selected_files(self) -> None:
+        _grow_by_sections(self._selected, self._budget, self._plan.stems)
+
+    def add_rest(self) -> None:
+        plan, budget = self._plan, self._budget
+        drafts, left_out = _send_whole_files(self._rest, self._context, budget)
+        self._drafts += drafts
+        budget.take(instead_of=self._names)
+        self._names = _name_files([*left_out, *plan.overflow], budget.share(), budget)
+        budget.take(*self._names)
+        self._plugin_texts = _grow_plugin_lines(self._plugin_texts, self._additions, budget)
+        self._lookup = _if_it_fits(plan.lookup, budget)
+        self._catalogue = _if_it_fits(plan.catalogue, budget)
+
+    def reply(self, max_tokens: int) -> PackedReply:
+        files = [piece for draft in self._drafts for piece in draft.pieces]
+        lines = [*self._skills.values(), *self._reminders.values(), *self._pointers.values(), *self._lookup]
+        plugin_texts = self._plugin_texts.values()
+        pieces = [*self._preface, *files, *self._removals, *self._names, *lines, *plugin_texts, *self._catalogue]
+        if not pieces:
+            return PackedReply()
+        return PackedReply(
+            text=messages.framed(pieces),
+            tokens=max_tokens - self._budget.tokens,
+            deliveries=[_delivery(draft, self._empty_reply) for draft in self._drafts],
+            reminders=list(self._reminders),
+            pointers=list(self._pointers),
+            skills=list(self._skills),
+            has_catalogue=bool(self._catalogue),
+            has_lookup=bool(self._lookup),
+            plugin_tokens={name: tokens for name, (_, tokens) in self._plugin_texts.items()},
+            extra_tokens=sum(tokens for _, tokens in lines + self._catalogue),
+        )
+
+    def _lacking(self, entries: Sequence[Entry]) -> list[Entry]:
+        return [entry for entry in entries if not self._context.contains(entry)]
+
+    def _fitting(self, pieces: Iterable[Piece]) -> list[Piece]:
+        return [piece for piece in pieces if self._budget.take(piece)]
+
+    def _fitting_lines(self, lines: Mapping[T, Piece]) -> dict[T, Piece]:
+        return {key: line for key, line in lines.items() if self._budget.take(line)}
 
 
 def _if_it_fits(piece: Piece | None, budget: Budget) -> list[Piece]:
@@ -145,7 +172,7 @@ def _reserve_lines(entries: list[Entry], context: Context, budget: Budget) -> tu
     drafts = []
     crowded_out = []
     for entry in {entry.number: entry for entry in entries}.values():
-        if context.holds(entry) or not (entry.tokens or context.was_edited(entry)):
+        if context.contains(entry) or not (entry.tokens or context.was_edited(entry)):
             continue
         draft = Draft(entry, context)
         if allowance.take(*draft.pieces) and budget.take(*draft.pieces):
@@ -156,7 +183,7 @@ def _reserve_lines(entries: list[Entry], context: Context, budget: Budget) -> tu
 
 
 def _limit_to_edits(drafts: list[Draft], plan: Plan, context: Context) -> None:
-    """Of a file that went in part, and that only an edit brings back, the sections never sent stay unsent."""
+    """Where only an edit brings back a file that was sent in part, send only the edited sections."""
     asked_for = {entry.number for entry in plan.selected}
     for draft in drafts:
         if draft.entry.number not in asked_for and draft.entry.name not in context.complete:
@@ -164,17 +191,12 @@ def _limit_to_edits(drafts: list[Draft], plan: Plan, context: Context) -> None:
 
 
 def _leave_shared_sections_to_first(drafts: list[Draft]) -> None:
-    """A section that stands in two files goes with the first."""
+    """Send a section that is in two files only with the first."""
     claimed: set[str] = set()
     for draft in drafts:
         if not draft.sections:
             draft.leave_out(claimed)
         claimed.update(section.digest for section in draft.unsent)
-
-
-def _grow_whole(drafts: list[Draft], budget: Budget) -> None:
-    for draft in drafts:
-        draft.grow_whole(budget)
 
 
 def _grow_by_sections(drafts: list[Draft], budget: Budget, stems: Set[str]) -> None:
@@ -220,11 +242,6 @@ def _name_files(entries: list[Entry], allowance: Budget, budget: Budget) -> list
     return _if_it_fits(messages.not_included(entries, 0), budget.share())
 
 
-def _reserve_plugin_lines(additions: Mapping[str, str], budget: Budget) -> dict[str, Piece]:
-    lines = {name: messages.plugin_omitted(name) for name in additions}
-    return {name: line for name, line in lines.items() if budget.take(line)}
-
-
 def _grow_plugin_lines(lines: dict[str, Piece], additions: Mapping[str, str], budget: Budget) -> dict[str, Piece]:
     """Put each plugin's text in place of the line that says that it did not fit."""
     pieces = dict(lines)
@@ -250,3 +267,113 @@ def _delivery(draft: Draft, empty_reply: Budget) -> Delivery:
         too_long=digests_of(draft.too_long_for(empty_reply)),
         current=digests_of(draft.entry.sections),
     )
+
+
+class Budget:
+    """The room that is left, in tokens and in the host's units."""
+
+    def __init__(self, tokens: int, size: int, cap: SizeCap) -> None:
+        self.tokens = tokens
+        self.size = size
+        self._cap = cap
+
+    def share(self, parts: float = 1) -> Budget:
+        """Return a separate budget: one of `parts` equal shares of what is left."""
+        return Budget(int(self.tokens / parts), int(self.size / parts), self._cap)
+
+    def take(self, *pieces: Piece, instead_of: Sequence[Piece] = ()) -> bool:
+        """Spend on `pieces` if they fit, and get back what `instead_of` cost."""
+        tokens = self.tokens
+        size = self.size
+        for text, cost in instead_of:
+            tokens += cost
+            size += self._cap.measure(text) + len(SECTION_GAP)
+        for text, cost in pieces:
+            tokens -= cost
+            size -= self._cap.measure(text) + len(SECTION_GAP)
+        if tokens < 0 or size < 0:
+            return False
+        self.tokens = tokens
+        self.size = size
+        return True
+
+
+class Draft:
+    """One file's part of a reply. It starts as a line that says to read the file, and grows."""
+
+    def __init__(self, entry: Entry, context: Context) -> None:
+        self.entry = entry
+        self.unsent = context.unsent(entry)
+        self.sections: list[Section] = []
+        self.pieces = [messages.must_read(entry) if self.unsent else messages.text_removed(entry)]
+        self.is_limited = False  # to the sections that were edited
+        self._context = context
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.sections) == len(self.unsent)
+
+    def keep_sent_headings(self) -> None:
+        self.is_limited = True
+        self.unsent = [section for section in self.unsent if self._context.has_heading_of(self.entry, section)]
+        if not self.unsent:
+            self.pieces = [messages.text_removed(self.entry)]
+
+    def leave_out(self, digests: Set[str]) -> None:
+        """Drop the sections that another file in the reply has."""
+        remaining = [section for section in self.unsent if section.digest not in digests]
+        if self.unsent and not remaining:
+            self.pieces = [messages.same_as_above(self.entry)]
+        self.unsent = remaining
+
+    def grow_whole(self, budget: Budget) -> None:
+        """Take all that the model lacks, if it fits."""
+        continues = self._context.sent.get(self.entry.name)
+        as_piece = messages.section_alone if continues else messages.section_in_place
+        pieces = [messages.heading(self.entry, self._context, complete=True), *map(as_piece, self.unsent)]
+        if self.unsent and budget.take(*pieces, instead_of=self.pieces):
+            self.sections = self.unsent
+            self.pieces = pieces
+
+    def grow_by_sections(self, budget: Budget, allowance: Budget, stems: Set[str]) -> None:
+        """Take the most relevant sections that fit both `budget` and this file's `allowance` of it."""
+        heading = messages.heading(self.entry, self._context, complete=False)
+        chosen = {section.digest for section in self.sections}
+        for section in _by_relevance(self.unsent, stems):
+            if section.digest in chosen:
+                continue
+            added = [messages.section_alone(section)]
+            replaced = []
+            if not chosen:
+                added.append(heading)
+                replaced = self.pieces
+            if allowance.take(*added, instead_of=replaced) and budget.take(*added, instead_of=replaced):
+                chosen.add(section.digest)
+        if chosen:
+            self.sections = [section for section in self.unsent if section.digest in chosen]
+            self.pieces = [heading, *map(messages.section_alone, self.sections)]
+
+    def too_long_for(self, empty_reply: Budget) -> list[Section]:
+        """Return the sections that no reply could hold."""
+        if self.is_complete:
+            return []
+        heading = messages.heading(self.entry, self._context, complete=False)
+        too_long = []
+        for section in self.unsent:
+            if not empty_reply.share().take(heading, messages.section_alone(section)):
+                too_long.append(section)
+        return too_long
+
+
+def _by_relevance(sections: list[Section], stems: Set[str]) -> list[Section]:
+    """Sort the sections of one file, most relevant first. Ties keep the file's order."""
+    holders: dict[str, list[Section]] = {}
+    for section in sections:
+        for stem in stems & set(section.terms.split()):
+            holders.setdefault(stem, []).append(section)
+    scores = {section.digest: 0.0 for section in sections}
+    for stem in sorted(holders):
+        for section in holders[stem]:
+            weight = _TITLE_WEIGHT if f" {stem} " in section.title_terms else 1
+            scores[section.digest] += weight / len(holders[stem])
+    return sorted(sections, key=lambda section: -scores[section.digest])

@@ -58,9 +58,9 @@ def read_prompt(index: Index, text: str) -> Reading:
     suspects = _suspects(index, _plain_words(edges))
     if not suspects:
         return AS_TYPED
-    from instroute.routing.typos import respell
+    from instroute.routing.typos import correct_typos
 
-    return respell(index, parts, suspects)
+    return correct_typos(index, parts, suspects)
 
 
 def _head_middle_tail(text: str) -> tuple[str, str, str]:
@@ -86,16 +86,20 @@ def _plain_words(text: str) -> dict[str, bool]:
         before = "."
         for chunk in line.split():
             pieces = chunk.lstrip("(").rstrip(".,;:?!)").split("-")
-            if all(piece.isalpha() and not _is_camel_case(piece) for piece in pieces):
-                starts_sentence = pieces[0].istitle() and before[-1] in ".?!"
-                is_name = len(pieces) > 1 or not (pieces[0].islower() or starts_sentence)
+            if all(map(_is_plain_word, pieces)):
+                is_name = _may_be_name(pieces, before)
                 found.update({piece: is_name or found.get(piece, False) for piece in pieces})
             before = chunk
     return found
 
 
-def _is_camel_case(word: str) -> bool:
-    return not (word.islower() or word.istitle() or word.isupper())
+def _is_plain_word(word: str) -> bool:
+    return word.isalpha() and (word.islower() or word.istitle() or word.isupper())
+
+
+def _may_be_name(pieces: list[str], before: str) -> bool:
+    starts_sentence = pieces[0].istitle() and before[-1] in ".?!"
+    return len(pieces) > 1 or not (pieces[0].islower() or starts_sentence)
 
 
 def _suspects(index: Index, found: dict[str, bool]) -> dict[str, bool]:

@@ -34,7 +34,7 @@ thanks thank thx pls sounds looks works worked done go going ahead continue proc
 lets make fix apply use pick take nope dont stop wait cancel undo skip never mind sorry hi hello hey still instead
 one two three first second third last next rest option options step way
 """
-_TOPICLESS = STOP_WORDS.union(_REPLY_WORDS.split())
+TOPICLESS = STOP_WORDS.union(_REPLY_WORDS.split())
 
 
 class Ranking(Value):
@@ -100,12 +100,12 @@ def rank(index: Index, text: str) -> Ranking:
 
 
 def _is_terse_reply(found: list[str]) -> bool:
-    return all(word in _TOPICLESS or _is_label(word) for word in found)
+    return all(word in TOPICLESS or _is_label(word) for word in found)
 
 
 def _is_label(word: str) -> bool:
     """Return whether a word may stand for an item in a list, as "b" and "12" do and "404" does not."""
-    return word.isascii() and len(word) <= (2 if word.isdigit() else 1)
+    return word.isascii() and (len(word) == 1 or (len(word) == 2 and word.isdigit()))
 
 
 def _add_weights(postings: dict[str, memoryview], size: int, factor: float) -> list[float]:
@@ -154,6 +154,13 @@ def _request_in(text: str) -> str:
     """Return the start and the end of the prompt's prose, without what was pasted into it."""
     if len(text) > 20 * _EDGE_CHARACTERS:
         text = f"{text[: 10 * _EDGE_CHARACTERS]}\n{text[-10 * _EDGE_CHARACTERS :]}"
+    text = _without_pasted_lines(text)
+    if len(text) <= 2 * _EDGE_CHARACTERS:
+        return text
+    return f"{text[:_EDGE_CHARACTERS]}. {text[-_EDGE_CHARACTERS:]}"
+
+
+def _without_pasted_lines(text: str) -> str:
     lines = [line for line in text.split("\n") if line.strip()]
     typed = [line for line in lines if not _is_output(line)]
     if 0 < len(typed) < len(lines):
@@ -163,9 +170,7 @@ def _request_in(text: str) -> str:
         prose = [line for line in lines if not _looks_pasted(line)]
         if 0 < len(prose) <= len(lines) - _MIN_PASTED_LINES:
             text = "\n".join(prose)
-    if len(text) <= 2 * _EDGE_CHARACTERS:
-        return text
-    return f"{text[:_EDGE_CHARACTERS]}. {text[-_EDGE_CHARACTERS:]}"
+    return text
 
 
 def _is_output(line: str) -> bool:

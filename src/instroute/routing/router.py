@@ -1,4 +1,4 @@
-"""The public form of an answer."""
+"""Routing from Python: `Router` finds the libraries and their index, and `Conversation` remembers what was sent."""
 
 from __future__ import annotations
 
@@ -11,12 +11,10 @@ from instroute.index.cache import IndexKey, open_index, with_nested_files
 from instroute.index.reader import Index
 from instroute.library import SECTION_GAP
 from instroute.project.root import find_libraries
-from instroute.routing.advance import advance, begin
+from instroute.routing.driver import Driver, StateStore
 from instroute.routing.messages import skill_line
-from instroute.routing.state import State
-from instroute.routing.steps import Answer, Subscribers, answer_event
+from instroute.routing.steps import Answer
 from instroute.storage.records import Damaged
-from instroute.text.prompts import is_from_machine
 from instroute.values import Record
 
 TYPE_CHECKING = False
@@ -25,6 +23,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from instroute.events import SizeCap
+    from instroute.routing.state import State
 
     T = TypeVar("T")
 
@@ -48,14 +47,11 @@ class Router:
         self._library = os.path.abspath(library) if library else None
         self._cwd = os.path.abspath(cwd)
         self._wait = wait
-        self._compiled: bytes | None = None
 
-    @classmethod
-    def over(cls, index: bytes) -> Router:
+    @staticmethod
+    def over(index: bytes) -> Router:
         """Return a router on an index that was compiled in memory."""
-        router = cls(".")
-        router._compiled = index
-        return router
+        return FixedRouter(Index(io.BytesIO(index)), find_libraries(".", "."), ".")
 
     @property
     def libraries(self) -> list[tuple[str, str]]:
@@ -64,10 +60,10 @@ class Router:
 
     def route(self, prompt: str, *, cap: SizeCap = NO_CAP, host: str = "", explain: bool = False) -> Routed:
         """Return what the first prompt of a conversation would bring."""
-        if is_from_machine(prompt):
-            return _public(Answer())
         event = Event("prompt", prompt=prompt, cwd=self._cwd, host=host)
-        return _public(self.answer(event, begin(State(), event), cap, explain=explain))
+        store = StateStore()
+        answer, _ = self.driver(cap, store).answer(event, store.load(), explain=explain)
+        return Routed(answer or Answer())
 
     def conversation(self, host: str = "") -> Conversation:
         """Start a conversation in memory, within the size cap of `host` if one is named."""
@@ -91,48 +87,34 @@ class Router:
                 return skill_line(index.entry(number), "")[0]
             return SECTION_GAP.join(section.text for section in index.entry(number).sections)
 
-        return self.read(read_text) if self.libraries else ""
+        if not self.libraries:
+            return ""
+        return self.read(read_text)
 
-    def answer(
-        self,
-        event: Event,
-        state: State,
-        cap: SizeCap,
-        *,
-        main_state: Callable[[], State] | None = None,
-        explain: bool = False,
-    ) -> Answer:
-        """Return what `event` brings to the conversation that `state` describes.
-
-        In a subagent, `main_state` loads that of the main agent, which keeps the duties.
-        """
-        libraries = self.libraries
-        if not libraries:
-            return Answer()
-        event = event.replace(forked=state.history.forked, prompted_at=state.history.prompted_at)
-        plugins = Subscribers(event, state.plugins)
-
-        def answer(index: Index) -> Answer:
-            index = with_nested_files(
-                index, self._key(libraries, event.host), event, [*state.context.sent, *state.history.recent]
-            )
-            return answer_event(index, event, state, plugins, cap, main_state or (lambda: state), explain)
-
-        return self._read(libraries, event.host, answer, glance=_is_checked_enough(event, state))
+    def driver(self, cap: SizeCap, store: StateStore, main_store: StateStore | None = None) -> Driver:
+        """Return a driver that answers one agent's events from these libraries."""
+        return Driver(self._with_index, cap, store, main_store)
 
     def read(self, reader: Callable[[Index], T], host: str = "") -> T:
         """Call `reader` with the current index. Damage shows only when it is read, so `reader` may run twice."""
-        return self._read(self.libraries, host, reader)
+        return self._read(self._key(self.libraries, host), reader)
+
+    def _with_index(self, event: Event, state: State, answer: Callable[[Index], Answer]) -> Answer:
+        libraries = self.libraries
+        if not libraries:
+            return Answer()
+        key = self._key(libraries, event.host)
+        sent = [*state.context.sent, *state.history.recent]
+
+        def with_nested(index: Index) -> Answer:
+            return answer(with_nested_files(index, key, event, sent))
+
+        return self._read(key, with_nested, glance=_is_checked_enough(event, state))
 
     def _key(self, libraries: list[tuple[str, str]], host: str) -> IndexKey:
         return IndexKey(libraries=libraries, host=host, start=self._cwd if host else "")
 
-    def _read(
-        self, libraries: list[tuple[str, str]], host: str, reader: Callable[[Index], T], glance: bool = False
-    ) -> T:
-        if self._compiled:
-            return reader(Index(io.BytesIO(self._compiled)))
-        key = self._key(libraries, host)
+    def _read(self, key: IndexKey, reader: Callable[[Index], T], glance: bool = False) -> T:
         try:
             with open_index(key, wait=self._wait, glance=glance) as index:
                 return reader(index)
@@ -141,38 +123,35 @@ class Router:
                 return reader(index)
 
 
+class FixedRouter(Router):
+    """A router on an index that was compiled in memory. It does not follow edits."""
+
+    def __init__(self, index: Index, libraries: list[tuple[str, str]], cwd: str | os.PathLike[str]) -> None:
+        super().__init__(cwd=cwd)
+        self._index = index
+        self._libraries = libraries
+
+    @property
+    def libraries(self) -> list[tuple[str, str]]:
+        return self._libraries
+
+    def _read(self, key: IndexKey, reader: Callable[[Index], T], glance: bool = False) -> T:
+        return reader(self._index)
+
+
 class Conversation:
     """Routes events one after another, and sends each text once, as the hook does."""
 
     def __init__(self, router: Router, host: str = "") -> None:
-        self._router = router
         self._host = host
-        self._cap = load_host(host).cap if host else NO_CAP
-        self._state = State()
+        self._store = StateStore()
+        self._driver = router.driver(load_host(host).cap if host else NO_CAP, self._store)
 
     def send(self, event: Event) -> Routed:
-        if is_from_machine(event.prompt):
-            return _public(Answer())
         event = event.replace(host=event.host or self._host)
-        state = begin(self._state, event)
-        answer = self._router.answer(event, state, self._cap)
-        self._state = advance(state, answer)
-        return _public(answer)
-
-
-def _is_checked_enough(event: Event, state: State) -> bool:
-    """A turn's prompt has every file checked. Its calls need that again only after one that may have changed a rule."""
-    if event.kind in ("start", "prompt") or state.context.native is None:
-        return False
-    if event.tool is None or event.kind == "before_tool" or event.tool.kind == "read":
-        return True
-    touched = " ".join([event.tool.command, *event.tool.paths]).lower()
-    return not any(sign in touched for sign in _SIGNS_OF_A_CHANGE)
-
-
-def _public(answer: Answer) -> Routed:
-
-    return Routed(answer)
+        answer, state = self._driver.answer(event, self._store.load())
+        self._store.save(state)
+        return Routed(answer or Answer())
 
 
 class Routed(Record):
@@ -200,3 +179,13 @@ class Routed(Record):
     def why(self, name: str) -> str:
         """Say what brought a file that was sent."""
         return self._reasons[name]
+
+
+def _is_checked_enough(event: Event, state: State) -> bool:
+    """Return whether a quick check of the index will do. Prompts and calls that may change a rule check every file."""
+    if event.kind in ("start", "prompt") or state.context.native is None:
+        return False
+    if event.tool is None or event.kind == "before_tool" or event.tool.kind == "read":
+        return True
+    touched = " ".join([event.tool.command, *event.tool.paths]).lower()
+    return not any(sign in touched for sign in _SIGNS_OF_A_CHANGE)

@@ -10,7 +10,7 @@ from instroute.values import EMPTY, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Mapping, Sequence, Set
     from typing import Any
 
     from instroute.events import Tool
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     Owed = Mapping[str, Sequence[str]]  # commands of `requires`, by the name of their file
 
-VERSION = 9  # raise it when a field changes; a stored state of another version starts afresh
+VERSION = 10  # raise it when a field changes; a stored state of another version starts afresh
 
 
 class Context(Value):
@@ -35,8 +35,8 @@ class Context(Value):
     pointed: frozenset[str] = frozenset()
     paused: frozenset[str] = frozenset()
     unseen: frozenset[str] = frozenset()  # files sent with a call of this batch, so the model has yet to read them
-    unseen_duties: frozenset[str] = frozenset()  # the files for whose `requires` a call of this batch was declined
-    held_calls: Mapping[str, str] = EMPTY  # the ids of the calls that were declined in this turn, by their digests
+    unseen_duties: frozenset[str] = frozenset()  # the files for whose `requires` a call of this batch was held
+    held_calls: Mapping[str, str] = EMPTY  # the ids of the calls that were held in this turn, by their digests
     owes_catalogue: bool = False  # where there was no room at the start, it goes with a later prompt
     has_catalogue: bool = False
     has_lookup: bool = False  # the line that says how to find a topic in another language
@@ -44,15 +44,8 @@ class Context(Value):
     lost_on_resume: frozenset[str] = frozenset()  # files sent in a way that the host does not keep
     catalogue_lost_on_resume: bool = False
 
-    def for_budget(self, max_tokens: int) -> Context:
-        """Return the context without what was too long for another budget, since that may fit this one."""
-        if max_tokens == self.max_tokens:
-            return self
-        sent = {name: digests - self.too_long.get(name, frozenset()) for name, digests in self.sent.items()}
-        return self.replace(sent=sent, too_long={}, max_tokens=max_tokens)
-
-    def holds(self, entry: Entry) -> bool:
-        """Return whether the model has the file's current text, by whichever file it came."""
+    def contains(self, entry: Entry) -> bool:
+        """Return whether the model has the file's current text, whichever file it came with."""
         if not self.sent or not (entry.tokens or entry.name in self.sent):
             return False
         return not self.unsent(entry) and not self.was_edited(entry)
@@ -68,14 +61,14 @@ class Context(Value):
 
     def is_outdated(self, entry: Entry) -> bool:
         """Return whether the file has changed in a way that the model should hear of at once."""
-        return self.was_edited(entry) or (entry.name in self.complete and not self.holds(entry))
+        return self.was_edited(entry) or (entry.name in self.complete and not self.contains(entry))
 
     def was_edited(self, entry: Entry) -> bool:
-        """Return whether the model holds a section that the file no longer has."""
+        """Return whether the model has a section that the file no longer has."""
         return entry.name in self.sent and not self.sent[entry.name] <= digests_of(entry.sections)
 
     def lost_a_heading(self, entry: Entry) -> bool:
-        """Return whether the model holds a heading that the file no longer has."""
+        """Return whether the model has a heading that the file no longer has."""
         if entry.name not in self.sent:
             return False
         headings = {_heading_of(section.digest) for section in entry.sections}
@@ -86,7 +79,7 @@ class Context(Value):
 
 
 class History(Value):
-    """What outlasts a compaction."""
+    """What is remembered across a compaction."""
 
     prompts: int = 0
     prompted_at: float = 0.0
@@ -103,8 +96,16 @@ class Duties(Value):
     told: frozenset[str] = frozenset()  # the files whose commands were asked for in this turn
 
 
+class DutyChanges(Value):
+    """What one event does to the duties."""
+
+    owed: Owed  # if the call is not held
+    checked: Owed = EMPTY  # the duties that are due at this event, each with the commands that it lacks
+    renewed: Set[str] = frozenset()  # the duties for which the event is an edit
+
+
 class HostNotes(Value):
-    """What makes up for the things that a host's events do not say."""
+    """What instroute works out about the host, because its events do not say it."""
 
     answered: Mapping[str, Sequence[str]] = EMPTY  # the registrations that have seen each recent event
     transcript_offsets: Mapping[str, int] = EMPTY  # how far each has been searched for a compaction
@@ -143,13 +144,12 @@ class Usage(Value):
     request_is_due: bool = False  # and not yet counted, since more text may go with it
     request_is_extra: bool = False  # instroute caused it
     # These are emptied with the context.
-    tokens_in_context: Mapping[str, int] = EMPTY  # by the parts that `routing.usage` names
     context_is_counted: bool = False
     names_in_context: frozenset[str] = frozenset()
 
 
 class State(Value):
-    """All that is kept between one event and the next. The manual calls its stored form the ledger."""
+    """All that is kept between one event and the next."""
 
     context: Context = Context()
     history: History = History()
@@ -173,8 +173,8 @@ class State(Value):
 
 
 def call_digest(call: Tool) -> str:
-    """A retry has a new id, and may describe its command in other words."""
-    return digest(call.name, call.command or call.input)
+    """Return the same digest for a call and its repeat, which has a new id and may have a new description."""
+    return digest(call.name, call.paths, call.command or call.input)
 
 
 def digests_of(sections: Sequence[Section]) -> frozenset[str]:

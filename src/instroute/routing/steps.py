@@ -6,9 +6,11 @@ import os
 
 from instroute.events import SILENT_KINDS, TURN_END, PluginResults
 from instroute.project.root import possible_paths, stored_path
-from instroute.routing.choose import Plan, choose, with_edits, with_skills, with_standing_text
+from instroute.routing.advance import for_budget
+from instroute.routing.choose import choose, with_edits, with_skills, with_standing_text
 from instroute.routing.match import Matches, match
 from instroute.routing.pack import PackedReply, pack
+from instroute.routing.plan import PLUGIN, Hold, Objection, Plan
 from instroute.routing.state import digests_of
 from instroute.storage.records import Damaged
 from instroute.values import Value
@@ -20,10 +22,10 @@ if TYPE_CHECKING:
     from instroute.contract.registry import Registry
     from instroute.errors import Fault
     from instroute.events import Event, On, SizeCap, Tool
-    from instroute.index.reader import Entry, Index
+    from instroute.index.reader import Index
     from instroute.routing.explain import Candidate
     from instroute.routing.prompts import Rescore
-    from instroute.routing.state import Context, History, Owed, PluginNotes, State
+    from instroute.routing.state import Context, Duties, DutyChanges, PluginNotes, State
 
 
 class Answer(Value):
@@ -32,7 +34,7 @@ class Answer(Value):
     plan: Plan = Plan()
     plugins: PluginResults = PluginResults()
     packed: PackedReply = PackedReply()
-    owed: Owed | None = None  # unless the call is declined; None if the event has no bearing on `requires`
+    duties: DutyChanges | None = None  # None if the event has no bearing on `requires`
     faults: Sequence[Fault] = ()
     warnings: Sequence[Fault] = ()
     candidates: Sequence[Candidate] = ()
@@ -40,13 +42,17 @@ class Answer(Value):
     read_tokens: int = 0  # of the instructions that it is reading by itself, sent or not
     library_tokens: int = 0
     moved_tokens: int = 0
-    native: frozenset[str] | None = None  # as in a Context, were it to start now
+    native: frozenset[str] | None = None  # digests of the files that the host would load if a context started now
     max_tokens: int = 0
     notify: bool = True
 
+    @property
+    def hold(self) -> Hold:
+        return self.plan.hold
+
 
 class Subscribers:
-    """The plugins that want one event. They are asked once, even if a damaged index makes the steps start again."""
+    """The plugins that want one event. They are asked once, even if the steps have to start again."""
 
     def __init__(self, event: Event, notes: PluginNotes) -> None:
         self._event = event
@@ -55,14 +61,14 @@ class Subscribers:
         self._results: PluginResults | None = None
 
     def rescorer(self, index: Index) -> Rescore | None:
-        registry = self._load(index)
-        return registry.rescore if registry else None
+        if registry := self._load(index):
+            return registry.rescore
+        return None
 
     def ask(self, index: Index) -> PluginResults:
-        if self._results is None:
-            registry = self._load(index)
-            self._results = registry.answer(self._event, self._notes.states) if registry else PluginResults()
-        return self._results
+        if self._results is None and (registry := self._load(index)):
+            self._results = registry.answer(self._event, self._notes.states)
+        return self._results or PluginResults()
 
     def _load(self, index: Index) -> Registry | None:
         if self._registry is None:
@@ -104,34 +110,40 @@ def answer_event(
     index: Index,
     event: Event,
     state: State,
+    *,
     plugins: Subscribers,
     cap: SizeCap,
-    main_state: Callable[[], State],
-    explain: bool = False,
+    load_duties: Callable[[], Duties],
+    may_hold: bool,
+    explain: bool,
 ) -> Answer:
-    """`main_state` is called only in a library with `requires`, since a subagent must load it."""
+    """Take `event` through the steps. `load_duties` is called only in a library with `requires`."""
     max_tokens = index.config.max_tokens
     if event.kind in SILENT_KINDS:
         results = plugins.ask(index).replace(declines=(), result="", notices=())
         return Answer(plugins=results, max_tokens=max_tokens)
 
-    context = state.context.for_budget(max_tokens)
+    state = for_budget(state, max_tokens)
+    context = state.context
     index = _as_host_loaded_it(index, context)
-    matches, plan, faults = _match_and_choose(index, event, context, state.history, plugins.rescorer(index))
-    plan = with_skills(with_standing_text(plan, index, event, context), index, event, matches, context)
+    matches, plan, faults = _match_and_choose(index, event, state, plugins.rescorer(index), may_hold)
+    plan = with_standing_text(plan, index, event, context)
+    plan = with_skills(plan, index, event, matches, context)
     if event.kind == "prompt":
         plan = with_edits(plan, index, context)
-    owed = None
+    duty_changes = None
     if index.header.has_duties and (event.tool or event.kind == TURN_END):
-        from instroute.routing.duties import check_duties
+        from instroute.routing.duties import review_duties, with_duty_hold
 
-        plan, owed = check_duties(index, event, plan, context, main_state().duties)
+        duties = load_duties()
+        duty_changes = review_duties(index, event, duties)
+        if may_hold:
+            plan = with_duty_hold(plan, index, event, duty_changes, context, duties)
     results = plugins.ask(index)
-    if event.kind == "after_tool" and event.tool:
-        plan = plan.replace(loaded=_loaded_by_call(index, event.tool, matches, results))
+    plan = _with_plugin_results(plan, index, event, matches, results)
     packed = pack(plan, results.additions, context, _reply_budget(index, event, plan, context), cap)
 
-    being_read = _being_read(index, event)
+    fetched, read_tokens = _own_reads(index, event, context)
     candidates = []
     if explain:
         from instroute.routing.explain import explain as explain_matches
@@ -141,12 +153,12 @@ def answer_event(
         plan=plan,
         plugins=results,
         packed=packed,
-        owed=owed,
+        duties=duty_changes,
         faults=[*index.faults, *faults, *results.faults],
         warnings=index.overflow_errors + index.warnings,
         candidates=candidates,
-        fetched=next((entry.name for entry in being_read if entry.name not in context.sent), ""),
-        read_tokens=sum(entry.tokens for entry in being_read),
+        fetched=fetched,
+        read_tokens=read_tokens,
         library_tokens=index.view.tokens,
         moved_tokens=index.view.moved_tokens,
         native=frozenset(index.view.native_digests.values()),
@@ -156,24 +168,27 @@ def answer_event(
 
 
 def _as_host_loaded_it(index: Index, context: Context) -> Index:
-    """A host reads its files when a context starts, so the model lacks what they have gained since."""
+    """Return the index without the host's files that changed after it loaded them, since the model lacks those."""
     if context.native is None:
         return index
     later = {number for number, text in index.view.native_digests.items() if text not in context.native}
-    return index.without_native(later) if later else index
+    if later:
+        return index.without_native(later)
+    return index
 
 
 def _match_and_choose(
-    index: Index, event: Event, context: Context, history: History, rescore: Rescore | None
-) -> tuple[Matches, Plan, list[Fault]]:
+    index: Index, event: Event, state: State, rescore: Rescore | None, may_hold: bool
+) -> tuple[Matches, Plan, Sequence[Fault]]:
     """Route the event, and fall back to the full prompt on a fault in the library or a bug."""
+    context = state.context
     try:
         matches = match(index, event, rescore)
         if index.nested and event.tool:
             from instroute.routing.nested import with_nested_matches
 
             matches = with_nested_matches(matches, index, event, event.tool, context)
-        plan = choose(index, event, matches, context, history)
+        plan = choose(index, event, matches, state, may_hold)
         if plan is not None and _has_fault(index, plan):
             from instroute.routing.fallback import after_library_faults
 
@@ -185,10 +200,8 @@ def _match_and_choose(
         from instroute.storage.error_log import unexpected_fault
 
         fault = unexpected_fault("routing", error)
-        plan = after_crash(index, fault, context) if event.routes else Plan()
-        return Matches(), plan, [fault]
-    faults = list(matches.evidence.faults) if matches.evidence else []
-    return matches, plan or Plan(), faults
+        return Matches(), after_crash(index, event, fault, context), [fault]
+    return matches, plan or Plan(), matches.faults
 
 
 def _has_fault(index: Index, plan: Plan) -> bool:
@@ -197,12 +210,20 @@ def _has_fault(index: Index, plan: Plan) -> bool:
 
 
 def _reply_budget(index: Index, event: Event, plan: Plan, context: Context) -> int:
-    """Where a host takes the `always` files only with a prompt, they must not crowd out its matches."""
+    """Return `max_tokens`, plus room for `always` files that go with a prompt, so they crowd out no match."""
     budget = index.config.max_tokens
     if event.host and event.kind == "prompt":
         unsent = [entry for entry in plan.always if entry.name not in context.sent]
         budget += sum(entry.tokens + entry.path_tokens for entry in unsent)
     return budget
+
+
+def _with_plugin_results(plan: Plan, index: Index, event: Event, matches: Matches, results: PluginResults) -> Plan:
+    if results.declines:
+        plan = plan.replace(hold=plan.hold.plus([Objection(cause=PLUGIN, details=results.declines)]))
+    if event.kind == "after_tool" and event.tool:
+        plan = plan.replace(loaded=_loaded_by_call(index, event.tool, matches, results))
+    return plan
 
 
 def _loaded_by_call(index: Index, tool: Tool, matches: Matches, results: PluginResults) -> dict[str, frozenset[str]]:
@@ -214,20 +235,26 @@ def _loaded_by_call(index: Index, tool: Tool, matches: Matches, results: PluginR
     return {entry.name: digests_of(entry.sections) for entry in map(index.entry, numbers)}
 
 
-def _may_name_an_instruction(command: str) -> bool:
-    command = command.lower().replace("\\", "/")
-    return "instructions/" in command and ".md" in command
+def _own_reads(index: Index, event: Event, context: Context) -> tuple[str, int]:
+    """Return an unsent instruction that the agent is about to read by itself, and the tokens of all that it reads."""
+    if event.kind != "before_tool" or event.tool is None:
+        return "", 0
+    paths = _files_read(event.tool, event.cwd)
+    if not paths:
+        return "", 0
+    # The agent would have read a skill without instroute too.
+    entries = [index.entry(number) for number in index.numbers_at(paths) if number not in index.view.skills]
+    unsent = [entry.name for entry in entries if entry.name not in context.sent]
+    return next(iter(unsent), ""), sum(entry.tokens for entry in entries)
 
 
-def _being_read(index: Index, event: Event) -> list[Entry]:
-    """Return the instructions that the agent is about to read by itself. It would have read a skill in any case."""
-    tool = event.tool
-    if event.kind != "before_tool" or tool is None:
+def _files_read(tool: Tool, cwd: str) -> list[str]:
+    """Return the files that a call reads. A shell line is parsed only if it may read an instruction."""
+    if tool.kind == "read":
+        return tool.paths
+    command = tool.command.lower().replace("\\", "/")
+    if tool.kind != "shell" or "instructions/" not in command or ".md" not in command:
         return []
-    paths = tool.paths if tool.kind == "read" else []
-    if tool.kind == "shell" and _may_name_an_instruction(tool.command):
-        from instroute.shell.line import ShellLine  # its grammar is slow to load
+    from instroute.shell.line import ShellLine  # its grammar is slow to load
 
-        paths = [stored_path(path, event.cwd) for path in ShellLine(tool.command, event.cwd, tool.shell).read]
-    numbers = index.numbers_at(paths) if paths else []
-    return [index.entry(number) for number in numbers if number not in index.view.skills]
+    return [stored_path(path, cwd) for path in ShellLine(tool.command, cwd, tool.shell).read]

@@ -26,12 +26,13 @@ _MAX_PATH_LENGTH = 400
 
 def match_tool_rules(index: Index, event: Event, tool: Tool) -> tuple[ByFile, set[int]]:
     """Return the rules that a call fires, and the files among them that an edit, a command or a tool's name fired."""
-    read = [] if tool.kind in _EDITING_KINDS else list(tool.paths)
+    read = []
+    if tool.kind not in _EDITING_KINDS:
+        read += tool.paths
     written = edited_by(tool)
     replaced: list[str] = []
     commands = list(match_tool_names(index, tool).items())
-    line = _parse_if_needed(index, event, tool) if tool.kind == "shell" else None
-    if line:
+    if tool.kind == "shell" and (line := _parse_if_needed(index, event, tool)):
         commands += _match_commands(index, searchable(tool), line)
         replaced = line.replaced
         read += line.read
@@ -62,8 +63,9 @@ def match_tool_names(index: Index, tool: Tool) -> dict[int, str]:
 
 def edited_by(tool: Tool) -> list[str]:
     """Return the files that a file tool or a patch changes."""
-    paths = tool.paths if tool.kind in _EDITING_KINDS else []
-    return paths + patched_files(tool.command)
+    if tool.kind in _EDITING_KINDS:
+        return tool.paths + patched_files(tool.command)
+    return patched_files(tool.command)
 
 
 def match_edits(index: Index, event: Event, written: list[str], replaced: list[str]) -> dict[int, str]:
@@ -73,8 +75,9 @@ def match_edits(index: Index, event: Event, written: list[str], replaced: list[s
 
 def paths_in_project(index: Index, event: Event, paths: list[str]) -> list[str]:
     """Return those of `paths` that are in the project, from its root."""
-    absolute = _absolute_paths(paths, event.cwd)
-    return _paths_from_root(absolute, index.header.root or event.project) if absolute else []
+    if not paths:
+        return []
+    return _paths_from_root(_absolute_paths(paths, event.cwd), index.header.root or event.project)
 
 
 def match_paths_in_prompt(index: Index, event: Event, prose: str) -> dict[int, str]:
@@ -132,7 +135,7 @@ def _match_commands(index: Index, command: str, line: ShellLine) -> list[tuple[i
 
 
 def words_to_find(rule: CommandRule) -> list[str]:
-    """In `npm run test:*` the last word may go on. It is stored without its star, as a needle must be."""
+    """Return a rule's words, with the star back on the last one of a rule such as `npm run test:*`."""
     *words, last = rule.words
     is_open = rule.written.rstrip(")").endswith((f"{last}*", f"{last}:*"))
     if is_open and words and not last.startswith("-"):
@@ -224,7 +227,9 @@ def _linked_worktree_of(path: str) -> list[str]:
         return []
     from instroute.project.worktrees import common_git_folder
 
-    return [checkout] if common_git_folder(checkout) else []
+    if common_git_folder(checkout):
+        return [checkout]
+    return []
 
 
 def _matching_glob(globs: list[Glob], paths: list[str], deadline: float, any_case: bool) -> Glob | None:

@@ -22,33 +22,37 @@ _SMALL_WORDS = " ".join(STOP_WORDS)
 _ENDINGS = ("", "e", "s", "es", "ed", "ing", "er", "ers", "able")
 
 
-def respell(index: Index, parts: tuple[str, str, str], suspects: dict[str, bool]) -> Reading:
+def correct_typos(index: Index, parts: tuple[str, str, str], suspects: dict[str, bool]) -> Reading:
     """Correct the prompt's head and tail. `suspects` are as they were typed, each with whether it could be a name."""
-    respelt = {}
+    corrections = {}  # by the word as it was typed
     firing = {}
-    for written in list(suspects)[:_MAX_TYPOS]:
+    for written, may_be_name in list(suspects.items())[:_MAX_TYPOS]:
         word = written.lower()
         correction, is_sure = _correction(index, word)
-        is_name = suspects[written] and not written.islower()
+        is_name = may_be_name and not written.islower()
         if not correction or (is_name and not _may_mend_name(index, word, correction)):
             continue
-        respelt[word] = correction
-        if is_sure and not suspects[written]:
+        corrections[written] = correction
+        if is_sure and not may_be_name:
             firing[word] = correction
-    if not respelt:
+    return _reading(index, parts, corrections, firing)
+
+
+def _reading(index: Index, parts: tuple[str, str, str], corrections: dict[str, str], firing: dict[str, str]) -> Reading:
+    """Return the corrected prompt. All `corrections` count for ranking, and those in `firing` for keywords too."""
+    if not corrections:
         return AS_TYPED
     head, middle, tail = parts
-    replacements = {written: respelt[written.lower()] for written in suspects if written.lower() in respelt}
     keyword_words = index.keyword_words(set(firing.values()))
     return Reading(
-        ranked=_corrected(head, replacements) + middle + _corrected(tail, replacements),
+        ranked=_corrected(head, corrections) + middle + _corrected(tail, corrections),
         meant={word: keyword_words[right] for word, right in firing.items() if right in keyword_words},
-        respelt=respelt,
+        typos={written.lower(): right for written, right in corrections.items()},
     )
 
 
 def _may_mend_name(index: Index, word: str, correction: str) -> bool:
-    """A short name stays, if it is only like an English word: "Deploi" may be a product of its own."""
+    """Return False for a short name that only resembles an English word: "Deploi" may be a product."""
     has_same_letters = set(word) == set(correction) and len(word) >= len(correction)
     return has_same_letters or len(word) >= _LONG - 1 or not index.is_real_word(correction, in_english=True)
 
@@ -73,30 +77,37 @@ def _correction(index: Index, word: str) -> tuple[str, bool]:
     small = max(sorted(STOP_WORDS.intersection(slips)), key=slips.__getitem__, default="")
     if small and slips[small] >= slips.get(best, 0):
         return small, len(word) >= _SHORT
-    if len(word) < _SHORT:
-        return best if slips.get(best) == _LIKELY else "", False
     if best and slips[best] == _LIKELY:
-        return best, True
+        return best, len(word) >= _SHORT
+    if len(word) < _SHORT:
+        return "", False
+    return _unlikely_correction(index, word, best)
+
+
+def _unlikely_correction(index: Index, word: str, best: str) -> tuple[str, bool]:
+    """Try a missing first letter, then `best`, which needs a wrong or extra letter, and then a wrong first letter."""
     if longer := _with_first_letter(index, word):
         return longer, len(word) >= _LONG
     if best:
         return best, len(word) > _SHORT
-    return _with_first_letter(index, word[1:]) if len(word) > _SHORT else "", len(word) >= _LONG
+    if len(word) > _SHORT:
+        return _with_first_letter(index, word[1:]), len(word) >= _LONG
+    return "", False
 
 
 def _is_regular_form(index: Index, word: str, stem: str) -> bool:
-    """No list has every form of a word, such as "linting"."""
+    """Return whether `word` is a real stem with a common ending. No word list has every form, such as "linting"."""
     return word.removeprefix(stem) in ("s", "ed", "ing", "able") and index.is_real_word(stem, in_english=True)
 
 
 def _starts_like_a_word(index: Index, word: str) -> bool:
-    """If not, the slip must lie in its first letters, and few spellings need be tried."""
+    """Return whether a known word starts as `word` does. If none does, the slip is in its first letters."""
     start = f" {word[:_START]}"
     return any(start in f" {known}" for known in (*index.vocabulary(word[0]), _SMALL_WORDS))
 
 
 def _with_mended_ending(index: Index, word: str, stem: str) -> str:
-    """Ranking knows this stem already, but "commiting" is not yet a form of the keyword "commit"."""
+    """Return the keyword's form for a word with the right stem and a wrong ending, such as "commiting"."""
     keyword_forms = index.vocabulary(stem[0])[1]
     if stem[:-1] not in keyword_forms:
         return ""
@@ -111,13 +122,18 @@ def _slips(word: str, last: int) -> dict[str, float]:
 
     The slip comes after the first letter, and after no more than `last` letters.
     """
-    cuts = [(word[:position], word[position:]) for position in range(1, last + 1)]
-    wrong = [start + letter + end[1:] for start, end in cuts if end for letter in _LETTERS]
-    extra = [start + end[1:] for start, end in cuts]
-    missing = [start + letter + end for start, end in cuts for letter in _LETTERS]
-    doubled = [start + end[1:] for start, end in cuts if end[:1] == start[-1]]
-    swapped = [start[:-1] + end[0] + start[-1] + end[1:] for start, end in cuts if end]
-    slips = dict.fromkeys(wrong + extra, _UNLIKELY) | dict.fromkeys(missing + doubled + swapped, _LIKELY)
+    unlikely = []
+    likely = []
+    for position in range(1, last + 1):
+        start, end = word[:position], word[position:]
+        likely += [start + letter + end for letter in _LETTERS]  # a letter is missing
+        if not end:
+            continue
+        unlikely += [start + letter + end[1:] for letter in ("", *_LETTERS)]  # one is extra, or wrong
+        likely.append(start[:-1] + end[0] + start[-1] + end[1:])  # two are swapped
+        if end[0] == start[-1]:
+            likely.append(start + end[1:])  # one is doubled
+    slips = dict.fromkeys(unlikely, _UNLIKELY) | dict.fromkeys(likely, _LIKELY)
     slips.pop(word, None)
     return slips
 
@@ -130,13 +146,17 @@ def _library_words(index: Index, spellings: Collection[str]) -> dict[str, str]:
         letter_stems, letter_forms = index.vocabulary(letter)
         known.update(letter_stems.split())
         forms.update(letter_forms.split())
+    found = _with_known_stems(spellings, known, forms)
+    real = {word: stem for word, stem in found.items() if word in forms or index.is_real_word(word)}
+    return real or {word: stem for word, stem in found.items() if word.removeprefix(stem) in _ENDINGS}
+
+
+def _with_known_stems(spellings: Collection[str], known: set[str], forms: set[str]) -> dict[str, str]:
     # Stemming is the slow part, and a stem starts as its word does.
     starts = {stem[:4] for stem in known}
     likely = [word for word in spellings if word[:4] in starts or word[:3] in starts or word in forms]
     likely = [word for word in likely if word not in STOP_WORDS and len(word) >= _SHORT]
-    found = {word: stem for word, stem in zip(likely, stems(likely), strict=True) if word in forms or stem in known}
-    real = {word: stem for word, stem in found.items() if word in forms or index.is_real_word(word)}
-    return real or {word: stem for word, stem in found.items() if word.removeprefix(stem) in _ENDINGS}
+    return {word: stem for word, stem in zip(likely, stems(likely), strict=True) if word in forms or stem in known}
 
 
 def _likeliest(index: Index, candidates: dict[str, str], slips: dict[str, float]) -> str:

@@ -3,8 +3,7 @@
 import re
 
 from instroute.library import SECTION_GAP
-from instroute.routing.duty_messages import is_about_missing_commands
-from instroute.routing.messages import NOT_RUN, framed
+from instroute.routing.messages import NOT_RUN, framed, is_about_missing_commands
 
 _HELD = f"{NOT_RUN}, so that some instructions would come first. Repeat it if it follows them."
 _DECLINE = re.compile(framed([(f"({NOT_RUN}.*?)", 0)]), re.DOTALL)

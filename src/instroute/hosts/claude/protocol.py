@@ -57,7 +57,7 @@ class ClaudeCode(Host):
         if event is None:
             return None
         event.project = project_in("CLAUDE_PROJECT_DIR", event)
-        event.routes = event.kind in ("start", "prompt", "before_tool")
+        event.takes_text = event.kind in ("start", "prompt", "before_tool")
         event.turn_id = text_at(event.payload, "prompt_id")
         event.summary = text_at(event.payload, "compact_summary")
         if event.agent_id:

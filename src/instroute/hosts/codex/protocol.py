@@ -33,7 +33,7 @@ class Codex(Host):
         if event and event.tool:
             if event.tool.command.lstrip().startswith("apply_patch"):
                 return None  # Codex reports it again, as a call of apply_patch
-            event.routes = event.kind == "before_tool"
+            event.takes_text = event.kind == "before_tool"
         return event
 
     def render(self, event: Event, reply: Reply) -> str:

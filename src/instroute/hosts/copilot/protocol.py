@@ -87,7 +87,7 @@ class CopilotCli(Host):
             event.source = "compact"
         elif event.source == "new":
             event.source = "startup"
-        event.routes = event.kind in ("prompt", "before_tool")  # text from sessionStart would not survive a resume
+        event.takes_text = event.kind in ("prompt", "before_tool")  # text from sessionStart would not survive a resume
         event.parent_session_id = text_at(payload, "parent_agent_id")
         event.project = project_in("COPILOT_PROJECT_DIR", event)
         home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")

@@ -49,7 +49,7 @@ class GeminiCli(Host):
         # BeforeTool takes no text, and the error of a failed call replaces it.
         # Text from SessionStart would cost the user their first message on resume.
         result = text_at(response, "llmContent")
-        event.routes = event.kind in ("prompt", "after_tool") and self.cap.measure(result) <= _MAX_RESULT_BYTES
+        event.takes_text = event.kind in ("prompt", "after_tool") and self.cap.measure(result) <= _MAX_RESULT_BYTES
         if event.tool and event.tool.kind == "shell":
             event.cwd = stored_path(text_at(event.tool.input, "dir_path"), event.cwd)
         return event

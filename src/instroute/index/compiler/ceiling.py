@@ -8,7 +8,7 @@ from instroute.errors import Fault
 from instroute.events import SizeCap
 from instroute.library.model import Instruction
 from instroute.routing import messages
-from instroute.routing.drafts import Budget
+from instroute.routing.pack import Budget
 
 _NAMES_SHARE = 4  # at most a quarter of a reply goes on naming the files that do not fit
 

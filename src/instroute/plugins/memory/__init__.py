@@ -60,7 +60,7 @@ def _needs_checkpoint(event: Event) -> bool:
 
 
 def _needs_snapshot(event: Event, session: Session) -> bool:
-    if event.kind != "start" or not event.routes:
+    if event.kind != "start" or not event.takes_text:
         return False
     if event.source in ("resume", "fork"):  # the context has one already
         return False

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from instroute.events import Event
+from instroute.routing.driver import StateStore
 from instroute.routing.state import State
 from instroute.storage.folders import expire, private_folder
 from instroute.storage.locks import open_locked
@@ -19,8 +20,8 @@ _WAIT_FOR_OTHER_HOOK = 10  # seconds
 _UNREADABLE = (OSError, Damaged, TypeError, ValueError)
 
 
-class StateFile:
-    """The locked file that holds one agent's state. A state that is lost or damaged starts empty.
+class StateFile(StateStore):
+    """The locked file with one agent's state. A state that is lost or damaged starts empty.
 
     It is opened when it is first used.
     """
@@ -50,23 +51,23 @@ class StateFile:
             return State()
 
     def save(self, state: State) -> bool:
-        """Return whether the next event will find it."""
         self._open()
         return self._write(dump_checked(state.to_stored()))
 
     def _open(self) -> None:
-        if self._file:
-            return
         event = self._event
-        folder = private_folder("state", "ledgers") if event.session_id else None
-        if folder:
-            path = os.path.join(folder, digest(event.host, event.session_id, event.agent_id))
-            try:
-                self._file = open_locked(path, _WAIT_FOR_OTHER_HOOK)
-            except OSError:
-                return
-            if not os.fstat(self._file.fileno()).st_size:  # a new conversation
-                expire(folder)
+        if self._file or not event.session_id:
+            return
+        folder = _folder()
+        if folder is None:
+            return
+        path = os.path.join(folder, digest(event.host, event.session_id, event.agent_id))
+        try:
+            self._file = open_locked(path, _WAIT_FOR_OTHER_HOOK)
+        except OSError:
+            return
+        if not os.fstat(self._file.fileno()).st_size:  # a new conversation
+            expire(folder)
 
     def _write(self, record: bytes) -> bool:
         """Write in place, to keep the lock. The checksum shows a write that was cut short."""
@@ -82,7 +83,7 @@ class StateFile:
 
 
 def task_event(event: Event, call_id: str) -> Event:
-    """A subagent has no id until it starts, so the state of its task is filed under the call that starts it."""
+    """Return the key of a task's saved state. A subagent has no id until it starts, so the call's id is used."""
     return Event(
         "prompt",
         source="task",
@@ -95,17 +96,18 @@ def task_event(event: Event, call_id: str) -> Event:
 
 
 def parent_event(event: Event) -> Event:
-    """Nothing names the parent of a fork when it starts, so each call of a subagent files its state under this."""
+    """Return the key of the parent's saved state. A fork's start event has no parent id."""
     return event.replace(agent_id="latest parent")
 
 
 def main_agent_event(event: Event) -> Event:
+    """Return the key of the main agent's state."""
     return event.replace(session_id=event.parent_session_id or event.session_id, agent_id="")
 
 
 def stored_states(library: str) -> Iterator[State]:
     """Yield the states of the conversations that used `library`, latest first."""
-    folder = private_folder("state", "ledgers")
+    folder = _folder()
     if folder is None:
         return
     files = [(entry.stat().st_mtime_ns, entry.path) for entry in os.scandir(folder)]
@@ -117,3 +119,7 @@ def stored_states(library: str) -> Iterator[State]:
             continue
         if state.usage.library and os.path.realpath(state.usage.library) == os.path.realpath(library):
             yield state
+
+
+def _folder() -> str | None:
+    return private_folder("state", "ledgers")  # named in 0.1.0; a new name would leave its files behind

@@ -1,0 +1,106 @@
+"""The driver, which takes each event of a conversation from one state to the next.
+
+The hook, `Conversation` and `replay` all use it. They differ only in where the events come from and the state is kept.
+"""
+
+from __future__ import annotations
+
+from instroute.routing import advance
+from instroute.routing.state import State, call_digest
+from instroute.routing.steps import Subscribers, answer_event
+from instroute.text.prompts import is_from_machine
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from instroute.events import Event, SizeCap
+    from instroute.index.reader import Index
+    from instroute.routing.state import Context, Duties
+    from instroute.routing.steps import Answer
+
+    WithIndex = Callable[[Event, State, Callable[[Index], Answer]], Answer]  # calls a function with the event's index
+
+_MAX_HELD_CALLS = 100  # in one turn
+
+
+class StateStore:
+    """Keeps one agent's state in memory. The hook's subclass keeps it in a file."""
+
+    _state = State()
+
+    def load(self) -> State:
+        return self._state
+
+    def save(self, state: State) -> bool:
+        """Return whether the next event will find the state."""
+        self._state = state
+        return True
+
+
+class Driver:
+    """Answers the events of one agent. In a subagent, `main_store` is that of the main agent, which has the duties."""
+
+    def __init__(
+        self, with_index: WithIndex, cap: SizeCap, store: StateStore, main_store: StateStore | None = None
+    ) -> None:
+        self._with_index = with_index
+        self._cap = cap
+        self._store = store
+        self._main_store = main_store
+
+    def answer(
+        self, event: Event, state: State, *, in_same_batch: bool = False, explain: bool = False
+    ) -> tuple[Answer | None, State]:
+        """Return the answer and the next state, which the caller saves. A prompt that a machine wrote gets None."""
+        if is_from_machine(event.prompt):
+            return None, advance.expect_request(advance.release(state, event))
+        state = advance.begin(state, event, in_same_batch=in_same_batch)
+        event = event.replace(forked=state.history.forked, prompted_at=state.history.prompted_at)
+        plugins = Subscribers(event, state.plugins)
+
+        def run_steps(may_hold: bool) -> Answer:
+            def with_index(index: Index) -> Answer:
+                return answer_event(
+                    index,
+                    event,
+                    state,
+                    plugins=plugins,
+                    cap=self._cap,
+                    load_duties=lambda: self._duties(state),
+                    may_hold=may_hold,
+                    explain=explain,
+                )
+
+            return self._with_index(event, state, with_index)
+
+        answer = run_steps(_may_hold(event, state.context))
+        if answer.hold.is_by_instruction:
+            held = advance.advance(state, event, answer)
+            if self._store.save(held) and self._share_duties(answer):
+                return answer, held
+            answer = run_steps(may_hold=False)  # a hold that is not stored would meet every repeat of the call
+        self._share_duties(answer)
+        return answer, advance.advance(state, event, answer)
+
+    def _duties(self, state: State) -> Duties:
+        if self._main_store:
+            return self._main_store.load().duties
+        return state.duties
+
+    def _share_duties(self, answer: Answer) -> bool:
+        """Count a subagent's edits and commands as the main agent's. Return False if they could not be stored."""
+        if self._main_store is None or answer.duties is None:
+            return True
+        return self._main_store.save(advance.note_duties(self._main_store.load(), answer))
+
+
+def is_repeat(event: Event, context: Context) -> bool:
+    """Return whether the agent is making a call that was held in this turn."""
+    if event.kind != "before_tool" or event.tool is None:
+        return False
+    return call_digest(event.tool) in context.held_calls
+
+
+def _may_hold(event: Event, context: Context) -> bool:
+    return not is_repeat(event, context) and len(context.held_calls) < _MAX_HELD_CALLS
