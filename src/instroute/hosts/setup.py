@@ -220,10 +220,6 @@ class HostSetup:
         """Return the entries that the host skips until the user approves them."""
         return []
 
-    def owns_variable(self, name: str) -> bool:
-        """Return whether the environment variable `name` is one that this host sets or reads."""
-        return name.startswith(self.name.upper())
-
     def trial_payload(self, session: str, cwd: str, prompt: str) -> dict[str, str]:
         """Return what the host sends to the hook for a prompt."""
         event = next(trigger.event for trigger in self.triggers if trigger.kind == "prompt")

@@ -44,7 +44,7 @@ class TranscriptFile:
         self._unwanted = unwanted
 
     def rows(self) -> Iterator[Row]:
-        """Raises OSError."""
+        """Yield each row that can be read. Raises OSError."""
         if self.path.exists() and not self.path.is_file():  # a pipe would never end
             return
         with self._open() as stream:
@@ -65,27 +65,23 @@ class TranscriptFile:
             return io.BufferedReader(zstandard.open(self.path, "rb"))
         return self.path.open("rb")
 
-    def _next_line(self, stream: BinaryIO) -> bytes:
-        try:
-            return stream.readline(MAX_LINE_BYTES)
-        except zstandard.ZstdError:
-            self.is_partial = True
-            return b""
-
     def _lines(self, stream: BinaryIO) -> Iterator[bytes]:
+        """Yield the lines that are within the limits."""
         size = 0
         is_in_long_line = False
-        while line := self._next_line(stream):
-            size += len(line)
-            if size > MAX_BYTES:
-                self.is_partial = True
-                return
-            is_cut = len(line) == MAX_LINE_BYTES and not line.endswith(b"\n")
-            if is_cut or is_in_long_line:
-                self.is_partial = True
-            else:
-                yield line
-            is_in_long_line = is_cut
+        with suppress(zstandard.ZstdError):
+            while size <= MAX_BYTES:
+                line = stream.readline(MAX_LINE_BYTES)
+                if not line:
+                    return
+                size += len(line)
+                is_cut = len(line) == MAX_LINE_BYTES and not line.endswith(b"\n")
+                if is_cut or is_in_long_line or size > MAX_BYTES:
+                    self.is_partial = True
+                else:
+                    yield line
+                is_in_long_line = is_cut
+        self.is_partial = True  # the file is damaged or too large
 
 
 class Recorder:

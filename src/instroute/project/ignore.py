@@ -127,7 +127,7 @@ def is_projects_own(path: Path, root: Path, watch: Watch) -> bool:
     folders = _below(real.parent, root)
     if any(_is_foreign_name(folder.name) for folder in (*folders, *_below(path.parent, root))):
         return False
-    if any(_is_checkout(folder, watch) for folder in folders):
+    if any(watch.add(str(folder / ".git")) for folder in folders):  # another checkout; a missing file gives 0
         return False
     _watch_git_rules(real, watch)
     entry = real_path(path.parent) / path.name  # git takes no path through a symlinked folder
@@ -136,10 +136,6 @@ def is_projects_own(path: Path, root: Path, watch: Watch) -> bool:
 
 def _below(folder: Path, root: Path) -> list[Path]:
     return [step for step in (folder, *folder.parents) if root in step.parents]
-
-
-def _is_checkout(folder: Path, watch: Watch) -> bool:
-    return bool(watch.add(str(folder / ".git")))  # a missing file's stamp is 0
 
 
 def _is_foreign_name(name: str) -> bool:

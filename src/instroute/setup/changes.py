@@ -1,16 +1,21 @@
-"""A planned change to one host's hook, with the git ignore rule that goes with it, and applying such changes."""
+"""A planned change to one host's hook, and applying such changes.
 
+A receipt records what an install found and created, so that uninstall can undo exactly that.
+"""
+
+import json
 import os
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from instroute.hosts.setup import HostSetup
 from instroute.project.boundary import check_destination, real_path
 from instroute.project.files import read_bytes, write_all
 from instroute.project.ignore import is_needed_elsewhere, plan_ignore, without_rule
-from instroute.setup.receipts import Receipt, delete_receipt, load_receipt, save_receipt
-from instroute.storage.atomic import remove_file
+from instroute.storage.atomic import remove_file, replace_file
+from instroute.storage.folders import user_folder
+from instroute.storage.records import digest
 
 _SENTENCES = {
     "registered": "Registered the hook for {host} in {file}.",
@@ -25,6 +30,17 @@ _DRY_RUN_SENTENCES = _SENTENCES | {
     "repaired": "Would repair the hook for {host} in {file}.",
     "removed": "Would remove the hook for {host} from {file}.",
 }
+
+
+@dataclass
+class Receipt:
+    """The receipt for one file or folder. It is kept in the user's state folder, so a repository cannot forge one."""
+
+    created: bool = False
+    blank: str | None = None  # the text of a file that had no JSON yet
+    empty: list[list[str]] = field(default_factory=list)  # the keys of the user's own empty containers
+    ignore_file: str = ""
+    ignore_text: str = ""  # what was appended to it
 
 
 @dataclass
@@ -86,16 +102,17 @@ def apply_changes(
     changes: list[HookChange], more_files: dict[Path, bytes] | None = None, *, whole: Path | None = None
 ) -> None:
     """Make `changes`, and write `more_files` with them. If the folder `whole` is new, it is created atomically."""
-    created = _missing_paths(changes)
-    write_all((more_files or {}) | _merged_files(changes), whole=whole)
+    files = _merged_files(changes)
+    created = {step for path in files for step in (path, *path.parents) if not os.path.lexists(step)}
+    write_all((more_files or {}) | files, whole=whole)
     for change in changes:
         for path in change.deleted:
             _delete(path)
         # The receipt is saved last, so that an interrupted uninstall still knows what is left.
         if change.files or change.deleted:
-            save_receipt(change.path, change.receipt)
+            _save_receipt(change.path, change.receipt)
     for path in created:
-        save_receipt(path, replace(load_receipt(path), created=True))
+        _save_receipt(path, replace(load_receipt(path), created=True))
 
 
 def _merged_files(changes: list[HookChange]) -> dict[Path, bytes]:
@@ -109,26 +126,44 @@ def _merged_files(changes: list[HookChange]) -> dict[Path, bytes]:
     return files
 
 
-def _missing_paths(changes: list[HookChange]) -> list[Path]:
-    """Return the files and folders that `changes` will create."""
-    paths: set[Path] = set()
-    for change in changes:
-        for path in change.files:
-            paths.add(path)
-            paths.update(path.parents)
-    return [path for path in paths if not os.path.lexists(path)]
-
-
 def _delete(path: Path) -> None:
     """Delete a file or an empty folder, and the folders above it that an install created."""
     if path.is_dir():
         path.rmdir()
     else:
         remove_file(path)
-    delete_receipt(path)
+    _delete_receipt(path)
     with suppress(OSError):  # the first folder that is not empty ends the loop
         for folder in path.parents:
             if not load_receipt(folder).created:
                 return
             folder.rmdir()
-            delete_receipt(folder)
+            _delete_receipt(folder)
+
+
+def load_receipt(path: Path) -> Receipt:
+    try:
+        fields = json.loads(_receipt_file(path).read_bytes())
+        return Receipt(**fields)
+    except (OSError, ValueError, TypeError):
+        return Receipt()
+
+
+def _save_receipt(path: Path, receipt: Receipt) -> None:
+    if receipt == Receipt():
+        _delete_receipt(path)
+        return
+    file = _receipt_file(path)
+    content = json.dumps(asdict(receipt)).encode()
+    with suppress(OSError):  # without its receipt, uninstall only leaves more behind
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        replace_file(file, content, private=True)
+
+
+def _delete_receipt(path: Path) -> None:
+    with suppress(OSError):
+        remove_file(_receipt_file(path))
+
+
+def _receipt_file(path: Path) -> Path:
+    return Path(user_folder("state"), "installs", digest(str(path)))

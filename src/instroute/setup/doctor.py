@@ -16,7 +16,7 @@ from instroute.routing.plugin_access import Plugins
 from instroute.routing.router import Router
 from instroute.setup.hook_command import IMPORT_HOOK, python_failure
 from instroute.setup.hook_trial import TrialError, try_command
-from instroute.setup.settings_file import read_settings
+from instroute.setup.settings_file import SettingsFile
 from instroute.text.display import counted
 
 MAX_COMMANDS = 5  # reported for one file
@@ -100,11 +100,14 @@ def _find_all_hooks(root: Path) -> list[_HostHooks]:
 
 
 def _find_hooks(host: HostSetup, root: Path) -> _HostHooks:
+    # A file that serves two scopes counts as the later one.
+    scopes = {host.settings_path(scope, root): scope for scope in ("shared", "local", "user")}
+    scopes |= dict.fromkeys(host.inherited_settings(root), "local")
     registrations = []
     unreadable = []
-    for path, scope in _scopes_by_file(host, root).items():
+    for path, scope in scopes.items():
         try:
-            settings = read_settings(path, host)
+            settings = SettingsFile(path, host)
         except (InstrouteError, OSError) as error:
             unreadable.append(Diagnosis(host.name, "fault", str(error)))
             continue
@@ -114,15 +117,6 @@ def _find_hooks(host: HostSetup, root: Path) -> _HostHooks:
         if entries:
             registrations.append(Registration(scope, path, entries))
     return _HostHooks(host, registrations, unreadable, host.installed_plugins(root))
-
-
-def _scopes_by_file(host: HostSetup, root: Path) -> dict[Path, str]:
-    scopes = {}
-    for scope in ("shared", "local", "user"):  # a file that serves two scopes counts as the later
-        scopes[host.settings_path(scope, root)] = scope
-    for path in host.inherited_settings(root):
-        scopes[path] = "local"
-    return scopes
 
 
 def _check_routing(cwd: Path, outer_library: Path | None) -> Iterator[Diagnosis]:
@@ -275,30 +269,22 @@ def _warnings(hooks: _HostHooks, plugin: str, missed: list[On]) -> Iterator[Diag
 
 
 def _missing(plugin: str, missed: list[On]) -> str:
-    events = ", ".join(dict.fromkeys(map(_describe, missed)))
+    names = [f"{on.event} ({on.tool})" if on.tool else on.event for on in missed]
+    events = ", ".join(dict.fromkeys(names))
     return f"No hook brings the plugin {plugin} these events: {events}."
 
 
 def _is_covered(wanted: On, triggers: Sequence[Trigger], host: HostSetup) -> bool:
+    tool_kinds = host.protocol.tool_kinds
     for trigger in triggers:
         if wanted.event not in host.protocol.kinds_from(trigger):
             continue
-        if wanted.tool is None or wanted.tool in _tool_kinds(trigger.matcher, host):
+        kinds = {*tool_kinds.values(), "other"}
+        if trigger.matcher is not None:
+            kinds = {tool_kinds.get(name, "other") for name in re.findall(r"\w+", trigger.matcher)}
+        if wanted.tool is None or wanted.tool in kinds:
             return True
     return False
-
-
-def _tool_kinds(matcher: str | None, host: HostSetup) -> set[str]:
-    if matcher is None:
-        return {*host.protocol.tool_kinds.values(), "other"}
-    names = re.findall(r"\w+", matcher)
-    return {host.protocol.tool_kinds.get(name, "other") for name in names}
-
-
-def _describe(wanted: On) -> str:
-    if wanted.tool:
-        return f"{wanted.event} ({wanted.tool})"
-    return wanted.event
 
 
 def _registration_fault(host: HostSetup, registration: Registration, problem: str, remedy: str = "") -> Diagnosis:

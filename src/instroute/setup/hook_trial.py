@@ -102,11 +102,11 @@ def _send(host: HostSetup, command: str, payload: dict[str, str], root: Path, en
 
 def _environment(folder: str, state: str) -> dict[str, str]:
     """Return an environment in which the hook keeps its state in `state`, and finds no library of the user's."""
-    hosts = host_setups().values()
+    prefixes = ("INSTROUTE", *map(str.upper, host_setups()))
     environment = {}
     for name, value in os.environ.items():
         # With these variables, the hook would take the trial for a call from the agent that runs doctor.
-        if name.startswith("INSTROUTE") or any(host.owns_variable(name) for host in hosts):
+        if name.startswith(prefixes):
             continue
         environment[name] = value
     environment["XDG_CONFIG_HOME"] = os.path.join(folder, "CONFIG")

@@ -6,9 +6,8 @@ from pathlib import Path
 from instroute.hosts.setup import HostSetup
 from instroute.project.boundary import real_path
 from instroute.project.ignore import is_tracked
-from instroute.setup.changes import HookChange
+from instroute.setup.changes import HookChange, load_receipt
 from instroute.setup.hook_command import HookCommand, command_in, find_script, hook_command, portable_command
-from instroute.setup.receipts import load_receipt
 from instroute.setup.settings_file import SettingsFile, open_to_edit
 
 

@@ -69,9 +69,13 @@ class JsonText:
         members = self._members(parent)
         position = members.index(member)
         if position > 0:
-            self._remove_later(member, previous=members[position - 1])
+            previous = members[position - 1]
+            gap = self._gap_without_comma(previous, member)
+            self._close_up(self.text[: previous.end], gap, self.text[member.end :])
         elif len(members) > 1:
-            self._remove_first(member, following=members[1])
+            following = members[1]
+            gap = self._gap_without_comma(member, following)
+            self._splice(member.start, following.start, gap.lstrip(_SPACE))
         else:
             self._remove_only(member, parent)
 
@@ -89,14 +93,6 @@ class JsonText:
         else:
             added = f" {label}{json.dumps(value)}"
         self._splice(last.end, last.end + len(comment), f",{comment}{added}")
-
-    def _remove_first(self, member: _Member, following: _Member) -> None:
-        gap = self._gap_without_comma(member, following)
-        self._splice(member.start, following.start, gap.lstrip(_SPACE))
-
-    def _remove_later(self, member: _Member, previous: _Member) -> None:
-        gap = self._gap_without_comma(previous, member)
-        self._close_up(self.text[: previous.end], gap, self.text[member.end :])
 
     def _remove_only(self, member: _Member, parent: _Member) -> None:
         inside = parent.value_start + 1

@@ -21,18 +21,29 @@ _REMEDY = "Mend it and run the command again; nothing was changed."
 _SHAPES: dict[type, str] = {dict: "an object, in { }", list: "a list, in [ ]"}
 
 
-class SettingsFile:
-    """A settings file that is edited in memory. `read_settings` makes one."""
+class SettingsFile(JsonText):
+    """A host's settings file, which is edited in memory. It may be missing. One that the host cannot use is refused."""
 
-    def __init__(self, path: Path, host: HostSetup, document: JsonText, blank: str | None) -> None:
+    def __init__(self, path: Path, host: HostSetup) -> None:
         self.path = path
         self.host = host
-        self.blank = blank  # the file's text, if it had no JSON yet
-        self._document = document
-
-    @property
-    def text(self) -> str:
-        return self._document.text
+        self.blank = None  # the file's text, if it had no JSON yet
+        text = read_text(path)
+        if not text.strip("\ufeff \t\r\n"):
+            self.blank = text
+            text += host.blank_settings
+        try:
+            super().__init__(text, comments=host.allows_comments)
+        except json.JSONDecodeError as error:
+            cause = error.msg.removesuffix(" at")
+            if text.startswith(("//", "/*"), error.pos) and not host.allows_comments:
+                cause = f"{host.title} allows no comments here"
+            message = f"This is not valid JSON (column {error.colno}: {cause}). {_REMEDY}"
+            raise InstrouteError(message, path, error.lineno) from None
+        except RecursionError:
+            raise InstrouteError(f"This is nested too deeply to read. {_REMEDY}", path, 1) from None
+        if len(self.entries()) > MAX_ENTRIES:
+            raise InstrouteError(f"This has over {MAX_ENTRIES} entries for instroute's hook. {_REMEDY}", path)
 
     def entries(self) -> list[HookEntry]:
         return [entry for entry in self._all_entries() if self._is_own(entry)]
@@ -47,7 +58,7 @@ class SettingsFile:
 
     def empty_containers(self) -> list[list[str]]:
         """Return the keys of "hooks" if that is empty, or else of its empty events."""
-        hooks = self._document.value.get("hooks")
+        hooks = self.value.get("hooks")
         if hooks is None:
             return []
         if not hooks:
@@ -63,24 +74,24 @@ class SettingsFile:
                 surplus.append(entry)
                 continue
             missing.remove(entry.trigger)
-            self._update(entry, commands)
+            self._update_entry(entry, commands)
         for trigger in missing:
-            self._add(trigger, commands)
+            self._add_entry(trigger, commands)
         for entry in reversed(surplus):
-            self._remove(entry, keep=[])
+            self._remove_entry(entry, keep=[])
 
     def unregister(self, keep: list[list[str]]) -> None:
         """Take out every entry, and the containers that this empties, except those in `keep`."""
         for entry in reversed(self.entries()):
-            self._remove(entry, keep)
-        if self._document.value.get("hooks") == {} and ["hooks"] not in keep:
-            self._document.remove(["hooks"])
+            self._remove_entry(entry, keep)
+        if self.value.get("hooks") == {} and ["hooks"] not in keep:
+            self.remove(["hooks"])
 
     def _is_own(self, entry: HookEntry) -> bool:
         return is_hook_command(entry.handler.get(self.host.command_key))
 
     def _all_entries(self) -> Iterator[HookEntry]:
-        settings = self._expect(self._document.value, dict, [])
+        settings = self._expect(self.value, dict, [])
         hooks = self._expect(settings.get("hooks", {}), dict, ["hooks"])
         for event in hooks:
             if event in self.host.non_event_keys:
@@ -108,56 +119,43 @@ class SettingsFile:
             return Trigger(event=event, kind=kind)
         return Trigger(event=event, kind=kind, matcher=str(matcher))
 
-    def _update(self, entry: HookEntry, commands: dict[str, str]) -> None:
+    def _update_entry(self, entry: HookEntry, commands: dict[str, str]) -> None:
         """Edit the entry in place, which keeps its position and whatever the user added, such as a timeout."""
         for key, command in commands.items():
             if key not in entry.handler:
-                self._document.append(entry.keys, command, key=key)
+                self.append(entry.keys, command, key=key)
             elif entry.handler[key] != command:
-                self._document.replace([*entry.keys, key], command)
+                self.replace([*entry.keys, key], command)
         windows_key = self.host.windows_command_key
         if windows_key not in commands and is_hook_command(entry.handler.get(windows_key)):
-            self._document.remove([*entry.keys, windows_key])
+            self.remove([*entry.keys, windows_key])
 
-    def _add(self, trigger: Trigger, commands: dict[str, str]) -> None:
+    def _add_entry(self, trigger: Trigger, commands: dict[str, str]) -> None:
         group = _new_group(self.host, trigger, commands)
-        settings = self._document.value
+        settings = self.value
         if "hooks" not in settings:
-            self._document.append([], {trigger.event: [group]}, key="hooks")
+            self.append([], {trigger.event: [group]}, key="hooks")
         elif trigger.event not in settings["hooks"]:
-            self._document.append(["hooks"], [group], key=trigger.event)
+            self.append(["hooks"], [group], key=trigger.event)
         else:
-            self._document.append(["hooks", trigger.event], group)
+            self.append(["hooks", trigger.event], group)
 
-    def _remove(self, entry: HookEntry, keep: list[list[str]]) -> None:
+    def _remove_entry(self, entry: HookEntry, keep: list[list[str]]) -> None:
         """Take out the handler, with its group and its event if nothing else is in them."""
         _, event, group_index, *_ = entry.keys
-        groups = self._document.value["hooks"][event]
+        groups = self.value["hooks"][event]
         if self.host.groups_handlers and len(groups[group_index]["hooks"]) > 1:
-            self._document.remove(entry.keys)
+            self.remove(entry.keys)
         elif len(groups) > 1 or ["hooks", event] in keep:
-            self._document.remove(["hooks", event, group_index])
+            self.remove(["hooks", event, group_index])
         else:
-            self._document.remove(["hooks", event])
+            self.remove(["hooks", event])
 
     def _expect(self, value: object, kind: type[T], keys: Keys) -> T:
         if isinstance(value, kind):
             return value
         message = f"{_describe(keys)} must be {_SHAPES[kind]}. {_REMEDY}"
-        raise InstrouteError(message, self.path, self._document.line(keys))
-
-
-def read_settings(path: Path, host: HostSetup) -> SettingsFile:
-    """Read a settings file, which may be missing. One that the host could not use is refused."""
-    text = read_text(path)
-    blank = None
-    if not text.strip("\ufeff \t\r\n"):
-        blank = text
-        text += host.blank_settings
-    settings = SettingsFile(path, host, _parse(text, path, host), blank)
-    if len(settings.entries()) > MAX_ENTRIES:
-        raise InstrouteError(f"This has over {MAX_ENTRIES} entries for instroute's hook. {_REMEDY}", path)
-    return settings
+        raise InstrouteError(message, self.path, self.line(keys))
 
 
 def open_to_edit(root: Path, host: HostSetup, scope: str) -> SettingsFile:
@@ -166,20 +164,7 @@ def open_to_edit(root: Path, host: HostSetup, scope: str) -> SettingsFile:
     # The user's own symlinks, as into a folder of dotfiles, may lead anywhere.
     if scope != "user":
         check_destination(path, root)
-    return read_settings(path, host)
-
-
-def _parse(text: str, path: Path, host: HostSetup) -> JsonText:
-    try:
-        return JsonText(text, comments=host.allows_comments)
-    except json.JSONDecodeError as error:
-        cause = error.msg.removesuffix(" at")
-        if text.startswith(("//", "/*"), error.pos) and not host.allows_comments:
-            cause = f"{host.title} allows no comments here"
-        message = f"This is not valid JSON (column {error.colno}: {cause}). {_REMEDY}"
-        raise InstrouteError(message, path, error.lineno) from None
-    except RecursionError:
-        raise InstrouteError(f"This is nested too deeply to read. {_REMEDY}", path, 1) from None
+    return SettingsFile(path, host)
 
 
 def _new_group(host: HostSetup, trigger: Trigger, commands: dict[str, str]) -> dict[str, object]:
@@ -230,6 +215,6 @@ def _has_hook(host: HostSetup, scope: str, root: Path) -> bool:
     if scope != "user" and not stays_inside(path, root):
         return False
     try:
-        return bool(read_settings(path, host).entries())
+        return bool(SettingsFile(path, host).entries())
     except InstrouteError:  # the host cannot read it either
         return False

@@ -6,9 +6,8 @@ from urllib.parse import unquote
 
 from instroute.hosts.setup import HostSetup
 from instroute.project.root import PROJECT_LIBRARY
-from instroute.setup.changes import HookChange
+from instroute.setup.changes import HookChange, Receipt, load_receipt
 from instroute.setup.plugin_plans import plan_removals
-from instroute.setup.receipts import Receipt, load_receipt
 from instroute.setup.settings_file import SettingsFile, open_to_edit, settings_scopes
 
 

@@ -24,13 +24,6 @@ class Section(NamedTuple):
     end: int
 
 
-class _Heading(NamedTuple):
-    level: int
-    title: str
-    start: int
-    end: int
-
-
 @cache
 def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark").disable("inline")
@@ -43,19 +36,22 @@ def blocks(text: str) -> list[Token]:
 
 def sections(text: str) -> list[Section]:
     """Split `text` at each heading that is not inside a list or a quotation."""
-    headings = _headings(text)
-    if not headings or headings[0].start > 0:
-        headings.insert(0, _Heading(0, "", 0, 0))
-    ends = [heading.start for heading in headings[1:]]
-    ends.append(_count_lines(text))
-
-    found = []
-    parents: list[_Heading] = []
-    for heading, end in zip(headings, ends, strict=True):
-        parents = [parent for parent in parents if 0 < parent.level < heading.level]
+    line_count = text.removesuffix("\n").count("\n") + 1
+    found = [Section(0, "", (), 0, 0, line_count)]
+    parents: list[Section] = []
+    for token, inline in pairwise(blocks(text)):
+        if token.type != "heading_open" or token.level != 0 or not token.map:
+            continue
+        level = int(token.tag.removeprefix("h"))
+        start, body_start = token.map
+        parents = [parent for parent in parents if parent.level < level]
         titles = tuple(parent.title for parent in parents)
-        found.append(Section(heading.level, heading.title, titles, heading.start, heading.end, end))
-        parents.append(heading)
+        section = Section(level, " ".join(inline.content.split()), titles, start, body_start, line_count)
+        previous = found.pop()
+        if start > 0:
+            found.append(previous._replace(end=start))
+        found.append(section)
+        parents.append(section)
     return found
 
 
@@ -88,20 +84,6 @@ def without_comments(text: str) -> str:
         elif kept[-1:] == [""] and lines[end : end + 1] == [""]:
             position += 1  # of the blank lines around the comment, one is enough
     return "\n".join(kept + lines[position:])
-
-
-def _headings(text: str) -> list[_Heading]:
-    headings = []
-    for token, inline in pairwise(blocks(text)):
-        if token.type == "heading_open" and token.level == 0 and token.map:
-            level = int(token.tag.removeprefix("h"))
-            title = " ".join(inline.content.split())
-            headings.append(_Heading(level, title, *token.map))
-    return headings
-
-
-def _count_lines(text: str) -> int:
-    return text.removesuffix("\n").count("\n") + 1
 
 
 def _block_without_comments(block: str) -> str:

@@ -209,8 +209,8 @@ def _attachment_tokens(attachment: Row, rendered: object) -> int:
         return 0
     if kind in _HOOK_ATTACHMENTS:
         return _hook_tokens(attachment.get("content"))
-    if rendered is None:
-        return value_tokens(attachment) if kind in _LARGE_ATTACHMENTS else 0
+    if rendered is None and kind in _LARGE_ATTACHMENTS:
+        return value_tokens(attachment)
     contents = [message.get("content") for message in blocks_in(rendered)]
     return sum(content_tokens(content) for content in contents if not is_own_text(text_in(content)))
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import glob
 import mmap
 import os
+import re
 import time
 from contextlib import suppress
 from itertools import islice, takewhile
@@ -29,7 +30,7 @@ _Block = Row
 _Message = Row
 _MIN_REQUEST_WORDS = 2  # "/plan add billing" is a request, and "/model opus" is not
 _WRITE_LAG = 0.4  # seconds by which the file may trail the conversation
-_PREAMBLE_START = "[Workflow harness"
+_PREAMBLE = re.compile(r"\A\[Workflow harness.*\n?")  # the first line of a workflow's message
 
 
 def transcript_of(event: Event) -> str:
@@ -303,10 +304,4 @@ def task_of(session_transcript: str, agent_id: str) -> str:
     except (OSError, ValueError):
         return ""
     messages = [text_at(object_at(row, "message"), "content") for row in rows]
-    return "\n".join(map(_without_preamble, messages))
-
-
-def _without_preamble(message: str) -> str:
-    if message.startswith(_PREAMBLE_START):
-        _, _, message = message.partition("\n")
-    return message
+    return "\n".join(_PREAMBLE.sub("", message) for message in messages)

@@ -135,7 +135,6 @@ class _Reader(Recorder):
 
     def _add_event(self, event: Row) -> None:
         kind = event.get("type")
-        item = object_at(event, "item") if kind == "item_completed" else {}
         if kind == "token_count":
             self._add_usage(object_at(event, "info"))
         elif kind in ("task_started", "turn_started"):
@@ -144,7 +143,11 @@ class _Reader(Recorder):
             self._turn_start = None
         elif kind == "user_message":
             self._add_prompt(event.get("message"))
-        elif item.get("type") == "UserMessage":
+        elif kind == "item_completed":
+            self._add_completed(object_at(event, "item"))
+
+    def _add_completed(self, item: Row) -> None:
+        if item.get("type") == "UserMessage":
             self._add_prompt(item.get("content"))
         elif text_at(item, "id").startswith(f"{_SCRIPT_TOOL}-"):
             self._add_nested_call(item)

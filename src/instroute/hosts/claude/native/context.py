@@ -59,8 +59,9 @@ def load_nested(start: Path, folder: Path, depend_on: DependOn) -> NativeContext
     settings = read_settings(paths, reader)
     pages = [file.page for file in load_nested_files(folder, paths, settings, reader)]
     # Only a read loads an AGENTS.md that no CLAUDE.md imports.
-    has_claude_file = any(page.path.name.startswith("CLAUDE.") for page in pages)
-    tools = _LOADING_TOOLS if has_claude_file else ("read",)
+    tools: tuple[str, ...] = ("read",)
+    if any(page.path.name.startswith("CLAUDE.") for page in pages):
+        tools = _LOADING_TOOLS
     return NativeContext(
         on_demand=[OnDemandFile.in_folder(folder, page.path, page.text, tools) for page in pages],
         turned_off=[folder / name for name in NESTED_NAMES if settings.excludes(folder / name)],

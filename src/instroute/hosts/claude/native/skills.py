@@ -8,7 +8,7 @@ from instroute.hosts.claude.native.paths import ClaudePaths
 from instroute.hosts.claude.native.problems import Problem, Reason
 from instroute.hosts.claude.native.reader import Reader
 from instroute.hosts.claude.native.settings import ClaudeSettings
-from instroute.hosts.native_reader import is_manual_skill
+from instroute.hosts.native_reader import folders_down_to, is_manual_skill
 
 MAX_DESCRIPTION = 1536
 # The default model's list has 30,000 characters, of which Claude Code's own skills take the rest.
@@ -61,9 +61,8 @@ def find_skills(paths: ClaudePaths, settings: ClaudeSettings, reader: Reader) ->
 def _claude_folders(paths: ClaudePaths) -> dict[Path, Path | None]:
     """Return each folder that may have skills, with its boundary: the user's, then the project's from the nearest."""
     folders: dict[Path, Path | None] = {paths.user: None}
-    for folder in reversed(paths.ancestry):
-        if folder.is_relative_to(paths.checkout):
-            folders.setdefault(folder / ".claude", paths.checkout)
+    for folder in reversed(folders_down_to(paths.start)):
+        folders.setdefault(folder / ".claude", paths.checkout)
     return folders
 
 
