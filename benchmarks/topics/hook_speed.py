@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shlex
 import tempfile
 import time
 import uuid
@@ -92,6 +93,18 @@ class Project:
         self.submit(self.request(), session=session).seconds()
         return self.shell_call(session=session)
 
+    def whole_call(self) -> Process:
+        """All that Claude Code runs for one command that fires nothing: before it, after it and after its batch."""
+        session = str(uuid.uuid4())
+        self.submit(self.request(), session=session).seconds()
+        call = {"tool_name": "Bash", "tool_input": {"command": "ls src"}, "tool_use_id": "call"}
+        lines = []
+        for name in ("PreToolUse", "PostToolUse", "PostToolBatch"):
+            path = self.root.parent / f"{name}.json"
+            path.write_text(json.dumps({"hook_event_name": name, "session_id": session, "cwd": str(self.root), **call}))
+            lines.append(f"sh -c {shlex.quote(self.command)} < {shlex.quote(str(path))}")
+        return Process(["sh", "-c", "; ".join(lines)], self.root, self.env, check=check_silent)
+
     def small_read(self) -> Process:
         return self.read(self.pick(self.topics).path, lambda reply: reply == "")
 
@@ -143,7 +156,7 @@ class Project:
         return self.pick(REQUESTS).format(self.pick(self.pick(self.topics).keywords))
 
     def submit(self, prompt: str, expected: str = ".md", session: str = "") -> Process:
-        """By default each run is a new session, so that the ledger holds nothing back."""
+        """By default each run is a new session, so that no text counts as sent."""
         event = prompt_event(self.root, prompt, session=session or str(uuid.uuid4()))
         return Process(["sh", "-c", self.command], self.root, self.env, event, partial(check_sent, expected))
 
@@ -151,6 +164,11 @@ class Project:
 def check_sent(expected: str, reply: str) -> None:
     if expected not in injected_text(reply):
         raise RuntimeError(f"The hook did not inject {expected}. Its reply began: {reply[:300]!r}")
+
+
+def check_silent(reply: str) -> None:
+    if reply:
+        raise RuntimeError(f"The hook answered a call that fires nothing: {reply[:300]!r}")
 
 
 def report(
@@ -191,6 +209,7 @@ def run(data: Path | None) -> None:
         report("500 files", medium, Project.short_prompt, 1.9)
         report("500 files, made-up words", medium, Project.prompt_of_unknown_words, 2.2)
         report("500 files, a call that fires nothing", medium, Project.call_within_a_turn, 1.6)
+        report("500 files, a whole call, three events", medium, Project.whole_call, 5.5)
         report("500 files, a 20 KB prompt", medium, Project.long_prompt, 3)
         report("500 files, a read left alone", medium, Project.small_read, 2.0)
         report("500 files, a map of 100 KB of code", medium, Project.large_read, 12, None, rounds=20)

@@ -43,15 +43,6 @@ def begin(state: State, event: Event, *, in_same_batch: bool = False) -> State:
     return state.replace(history=history)
 
 
-def for_budget(state: State, max_tokens: int) -> State:
-    """Forget which sections were too long if the budget has changed, since they may fit the new one."""
-    context = state.context
-    if max_tokens == context.max_tokens:
-        return state
-    sent = {name: digests - context.too_long.get(name, frozenset()) for name, digests in context.sent.items()}
-    return state.replace(context=context.replace(sent=sent, too_long={}, max_tokens=max_tokens))
-
-
 def release(state: State, event: Event) -> State:
     """Mark the text that came with the last calls as read, so that it holds no more calls."""
     context = state.context.replace(unseen=frozenset(), unseen_duties=frozenset())
@@ -167,7 +158,7 @@ def _without_files(context: Context, names: Set[str]) -> Context:
 
 def advance(state: State, event: Event, answer: Answer) -> State:
     """Record what the reply contains, and what the plugins stored."""
-    before = for_budget(state, answer.max_tokens).context
+    before = state.context.for_budget(answer.max_tokens)
     context = _with_mentions(_with_texts(before, answer), answer, state.history.prompts)
     if context.native is None:
         context = context.replace(native=answer.native)

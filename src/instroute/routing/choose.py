@@ -13,17 +13,18 @@ if TYPE_CHECKING:
     from instroute.events import Event
     from instroute.index.reader import Entry, Index
     from instroute.routing.match import Matches
-    from instroute.routing.state import Context, History, State
+    from instroute.routing.state import Context, History
 
 MAX_POINTERS = 3
 _MAX_OVERFLOW = 20
 
 
-def choose(index: Index, event: Event, matches: Matches, state: State, may_hold: bool) -> Plan | None:
+def choose(
+    index: Index, event: Event, matches: Matches, context: Context, history: History, may_hold: bool
+) -> Plan | None:
     """Return the files for `event`, or None if it is not an occasion to choose any."""
-    context, history = state.context, state.history
     if event.tool:
-        return _for_tool_call(index, event, matches, state, may_hold)
+        return _for_tool_call(index, event, matches, context, history, may_hold)
     if event.kind == "prompt":
         return _for_prompt(index, matches, context, history)
     if event.source == "compact" and event.takes_text:
@@ -104,8 +105,9 @@ def _for_prompt(index: Index, matches: Matches, context: Context, history: Histo
     return plan
 
 
-def _for_tool_call(index: Index, event: Event, matches: Matches, state: State, may_hold: bool) -> Plan | None:
-    context = state.context
+def _for_tool_call(
+    index: Index, event: Event, matches: Matches, context: Context, history: History, may_hold: bool
+) -> Plan | None:
     pausing = []
     if event.kind == "before_tool" and may_hold:
         pausing = _pausing(index, matches, context)
@@ -115,7 +117,7 @@ def _for_tool_call(index: Index, event: Event, matches: Matches, state: State, m
         return None
     # The call is held only once, so every file that pauses it gets a slot.
     matches = matches.replace(numbers=pausing + others)
-    plan = _for_matches(index, matches, context, state.history, min_slots=len(pausing))
+    plan = _for_matches(index, matches, context, history, min_slots=len(pausing))
     return _with_pause(plan, [index.entry(number).name for number in pausing], context)
 
 

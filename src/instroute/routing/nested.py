@@ -75,11 +75,10 @@ def _touched_by_line(tool: Tool, cwd: str) -> _Touched:
     line = ShellLine(tool.command, cwd, tool.shell)
     named = [word for words in line.commands if words[0] not in _ONLY_LOOKING for word in words]
     is_lone_cat = [words[0] for words in line.commands] == ["cat"] and not line.written
-    return _Touched(
-        used=_absolute(line.read + named, cwd),
-        changed=_absolute(line.written + line.replaced, cwd),
-        shown=list(map(as_stored, _absolute(line.read, cwd))) if is_lone_cat else (),
-    )
+    touched = _Touched(used=_absolute(line.read + named, cwd), changed=_absolute(line.written + line.replaced, cwd))
+    if is_lone_cat:
+        return touched.replace(shown=list(map(as_stored, _absolute(line.read, cwd))))
+    return touched
 
 
 def _absolute(paths: list[str], cwd: str) -> list[str]:

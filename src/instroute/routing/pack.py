@@ -305,7 +305,9 @@ class Draft:
         self.entry = entry
         self.unsent = context.unsent(entry)
         self.sections: list[Section] = []
-        self.pieces = [messages.must_read(entry) if self.unsent else messages.text_removed(entry)]
+        self.pieces = [messages.must_read(entry)]
+        if not self.unsent:
+            self.pieces = [messages.text_removed(entry)]
         self.is_limited = False  # to the sections that were edited
         self._context = context
 

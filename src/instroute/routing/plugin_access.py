@@ -13,5 +13,7 @@ class Plugins(Registry):
 
     def __init__(self, library: str | os.PathLike[str] | None = None, *, cwd: str | os.PathLike[str] = ".") -> None:
         router = Router(library, cwd=cwd)
-        settings = router.read(lambda index: index.config.plugins) if router.libraries else {}
+        settings = {}
+        if router.libraries:
+            settings = router.read(lambda index: index.config.plugins)
         super().__init__(installed_plugins(), settings, project=Project(router.libraries))

@@ -44,6 +44,13 @@ class Context(Value):
     lost_on_resume: frozenset[str] = frozenset()  # files sent in a way that the host does not keep
     catalogue_lost_on_resume: bool = False
 
+    def for_budget(self, max_tokens: int) -> Context:
+        """Forget which sections were too long if the budget has changed, since they may fit the new one."""
+        if max_tokens == self.max_tokens:
+            return self
+        sent = {name: digests - self.too_long.get(name, frozenset()) for name, digests in self.sent.items()}
+        return self.replace(sent=sent, too_long={}, max_tokens=max_tokens)
+
     def contains(self, entry: Entry) -> bool:
         """Return whether the model has the file's current text, whichever file it came with."""
         if not self.sent or not (entry.tokens or entry.name in self.sent):

@@ -6,7 +6,6 @@ import os
 
 from instroute.events import SILENT_KINDS, TURN_END, PluginResults
 from instroute.project.root import possible_paths, stored_path
-from instroute.routing.advance import for_budget
 from instroute.routing.choose import choose, with_edits, with_skills, with_standing_text
 from instroute.routing.match import Matches, match
 from instroute.routing.pack import PackedReply, pack
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
     from instroute.index.reader import Index
     from instroute.routing.explain import Candidate
     from instroute.routing.prompts import Rescore
-    from instroute.routing.state import Context, Duties, DutyChanges, PluginNotes, State
+    from instroute.routing.state import Context, Duties, DutyChanges, History, PluginNotes, State
 
 
 class Answer(Value):
@@ -123,10 +122,9 @@ def answer_event(
         results = plugins.ask(index).replace(declines=(), result="", notices=())
         return Answer(plugins=results, max_tokens=max_tokens)
 
-    state = for_budget(state, max_tokens)
-    context = state.context
+    context = state.context.for_budget(max_tokens)
     index = _as_host_loaded_it(index, context)
-    matches, plan, faults = _match_and_choose(index, event, state, plugins.rescorer(index), may_hold)
+    matches, plan, faults = _match_and_choose(index, event, context, state.history, plugins.rescorer(index), may_hold)
     plan = with_standing_text(plan, index, event, context)
     plan = with_skills(plan, index, event, matches, context)
     if event.kind == "prompt":
@@ -178,17 +176,16 @@ def _as_host_loaded_it(index: Index, context: Context) -> Index:
 
 
 def _match_and_choose(
-    index: Index, event: Event, state: State, rescore: Rescore | None, may_hold: bool
+    index: Index, event: Event, context: Context, history: History, rescore: Rescore | None, may_hold: bool
 ) -> tuple[Matches, Plan, Sequence[Fault]]:
     """Route the event, and fall back to the full prompt on a fault in the library or a bug."""
-    context = state.context
     try:
         matches = match(index, event, rescore)
         if index.nested and event.tool:
             from instroute.routing.nested import with_nested_matches
 
             matches = with_nested_matches(matches, index, event, event.tool, context)
-        plan = choose(index, event, matches, state, may_hold)
+        plan = choose(index, event, matches, context, history, may_hold)
         if plan is not None and _has_fault(index, plan):
             from instroute.routing.fallback import after_library_faults
 
