@@ -90,6 +90,8 @@ class Meter:
 class Contents:
     """A message taken apart for counting. Making one fails on a message of the wrong shape."""
 
+    __slots__ = ("fixed_tokens", "kinds", "texts")
+
     def __init__(self, message: Message) -> None:
         self.texts: list[str] = []
         self.fixed_tokens = MESSAGE_TOKENS  # the cost of everything but the texts
@@ -101,14 +103,15 @@ class Contents:
 
     def _add_message(self, message: Message) -> None:
         self._add_content(message)
-        for call in openai_calls(message):
+        calls = openai_calls(message)
+        for call in calls:
             self._add_call(call)
-        if message.get("function_call"):
-            self._add_function(message["function_call"])
-        if message["role"] in RESULT_ROLES or message.get("tool_calls") or message.get("function_call"):
+        if function := message.get("function_call"):
+            self._add_function(function)
+        if calls or function or message["role"] in RESULT_ROLES:
             self.kinds.append(CHAT_CALL)
         for field in _TEXT_FIELDS:
-            if message.get(field) is not None:
+            if field in message and message[field] is not None:
                 self._add_texts(message, field)
 
     def _add_item(self, item: Message) -> None:
@@ -182,7 +185,8 @@ class Contents:
             self._add_function(call["function"])
 
     def _add_function(self, function: Any) -> None:
-        self.texts += map(as_text, as_dict(function).values())
+        for value in as_dict(function).values():
+            self.texts.append(as_text(value))
 
     def _add_encrypted(self, encrypted: str | None) -> None:
         self.fixed_tokens += len(encrypted or "") // CHARACTERS_PER_TOKEN
