@@ -7,7 +7,6 @@ from pathlib import Path
 from instroute.contract.results import InitPlan
 from instroute.hosts import DEFAULT_HOST
 from instroute.hosts.setup import HostSetup, host_setup, host_setups, hosts_in_use
-from instroute.index.compiler.build import prepare_word_lists
 from instroute.project.boundary import check_destination, real_path
 from instroute.project.root import PROJECT_LIBRARY, find_root
 from instroute.setup.changes import HookChange, apply_changes
@@ -56,6 +55,9 @@ def initialize(
     options: Mapping[str, object] | None = None,
 ) -> Initialized:
     """Set up `folder`, or the project around the working directory. `options` are those that plugins add."""
+    # Imported late, since `instroute --help` loads this module and the compiler is slow to import.
+    from instroute.index.compiler.build import prepare_word_lists
+
     root = real_path(folder or find_root(Path.cwd()))
     from_plugins = plan_for_plugins(root, options or {})
     names = [*(hosts or _default_hosts(root)), *from_plugins.hosts]
