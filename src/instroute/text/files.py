@@ -61,5 +61,12 @@ def with_plain_lines(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def newline_of(text: str) -> str:
+    """Return the line end to use for lines that are added to `text`."""
+    if "\r\n" in text:
+        return "\r\n"
+    return "\n"
+
+
 def unreadable(error: OSError, shown: str) -> InstrouteError:
     return InstrouteError(f"cannot be read ({error.strerror}). Restore it, or remove it.", shown)

@@ -254,3 +254,15 @@ def test_no_line_is_lost_whatever_is_added_and_where(split_at_random, guide, pro
         text += f"\n{added}"
     join()
     assert not count_lines(text) - count_lines(guide.read_text("utf-8"))
+
+
+def test_a_replacement_throughout_a_long_list_is_joined(guide, project):
+    items = "".join(f"- Rule {number} of this list uses the old word.\n" for number in range(4000))
+    text = f"## Rules\n\n{items}\n## More\n\nMore text.\n"
+    put(guide, text)
+    write({"rules": {"lines": "3-4002"}})
+    for old, new in [("old word", "new word"), ("- Rule 7 of", "- An addition.\n- Rule 7 of")]:
+        edit(project / TOPICS / "rules.md", old, new)
+        text = text.replace(old, new)
+    join()
+    assert guide.read_text() == text

@@ -81,6 +81,13 @@ def test_a_rule_that_no_event_precedes_stays_with_its_section(rule):
     assert section in core and list(topics) == ["invoices"]
 
 
+@pytest.mark.parametrize(("title", "moves"), [("Queue", False), ("Adding a queue", True)])
+def test_a_section_of_plain_orders_stays_unless_they_are_the_steps_of_a_task(title, moves):
+    orders = " ".join(f"Use a second script for the step number {number}." for number in range(40))
+    core, _ = split_with(f"## {title}\n\nIt is in `jobs/runner.py`.\n\n{orders}")
+    assert (orders not in core) == moves
+
+
 def test_a_rule_about_one_folder_comes_with_all_of_it_and_with_its_exception():
     rule = f"### Migrations (`db/migrations/`)\n\nAlways add them to `runner.py`.\n\n{LONG}"
     core, topics = split_with(f"## Database\n\n{rule}\n\n### Exception\n\nSeeds are not listed there.")

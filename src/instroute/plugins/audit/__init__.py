@@ -1,4 +1,4 @@
-"""What Claude Code loads before the first prompt, what that costs, and what is wrong with it."""
+"""`instroute audit` shows what Claude Code loads before the first prompt, what that costs, and what to mend."""
 
 from __future__ import annotations
 

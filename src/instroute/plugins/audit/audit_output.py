@@ -4,11 +4,11 @@ from pathlib import Path
 
 from instroute.plugins.audit.findings import LONG_INDEX_LINES, short_path
 from instroute.plugins.audit.pruning import STALE_DAYS, PrunePlan
-from instroute.plugins.audit.startup_cost import Audit, Cost, LoadedText, ReportedFault
+from instroute.plugins.audit.startup_cost import Audit
 from instroute.project.boundary import real_path
 from instroute.terminal import say, say_faults, say_json, say_lines, say_paragraph, say_result, say_table
 from instroute.text.display import counted, one_line
-from instroute.text.prices import Prices, describe_prices, show_dollars
+from instroute.text.prices import describe_prices, show_dollars
 from instroute.text.tokens import ENCODING
 
 _BAR_WIDTH = 30
@@ -48,14 +48,19 @@ def print_audit(audit: Audit, requests: int) -> None:
         say()
         _print_chart(audit)
         say()
-        _print_cost(audit.cost(requests), audit.prices)
+        _print_cost(audit, requests)
     else:
         say("No instructions, skills or memory are loaded before the first prompt.")
     if audit.on_demand:
         say()
-        _print_on_demand(audit.on_demand)
+        rows = [(one_line(text.name), text.tokens, _CONDITIONS[text.when]) for text in audit.on_demand]
+        say_table(["on demand", "tokens", "loads"], rows)
     say()
-    _print_findings(audit.findings)
+    if audit.findings:
+        say(f"{counted(len(audit.findings), 'finding')}:")
+        say_faults([fault for _, fault in audit.findings], err=False)
+    else:
+        say("0 findings.")
 
 
 def _print_chart(audit: Audit) -> None:
@@ -69,30 +74,17 @@ def _print_chart(audit: Audit) -> None:
     say_table(["in every conversation", "tokens", ""], rows)
 
 
-def _print_cost(cost: Cost, prices: Prices) -> None:
-    say(f"Over {counted(cost.requests, 'request', 'requests')}, in tokens at the input price:")
+def _print_cost(audit: Audit, requests: int) -> None:
+    cost = audit.cost(requests)
+    prices = audit.prices
+    say(f"Over {counted(cost.requests, 'request')}, in tokens at the input price:")
     say(f"  {cost.uncached:,} without prompt caching ({show_dollars(prices.dollars(uncached=cost.uncached))})")
     say(f"  {cost.cached:,} with it ({show_dollars(prices.dollars(uncached=cost.cached))}): one write, then reads")
     say_paragraph(describe_prices(prices))
 
 
-def _print_on_demand(texts: list[LoadedText]) -> None:
-    rows = [(one_line(text.name), text.tokens, _CONDITIONS[text.when]) for text in texts]
-    say_table(["on demand", "tokens", "loads"], rows)
-
-
-def _print_findings(findings: list[ReportedFault]) -> None:
-    if not findings:
-        say("0 findings.")
-        return
-    say(f"{counted(len(findings), 'finding', 'findings')}:")
-    say_faults([finding.fault for finding in findings], err=False)
-
-
 def print_pruning_json(plan: PrunePlan, *, written: bool) -> None:
-    moved = []
-    for entry in plan.moved:
-        moved.append({"line": entry.span.start + 1, "days": entry.days, "text": entry.first_line})
+    moved = [{"line": entry.span.start + 1, "days": entry.days, "text": entry.first_line} for entry in plan.moved]
     report = {
         "index": str(plan.before.path),
         "archive": str(plan.archive),
@@ -119,9 +111,7 @@ def print_pruning(plan: PrunePlan, folder: Path, *, written: bool) -> None:
 
 
 def _print_moved(plan: PrunePlan, folder: Path, written: bool) -> None:
-    rows = []
-    for entry in plan.moved:
-        rows.append((entry.span.start + 1, entry.days, one_line(entry.first_line[:_ENTRY_WIDTH])))
+    rows = [(entry.span.start + 1, entry.days, one_line(entry.first_line[:_ENTRY_WIDTH])) for entry in plan.moved]
     say_table(["line", "days", "entry"], rows)
     verb = "Moved" if written else "Would move"
     entries = counted(len(plan.moved), "entry", "entries")

@@ -1,4 +1,4 @@
-"""`instroute audit`. Since `instroute --help` loads this module, the ones that do the work are imported late."""
+"""The command `audit`. `instroute --help` loads this module, so it imports the others late."""
 
 from pathlib import Path
 

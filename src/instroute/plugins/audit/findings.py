@@ -1,4 +1,4 @@
-"""What the audit reports, and how it words a file that was not loaded."""
+"""The audit's checks: files that do not load, dates, to-do lists, repeats, dead links and an overlong memory index."""
 
 import os
 import re
@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from instroute.hosts.claude.native.instructions import MAX_IMPORT_DEPTH
+from instroute import Fault
+from instroute.hosts.claude.native.context import ClaudeContext
+from instroute.hosts.claude.native.instructions import MAX_IMPORT_DEPTH, InstructionFile
 from instroute.hosts.claude.native.memory import MAX_CHARACTERS, MAX_LINES, MemoryIndex
 from instroute.hosts.claude.native.page import Page
-from instroute.hosts.claude.native.problems import Problem, Reason
+from instroute.hosts.claude.native.problems import Reason
 from instroute.hosts.claude.native.reader import MAX_FOLDERS, is_allowed
 from instroute.hosts.claude.native.skills import MAX_DESCRIPTION
 from instroute.project.boundary import real_path
@@ -53,8 +55,8 @@ _KINDS_AND_MESSAGES = {
         "The skill list is full: about {amount:,} lose their description. Shorten or remove some skills.",
     ),
 }
-TOP_LINES = 20
-MIN_REPEATED_WORDS = 8
+_TOP_LINES = 20
+_MIN_REPEATED_WORDS = 8
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATE = re.compile(
     r"(?<![\w/.-])(?:20\d\d[-/]\d\d?[-/]\d\d?|\d\d?[./]\d\d?[./]20\d\d"
@@ -76,17 +78,46 @@ _REMEDY = "Run `instroute audit --prune`, or move detail into topic files."
 _MENTION = re.compile(r"\[\[(?P<wiki_name>[^\[\]|#]++)|(?P<word>[\w.-]++)")
 
 
-class AuditFinding(NamedTuple):
+class _Finding(NamedTuple):
     kind: str
     path: Path
     line: int
     message: str  # ends with the remedy
 
 
-def finding_for(problem: Problem) -> AuditFinding:
-    kind, template = _KINDS_AND_MESSAGES[problem.reason]
-    message = template.format(detail=problem.detail, amount=problem.amount)
-    return AuditFinding(kind, problem.path, problem.line, message)
+def find_problems(context: ClaudeContext) -> list[tuple[str, Fault]]:
+    """Return each finding once, as its kind and a fault, sorted by file and line."""
+    start = context.paths.start
+    rows = {(short_path(path, start), line, message, kind) for kind, path, line, message in _check_all(context)}
+    return [(kind, Fault(file, line, message)) for file, line, message, kind in sorted(rows)]
+
+
+def _check_all(context: ClaudeContext) -> Iterator[_Finding]:
+    for problem in context.problems:
+        kind, template = _KINDS_AND_MESSAGES[problem.reason]
+        message = template.format(detail=problem.detail, amount=problem.amount)
+        yield _Finding(kind, problem.path, problem.line, message)
+    for file in context.instructions:
+        yield from _check_instruction_file(file)
+
+    always_loaded = [file.page for file in context.instructions if not file.when]
+    index = context.memory.index
+    if index:
+        always_loaded.append(index.page)
+        yield from _check_index_size(index)
+        yield from _find_dates(index.page, is_memory=True)
+        yield from _find_dead_links(index.page, None)
+    yield from _find_orphans(context.memory.pages, context.settings.memory_index)
+    yield from _find_repeats(always_loaded, context.paths.start)
+
+
+def _check_instruction_file(file: InstructionFile) -> Iterator[_Finding]:
+    if file.page.path.suffix.lower() != ".md":
+        return
+    yield from _find_dead_links(file.page, file.boundary)
+    if not file.when:
+        yield from _find_dates(file.page)
+        yield from _find_status(file.page)
 
 
 def short_path(path: Path, start: Path) -> str:
@@ -98,24 +129,18 @@ def short_path(path: Path, start: Path) -> str:
     return str(path)
 
 
-def find_dates(page: Page, *, is_memory: bool = False) -> Iterator[AuditFinding]:
+def _find_dates(page: Page, *, is_memory: bool = False) -> Iterator[_Finding]:
     message = "Each change to this date breaks the prompt cache for all that follows it. Remove it."
-    top = {line.number for line in page.lines[:TOP_LINES]}
+    top = {line.number for line in page.lines[:_TOP_LINES]}
     for number, text in page.prose:
-        dates_the_file = number in top and _has_date(text, is_memory)
-        if dates_the_file or _TODAY.search(text):
-            yield AuditFinding("date", page.path, number, message)
+        # A memory's entries are dated by nature, so there only a stamp such as "Last updated" counts.
+        has_date = _STAMP.match(text) or (not is_memory and _DATE.search(text))
+        if (number in top and has_date) or _TODAY.search(text):
+            yield _Finding("date", page.path, number, message)
 
 
-def _has_date(text: str, is_memory: bool) -> bool:
-    if _STAMP.match(text):
-        return True
-    # A memory's entries are dated by nature, so there only a stamp on the whole file counts.
-    return not is_memory and bool(_DATE.search(text))
-
-
-def find_status(page: Page) -> Iterator[AuditFinding]:
-    """Yield the first line of each section that is a to-do item or a status."""
+def _find_status(page: Page) -> Iterator[_Finding]:
+    """Yield the first to-do item or status line of each section."""
     message = "To-do lists and status go stale, and each edit breaks the cache. Move this to a file of its own."
     heading = ""
     is_reported = False
@@ -125,7 +150,7 @@ def find_status(page: Page) -> Iterator[AuditFinding]:
             is_reported = False
         if not is_reported and _is_status(text, heading):
             is_reported = True
-            yield AuditFinding("status", page.path, number, message)
+            yield _Finding("status", page.path, number, message)
 
 
 def _is_status(text: str, heading: str) -> bool:
@@ -135,14 +160,14 @@ def _is_status(text: str, heading: str) -> bool:
     return bool(_STATUS_HEADING.match(text) or _STATUS_LINE.match(text))
 
 
-def find_repeats(pages: list[Page], start: Path) -> Iterator[AuditFinding]:
+def _find_repeats(pages: list[Page], start: Path) -> Iterator[_Finding]:
     """Yield one finding for each run of lines that the model has already been given."""
     first_seen: dict[tuple[str, ...], tuple[Path, int]] = {}
     for page in pages:
         in_run = False
         for number, text in page.outside_fences:
             key = tuple(word for word in words(text) if word != BREAK)
-            if len(key) < MIN_REPEATED_WORDS:
+            if len(key) < _MIN_REPEATED_WORDS:
                 continue
             is_repeat = key in first_seen
             if not is_repeat:
@@ -150,12 +175,12 @@ def find_repeats(pages: list[Page], start: Path) -> Iterator[AuditFinding]:
             elif not in_run:
                 path, line = first_seen[key]
                 message = f"This text also stands at {short_path(path, start)}:{line}. Keep one."
-                yield AuditFinding("repeat", page.path, number, message)
+                yield _Finding("repeat", page.path, number, message)
             in_run = is_repeat
 
 
-def find_dead_links(page: Page, boundary: Path | None) -> Iterator[AuditFinding]:
-    """Yield the links that lead nowhere, whether from the file's folder or from the project's root."""
+def _find_dead_links(page: Page, boundary: Path | None) -> Iterator[_Finding]:
+    """Yield the links that lead nowhere, both from the file's folder and from the project's root."""
     folder = page.path.parent
     bases = [folder, real_path(page.path).parent]
     if boundary:
@@ -165,16 +190,16 @@ def find_dead_links(page: Page, boundary: Path | None) -> Iterator[AuditFinding]
             continue
         if not any(os.path.exists(base / target) for base in bases):
             message = f"{target} does not exist. Mend the link, or remove it."
-            yield AuditFinding("dead-link", page.path, number, message)
+            yield _Finding("dead-link", page.path, number, message)
 
 
-def check_index_size(index: MemoryIndex) -> Iterator[AuditFinding]:
+def _check_index_size(index: MemoryIndex) -> Iterator[_Finding]:
     if index.dropped:
-        yield AuditFinding("memory-cut", index.page.path, index.dropped[0].number, _describe_cut(index))
+        yield _Finding("memory-cut", index.page.path, index.dropped[0].number, _describe_cut(index))
     elif len(index.kept) >= LONG_INDEX_LINES:
         line = index.kept[LONG_INDEX_LINES - 1].number
         message = f"The index has {len(index.kept)} lines, and is cut at {MAX_LINES}. {_REMEDY}"
-        yield AuditFinding("memory-long", index.page.path, line, message)
+        yield _Finding("memory-long", index.page.path, line, message)
 
 
 def _describe_cut(index: MemoryIndex) -> str:
@@ -189,7 +214,7 @@ def _describe_cut(index: MemoryIndex) -> str:
     return f"The model never sees {lines}: the index is cut at {limit}. {_REMEDY}"
 
 
-def find_orphans(pages: list[Page], index: Path) -> Iterator[AuditFinding]:
+def _find_orphans(pages: list[Page], index: Path) -> Iterator[_Finding]:
     files = MemoryFiles([page.path for page in pages])
     reached = {index}
     for page in pages:
@@ -198,11 +223,11 @@ def find_orphans(pages: list[Page], index: Path) -> Iterator[AuditFinding]:
     message = "Nothing links to this memory. List it in MEMORY.md, or delete it."
     for page in pages:
         if page.path not in reached:
-            yield AuditFinding("orphan", page.path, 1, message)
+            yield _Finding("orphan", page.path, 1, message)
 
 
 class MemoryFiles:
-    """The files of a memory folder, found by a link, a [[name]] or a file name."""
+    """Finds the files of a memory folder that a page refers to, by a link, a [[name]] or a file name."""
 
     def __init__(self, paths: list[Path]) -> None:
         self._by_name = {path.name: path for path in paths}
@@ -221,10 +246,7 @@ class MemoryFiles:
     def _mentioned_in(self, text: str) -> set[Path]:
         mentioned = set()
         for wiki_name, word in _MENTION.findall(text):
-            if wiki_name:
-                path = self._by_stem.get(wiki_name, self._by_name.get(wiki_name))
-            else:
-                path = self._by_name.get(word.rstrip("."))
+            path = self._by_stem.get(wiki_name) or self._by_name.get(wiki_name or word.rstrip("."))
             if path:
                 mentioned.add(path)
         return mentioned

@@ -1,4 +1,4 @@
-"""The entries of the memory index that pruning may move, and how old each is."""
+"""`instroute audit --prune`: finding the old entries of the memory index, and moving them to an archive."""
 
 import os
 import re
@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,9 +22,10 @@ from instroute.project.boundary import real_path
 from instroute.project.files import read_text
 from instroute.storage.atomic import replace_file
 from instroute.storage.folders import DAY
+from instroute.text.files import newline_of
 
 STALE_DAYS = 60
-ARCHIVE = "MEMORY-archive.md"
+_ARCHIVE = "MEMORY-archive.md"
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _PERSONAL_TYPES = {"feedback", "user", "preference", "preferences"}
 _PERSONAL_WORDS = re.compile(r"feedback|prefer|\buser[_-]|^\W*+(?:about (?:the )?)?user\b", re.IGNORECASE)
@@ -59,7 +60,7 @@ def plan_pruning(folder: Path) -> PrunePlan:
     if not path.exists():
         raise InstrouteError("There is no memory index to prune. Run this in the project's folder.", path)
     index = read_page(path)
-    archive = path.with_name(ARCHIVE)
+    archive = path.with_name(_ARCHIVE)
     moved = _choose_entries(index, archive)
     if not moved:
         return PrunePlan(index, index, archive, moved)
@@ -94,7 +95,7 @@ def _choose_entries(index: Page, archive: Path) -> list[IndexEntry]:
         characters += line_width(link)
 
     chosen = []
-    oldest_first = sorted(movable_entries(index, archive), key=lambda entry: entry.days, reverse=True)
+    oldest_first = sorted(_movable_entries(index, archive), key=lambda entry: entry.days, reverse=True)
     for entry in oldest_first:
         if entry.days < STALE_DAYS or _is_short_enough(lines, characters):
             break
@@ -110,17 +111,17 @@ def _is_short_enough(lines: int, characters: int) -> bool:
 
 def _missing_archive_link(index: Page) -> str:
     """Return the line that links to the archive, or nothing if the index has one."""
-    if ARCHIVE in index.text:
+    if _ARCHIVE in index.text:
         return ""
-    return f"- [Archive]({ARCHIVE}): older entries{_newline_of(index)}"
+    return f"- [Archive]({_ARCHIVE}): older entries{newline_of(index.source)}"
 
 
 def _pruned_text(index: Page, moved: list[IndexEntry]) -> str:
-    lines = source_lines(index)
+    lines = _source_lines(index)
     for entry in moved:
         for position in entry.span:
             lines[position] = ""
-    # Where the first entry stood, the link is outside any fence, and likely above the cut.
+    # In the first moved entry's place, the link is outside any fence and probably within the part that is loaded.
     first = min(entry.span.start for entry in moved)
     lines[first] = _missing_archive_link(index)
     if index.source.startswith(BOM):
@@ -129,7 +130,7 @@ def _pruned_text(index: Page, moved: list[IndexEntry]) -> str:
 
 
 def _archive_text(plan: PrunePlan) -> str:
-    newline = _newline_of(plan.before)
+    newline = newline_of(plan.before.source)
     parts = [read_text(plan.archive) or "# Archived memory"]
     in_file_order = sorted(plan.moved, key=lambda entry: entry.span.start)
     for heading, entries in groupby(in_file_order, key=lambda entry: entry.heading):
@@ -152,78 +153,60 @@ def _check_writable(index: Path, archive: Path) -> None:
             raise InstrouteError("This is read-only. Make it writable; nothing was changed.", path)
 
 
-def _newline_of(index: Page) -> str:
-    if "\r\n" in index.source:
-        return "\r\n"
-    return "\n"
-
-
-class _ListItem(NamedTuple):
-    span: range
-    headings: list[str]  # those above it, outermost first
-
-
-def source_lines(index: Page) -> list[str]:
+def _source_lines(index: Page) -> list[str]:
     """Split the file into lines that keep their ends."""
     return _LINE.findall(index.source.removeprefix(BOM))
 
 
-def movable_entries(index: Page, archive: Path) -> Iterator[IndexEntry]:
+def _movable_entries(index: Page, archive: Path) -> Iterator[IndexEntry]:
     """Yield every entry but feedback, preferences and the link to the archive."""
     files = Reader().markdown_below(index.path.parent, None)
     linked = MemoryFiles(files).linked_from(index)
     protected = {archive, *filter(_is_personal, files)}
-    all_lines = source_lines(index)
+    all_lines = _source_lines(index)
     now = time.time()
     for span, headings in _list_items(index, all_lines):
         lines = all_lines[span.start : span.stop]
         text = "".join(lines)
-        topics = _topics_of(span, linked) - {index.path}
+        topics = {path for position in span for path in linked.get(position + 1, ())} - {index.path}
         is_personal = any(map(_PERSONAL_WORDS.search, [text, *headings]))
         if is_personal or topics & protected:
             continue
         age = now - _last_touched(text, topics, index.path)
-        yield IndexEntry(span, lines, _join_headings(headings), int(age // DAY))
+        heading = " > ".join(headings[1:] or headings)  # the first of several is the file's title
+        yield IndexEntry(span, lines, heading, int(age // DAY))
 
 
-def _list_items(index: Page, lines: list[str]) -> Iterator[_ListItem]:
-    tokens = index.blocks
-    item_starts = {token.map[0] for token in tokens if token.map and token.type == "list_item_open"}
+def _list_items(index: Page, lines: list[str]) -> Iterator[tuple[range, list[str]]]:
+    """Yield the lines of each top-level list item, and the headings above it, outermost first."""
+    item_starts = {token.map[0] for token in index.blocks if token.map and token.type == "list_item_open"}
     headings: dict[str, str] = {}  # by tag, "h1" to "h6"
-    for position, token in enumerate(tokens):
-        if token.type == "heading_open" and token.level == 0:
+    for token, following in pairwise(index.blocks):
+        if (token.type, token.level) == ("heading_open", 0):
             headings = {tag: title for tag, title in headings.items() if tag < token.tag}
-            headings[token.tag] = tokens[position + 1].content
-        elif token.type == "list_item_open" and token.level == 1 and token.map:
+            headings[token.tag] = following.content
+        elif (token.type, token.level) == ("list_item_open", 1) and token.map:
             start, end = token.map
-            end = min(end, len(lines))
-            while end not in item_starts and not lines[end - 1].strip():
-                end -= 1  # the blank line after a list stays
-            yield _ListItem(range(start, end), list(headings.values()))
+            yield range(start, _end_of_item(end, lines, item_starts)), list(headings.values())
 
 
-def _topics_of(span: range, linked: dict[int, set[Path]]) -> set[Path]:
-    topics: set[Path] = set()
-    for index in span:
-        topics.update(linked.get(index + 1, ()))
-    return topics
-
-
-def _join_headings(headings: list[str]) -> str:
-    if len(headings) > 1:
-        headings = headings[1:]  # the first is the file's title
-    return " > ".join(headings)
+def _end_of_item(end: int, lines: list[str], item_starts: set[int]) -> int:
+    """Leave out the blank lines after a list's last item, which must stay in the index."""
+    end = min(end, len(lines))
+    while end not in item_starts and not lines[end - 1].strip():
+        end -= 1
+    return end
 
 
 def _is_personal(topic: Path) -> bool:
-    """Return whether a topic file holds feedback or preferences. One that cannot be read may."""
+    """Return whether a topic file has feedback or preferences. An unreadable file is assumed to have them."""
     try:
         source = read_page(topic).source
     except InstrouteError:
         return True
     if not topic.exists() or _PERSONAL_WORDS.search(topic.name):
         return True
-    # Not through the YAML parser: a mistake elsewhere in the frontmatter must not cost the entry its protection.
+    # A regular expression finds the type even if a mistake elsewhere makes the frontmatter invalid YAML.
     declared = _TYPE_KEY.findall(source[:_TYPE_KEY_WITHIN].lower())
     return not _PERSONAL_TYPES.isdisjoint(declared)
 
@@ -233,6 +216,4 @@ def _last_touched(text: str, topics: set[Path], index: Path) -> float:
     for written in _ISO_DATE.findall(text):
         with suppress(ValueError):
             times.append(datetime.fromisoformat(written).timestamp())
-    if times:
-        return max(times)
-    return index.stat().st_mtime
+    return max(times, default=index.stat().st_mtime)

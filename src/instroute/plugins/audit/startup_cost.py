@@ -1,4 +1,4 @@
-"""The audit of one folder: what is loaded, what it costs, and what to mend."""
+"""Listing what a conversation in one folder loads before its first prompt, and working out what that costs."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,18 +6,7 @@ from typing import NamedTuple
 
 from instroute import Event, Fault, Router
 from instroute.hosts.claude.native.context import ClaudeContext, load_context
-from instroute.hosts.claude.native.instructions import InstructionFile
-from instroute.plugins.audit.findings import (
-    AuditFinding,
-    check_index_size,
-    find_dates,
-    find_dead_links,
-    find_orphans,
-    find_repeats,
-    find_status,
-    finding_for,
-    short_path,
-)
+from instroute.plugins.audit.findings import find_problems, short_path
 from instroute.text.prices import Prices
 from instroute.text.tokens import count_tokens
 from instroute.toolkit.prices import prices_in_use
@@ -28,11 +17,6 @@ class LoadedText(NamedTuple):
     kind: str
     tokens: int
     when: str = ""  # "nested", "paths" or "approval", for one that loads on demand
-
-
-class ReportedFault(NamedTuple):
-    kind: str
-    fault: Fault
 
 
 class Cost(NamedTuple):
@@ -47,7 +31,7 @@ class Audit(NamedTuple):
     always: list[LoadedText]
     on_demand: list[LoadedText]
     dropped_memory_lines: list[int]
-    findings: list[ReportedFault]  # by file and line
+    findings: list[tuple[str, Fault]]  # each with its kind, sorted by file and line
     prices: Prices
 
     @property
@@ -69,7 +53,7 @@ def audit_folder(folder: Path) -> Audit:
         always=[text for text in texts if not text.when],
         on_demand=[text for text in texts if text.when],
         dropped_memory_lines=dropped_lines,
-        findings=_sorted_faults(_check(context), context.paths.start),
+        findings=find_problems(context),
         prices=prices_in_use(cwd=folder),
     )
 
@@ -90,39 +74,3 @@ def _sent_by_instroute(folder: Path) -> Iterator[LoadedText]:
     reply = conversation.send(Event("start", source="startup"))
     if reply.text:
         yield LoadedText("instroute: always, catalogue", "instroute", count_tokens(reply.text))
-
-
-def _check(context: ClaudeContext) -> Iterator[AuditFinding]:
-    yield from map(finding_for, context.problems)
-    for file in context.instructions:
-        yield from _check_instruction_file(file)
-
-    always_loaded = [file.page for file in context.instructions if not file.when]
-    index = context.memory.index
-    if index:
-        always_loaded.append(index.page)
-        yield from check_index_size(index)
-        yield from find_dates(index.page, is_memory=True)
-        yield from find_dead_links(index.page, None)
-    yield from find_orphans(context.memory.pages, context.settings.memory_index)
-    yield from find_repeats(always_loaded, context.paths.start)
-
-
-def _check_instruction_file(file: InstructionFile) -> Iterator[AuditFinding]:
-    if file.page.path.suffix.lower() != ".md":
-        return
-    yield from find_dead_links(file.page, file.boundary)
-    if not file.when:
-        yield from find_dates(file.page)
-        yield from find_status(file.page)
-
-
-def _sorted_faults(findings: Iterator[AuditFinding], start: Path) -> list[ReportedFault]:
-    """Sort the findings by file and line, and keep one of each."""
-    rows = set()
-    for kind, path, line, message in findings:
-        rows.add((short_path(path, start), line, message, kind))
-    faults = []
-    for file, line, message, kind in sorted(rows):
-        faults.append(ReportedFault(kind, Fault(file, line, message)))
-    return faults

@@ -1,4 +1,8 @@
-"""`instroute split` makes a long Markdown file a core and one instruction for each topic. `join` takes that back."""
+"""`instroute split` divides a long Markdown file, and `instroute join` puts it back together.
+
+The core is what stays in the file, and is always loaded. A topic is a part that moves to an instruction of its own,
+with a link in its place. A plan says which lines go to which topic. To read on, start at `splitting` or `joining`.
+"""
 
 from __future__ import annotations
 
@@ -31,9 +35,10 @@ def instroute_planned_files(plan: Path) -> dict[Path, str]:
 
 @hookimpl
 def instroute_init_options() -> list[click.Option]:
-    from instroute.plugins.split.split_skill import init_options
+    import click
 
-    return init_options()
+    summary = "Add a skill with which your agent splits a long instruction file."
+    return [click.Option(["--split-skill"], is_flag=True, help=summary)]
 
 
 @hookimpl

@@ -1,18 +1,16 @@
-"""A repository in a few short lists, whatever its size: where its files are, and where its work is done."""
+"""`instroute split --brief`: the method, a summary of the repository and the file's text, for an agent to plan from."""
 
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path, PurePosixPath
 from string import Template
 
-from instroute import InstrouteError
-from instroute.plugins.split.block_parser import Source, parse_source
+from instroute.plugins.split.block_parser import Source
 from instroute.plugins.split.blocks import Block, line_ranges, total_tokens
-from instroute.plugins.split.originals import locate, read_inside
-from instroute.plugins.split.repository import Repository, Tree, read_repository
-from instroute.plugins.split.splitting import MAX_BYTES, refuse_generated
+from instroute.plugins.split.originals import locate
+from instroute.plugins.split.repository import Repository, Tree, folders_above, read_repository
+from instroute.plugins.split.splitting import read_source
+from instroute.plugins.split.topic_naming import MAX_SHARE_OF_COMMITS
 from instroute.plugins.split.topic_plan import fingerprint
 from instroute.text.display import counted, one_line
 from instroute.text.words import stems, words
@@ -21,21 +19,17 @@ _MAX_FOLDERS = 80
 _MAX_FILES = 40  # in each list of files
 _MAX_ENDINGS = 3
 _MAX_WORDS = 80
-_COMMON_SHARE = 0.03  # of commit subjects
 _MIN_SUBJECTS = 3  # in a short history, one or two are chance
 
 
 def brief_for(path: Path) -> str:
     root, file = locate(path)
-    if path.stat().st_size > MAX_BYTES:
-        raise InstrouteError(f"This is over the limit of {MAX_BYTES:,} bytes. Divide it by hand first.", path)
-    source = parse_source(read_inside(root / file, root))
-    refuse_generated(source, path)
+    source = read_source(path, root, file)
     # The method comes first, since a host may cut a long output short.
     parts = [
         _method(path, source),
         *describe_repository(read_repository(root), source.blocks),
-        *_scope(file),
+        *_note_on_folder(file),
         _sections(source.blocks),
         _numbered_text(source.lines),
     ]
@@ -48,7 +42,7 @@ def _method(path: Path, source: Source) -> str:
     return template.substitute(file=file, argument=shlex.quote(file), sha256=fingerprint(source.text)).rstrip()
 
 
-def _scope(file: str) -> list[str]:
+def _note_on_folder(file: str) -> list[str]:
     folder = PurePosixPath(file).parent
     if not folder.name:
         return []
@@ -62,7 +56,7 @@ def _sections(blocks: list[Block]) -> str:
     within: defaultdict[Block, list[Block]] = defaultdict(list)
     for block in blocks:
         if block.kind in ("heading", "open"):
-            within[block].append(block)
+            within[block] = [block]
         for scope in block.scopes():
             within[scope].append(block)
 
@@ -76,7 +70,7 @@ def _sections(blocks: list[Block]) -> str:
 
 
 def _numbered_text(lines: list[str]) -> str:
-    """Number every line, so that none can pass for a part of the brief."""
+    """Number every line, so that no line of the file can pose as a part of the brief."""
     numbered = [f"{number}| {line}".rstrip() for number, line in enumerate(lines, 1)]
     return "\n".join([f"## The file's text\n\n{len(lines):,} lines, each after its number.\n", *numbered])
 
@@ -91,13 +85,13 @@ def describe_repository(repository: Repository, blocks: list[Block]) -> list[str
 def _folders(repository: Repository) -> str:
     contents: defaultdict[str, list[str]] = defaultdict(list)
     for file in repository.files:
-        for folder in _folders_above(file):
+        for folder in folders_above(file):
             contents[folder].append(file)
-    commits = _count_commits(repository)
+    shares = _commit_shares(repository)
 
     def weight(folder: str) -> float:
         # No folder outweighs its parent, so the heaviest ones form a tree.
-        return _share(commits[folder], repository) + len(contents[folder]) / len(repository.files)
+        return shares[folder] + len(contents[folder]) / len(repository.files)
 
     heaviest = sorted(contents, key=lambda folder: (-weight(folder), folder))[:_MAX_FOLDERS]
     lines = [
@@ -108,23 +102,22 @@ def _folders(repository: Repository) -> str:
     ]
     for folder in sorted(heaviest):
         files = contents[folder]
-        share = _share(commits[folder], repository)
-        lines.append(f"- {one_line(folder)} {share:.0%}, {counted(len(files), 'file')}: {_endings(files)}")
+        lines.append(f"- {one_line(folder)} {shares[folder]:.0%}, {counted(len(files), 'file')}: {_endings(files)}")
     return "\n".join(lines)
 
 
 def _files(repository: Repository, blocks: list[Block]) -> str:
-    commits = _count_commits(repository)
-    busiest = sorted(repository.files, key=lambda file: -commits[file])
+    shares = _commit_shares(repository)
+    busiest = sorted(repository.files, key=lambda file: -shares[file])
     named = set(Tree(repository.files).named_in(blocks))
     groups = {
         "At the root": [file for file in busiest if "/" not in file],
-        "Changed most": [file for file in busiest if commits[file]],
+        "Changed most": list(filter(shares.get, busiest)),
         "Named in the text": [file for file in busiest if file in named],
     }
     lines = ["## The repository's files\n"]
     for title, files in groups.items():
-        listed = [f"{one_line(file)} {_share(commits[file], repository):.0%}" for file in files[:_MAX_FILES]]
+        listed = [f"{one_line(file)} {shares[file]:.0%}" for file in files[:_MAX_FILES]]
         if len(files) > _MAX_FILES:
             listed.append(f"and {len(files) - _MAX_FILES:,} more")
         lines.append(f"- {title}: {', '.join(listed) or 'none'}")
@@ -140,33 +133,22 @@ def _common_words(repository: Repository) -> str:
         spellings = found | spellings
     common = []
     for stem, count in subjects.most_common(_MAX_WORDS):
-        if count >= _MIN_SUBJECTS and _share(count, repository) > _COMMON_SHARE:
+        if count >= _MIN_SUBJECTS and count / len(repository.commits) > MAX_SHARE_OF_COMMITS:
             common.append(spellings[stem])
     return (
         "## Words too common to be keywords\n\n"
-        f"Each is in over {_COMMON_SHARE:.0%} of the commit subjects: {', '.join(common) or 'none'}."
+        f"Each is in over {MAX_SHARE_OF_COMMITS:.0%} of the commit subjects: {', '.join(common) or 'none'}."
     )
 
 
-def _count_commits(repository: Repository) -> Counter[str]:
-    """Count the commits that touch each file and each folder."""
+def _commit_shares(repository: Repository) -> defaultdict[str, float]:
+    """Return the share of the commits that touch each file and each folder."""
     counts: Counter[str] = Counter()
     for commit in repository.commits:
-        folders = chain.from_iterable(map(_folders_above, commit.paths))
-        counts.update({*commit.paths, *folders})
-    return counts
+        counts.update(set(commit.paths).union(*map(folders_above, commit.paths)))
+    return defaultdict(float, {path: count / len(repository.commits) for path, count in counts.items()})
 
 
-def _share(commits: int, repository: Repository) -> float:
-    return commits / max(1, len(repository.commits))
-
-
-def _folders_above(file: str) -> list[str]:
-    """Return "a/" and "a/b/" for "a/b/c"."""
-    parts = file.split("/")
-    return ["/".join(parts[:depth]) + "/" for depth in range(1, len(parts))]
-
-
-def _endings(files: Iterable[str]) -> str:
+def _endings(files: list[str]) -> str:
     counts = Counter(path.suffix or path.name for path in map(PurePosixPath, files))
     return one_line(" ".join(ending for ending, _ in counts.most_common(_MAX_ENDINGS)))

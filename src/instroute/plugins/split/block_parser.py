@@ -1,4 +1,4 @@
-"""The blocks that no plan may move."""
+"""Parsing a Markdown file into blocks, and finding which blocks depend on others and which may not move."""
 
 import re
 from itertools import pairwise
@@ -7,9 +7,10 @@ from typing import NamedTuple
 from markdown_it.common.html_blocks import block_names
 from markdown_it.tree import SyntaxTreeNode
 
-from instroute.plugins.split.blocks import CODE_SPAN, Block, BlockKind, in_file_order
+from instroute.plugins.split.blocks import Block, BlockKind, in_file_order
 from instroute.project.root import PROJECT_LIBRARY
 from instroute.text import markdown
+from instroute.text.files import newline_of
 from instroute.text.frontmatter import find_frontmatter
 
 BOM = "\ufeff"
@@ -17,13 +18,13 @@ _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++")
 _TAG = re.compile(r"<(?P<slash>/?)(?P<name>[A-Za-z][\w.-]*+)(?: [^<>]*+)?>\s*+")
 _HTML_TAGS = {*block_names, "pre", "script", "style", "textarea", "picture", "a"}
 _KINDS: dict[str, BlockKind] = {"paragraph": "paragraph", "fence": "code", "code_block": "code"}
-_LONG_ITEM = 3000  # characters, past which a list item is taken apart into its own items
+_LONG_ITEM = 3000  # characters, above which a list item is divided into its inner items
 _MAX_TAG_DEPTH = 20
 _LEAD_IN = re.compile(r":[*_]*+\Z|\A\*\*[^\n]*+\Z")
 _DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]++)\]:", re.MULTILINE)
 _LABEL = re.compile(r"\[([^\[\]\n]++)\]")
-# A path from the file or the home folder, a document, or a name such as README. `@Controller`, `@app.route`,
-# `@types/node` and `@/lib/utils` are none.
+# An import is "@" and then a relative path, a document, or a name such as README. `@Controller`, `@app.route`,
+# `@types/node` and `@/lib/utils` are not imports.
 _IMPORT = re.compile(
     r"(?<!\S)@(?:(?:~|\.{1,2})/[^\s,;)]*\w"
     r"|[\w./~-]*\.(?i:md|mdx|mdc|markdown|txt|rst|adoc|json|jsonc|ya?ml|toml)\b"
@@ -31,37 +32,32 @@ _IMPORT = re.compile(
     r"|(?:README|AGENTS|CLAUDE|CONTRIBUTING|LICENSE|CHANGELOG|Makefile|Dockerfile)\b)"
 )
 _TOPIC_LINK = re.compile(rf"(?:\]\(<?|, read )[./]*{re.escape(PROJECT_LIBRARY)}/instructions/")
-_COMMENT = re.compile(r"<!--([^<>]{1,500}+)>")
+_COMMENT = re.compile(r"<!--[^<>]{1,500}+>")
 _WORD = re.compile(r"[^\W_]++")
 _OPENING_WORDS = {"begin", "start", "begins", "starts"}
 _CLOSING_WORDS = {"end", "stop", "ends", "finish"}
 
 
 class Source(NamedTuple):
+    """A parsed file. Each of its lines is in exactly one block."""
+
     text: str  # with its BOM and line ends
     lines: list[str]  # each ends in "\n"
     blocks: list[Block]
 
 
 def parse_source(text: str) -> Source:
-    lines = []
-    for line in _LINE.findall(text.removeprefix(BOM)):
-        lines.append(line.rstrip("\r\n") + "\n")
+    lines = [line.rstrip("\r\n") + "\n" for line in _LINE.findall(text.removeprefix(BOM))]
     blocks = _find_blocks(lines)
     _attach_text(blocks, lines)
-    link_blocks(blocks)
-    mark_fixed_blocks(blocks)
+    _pair_tags(blocks)
+    _set_leads(blocks)
+    _set_scopes(blocks)
+    _add_link_definitions(blocks)
+    for block in blocks:
+        block.why_fixed = _why_fixed(block)
+    _mark_managed_parts(blocks)
     return Source(text, lines, blocks)
-
-
-def newline_of(text: str) -> str:
-    if "\r\n" in text:
-        return "\r\n"
-    return "\n"
-
-
-def plain_text(text: str) -> str:
-    return text.removeprefix(BOM).replace("\r\n", "\n")
 
 
 def styled_like(model: str, text: str) -> str:
@@ -72,7 +68,7 @@ def styled_like(model: str, text: str) -> str:
 
 def _find_blocks(lines: list[str]) -> list[Block]:
     blocks = []
-    # The parser sees neither frontmatter nor tags: to Markdown, what follows a tag is HTML up to the next blank line.
+    # Hide frontmatter and tags from the parser, which would take all from a tag to the next blank line as HTML.
     masked = ["\n" if _xml_tag(line) else line for line in lines]
     frontmatter = find_frontmatter("".join(lines))
     if frontmatter:
@@ -97,9 +93,7 @@ def _xml_tag(line: str) -> re.Match[str] | None:
 
 def _add_uncovered_lines(blocks: list[Block], lines: list[str]) -> None:
     """Add the lines for which the parser gave no node: tags and link definitions."""
-    covered: set[int] = set()
-    for block in blocks:
-        covered.update(block.span)
+    covered = {index for block in blocks for index in block.span}
     for index, line in enumerate(lines):
         if index in covered or not line.strip():
             continue
@@ -118,13 +112,13 @@ def _continues(block: Block, index: int, line: str) -> bool:
 
 
 def _attach_text(blocks: list[Block], lines: list[str]) -> None:
-    """Stretch each block over the blank lines below it, and give it its text."""
+    """Extend each block over the blank lines below it, and set its text."""
     blocks[0].start = 0
-    for block, following in pairwise(blocks):
-        block.end = following.start
-    blocks[-1].end = len(lines)
-    for block in blocks:
-        block.text = "".join(lines[block.start : block.end])
+    end = len(lines)
+    for block in reversed(blocks):
+        block.end = end
+        block.text = "".join(lines[block.start : end])
+        end = block.start
 
 
 def _blocks_of(node: SyntaxTreeNode, lines: list[str]) -> list[Block]:
@@ -144,15 +138,14 @@ def _blocks_of(node: SyntaxTreeNode, lines: list[str]) -> list[Block]:
 
 
 def _list_blocks(node: SyntaxTreeNode, start: int, lines: list[str]) -> list[Block]:
-    blocks = []
-    for item in node.children:
-        blocks += _blocks_of(item, lines)
+    blocks = [block for item in node.children for block in _blocks_of(item, lines)]
     for block in blocks:
         block.list_start = start
     return blocks
 
 
 def _item_blocks(node: SyntaxTreeNode, start: int, end: int, lines: list[str]) -> list[Block]:
+    """Return a list item as one block or, if it is long and ends with a list, as its own text and that list's items."""
     ends_with_a_list = len(node.children) > 1 and node.children[-1].type.endswith("_list")
     if not ends_with_a_list or sum(map(len, lines[start:end])) <= _LONG_ITEM:
         return [Block("item", start, end)]
@@ -165,25 +158,13 @@ def _item_blocks(node: SyntaxTreeNode, start: int, end: int, lines: list[str]) -
 
 
 def _is_table(paragraph: list[str]) -> bool:
-    if len(paragraph) <= 2:
-        return False
-    return set(paragraph[1]) - set(": \n") == {"|", "-"}
+    return len(paragraph) > 2 and set(paragraph[1]) - set(": \n") == {"|", "-"}
 
 
 def _table_blocks(start: int, end: int) -> list[Block]:
     head = Block("table", start, start + 2, list_start=start)
-    blocks = [head]
-    for index in range(head.end, end):
-        blocks.append(Block("row", index, index + 1, list_start=start, lead=head))
-    return blocks
-
-
-def link_blocks(blocks: list[Block]) -> None:
-    """Set each block's `lead`, `scope` and `needs`."""
-    _pair_tags(blocks)
-    _set_leads(blocks)
-    _set_scopes(blocks)
-    _add_link_definitions(blocks)
+    rows = [Block("row", index, index + 1, list_start=start, lead=head) for index in range(head.end, end)]
+    return [head, *rows]
 
 
 def _pair_tags(blocks: list[Block]) -> None:
@@ -246,6 +227,7 @@ def _set_scopes(blocks: list[Block]) -> None:
 
 
 def _scope_of(block: Block, current: Block | None, previous: Block | None) -> Block | None:
+    """Return the heading or tag that `block` is under, given the one that was `current` before it."""
     if block.kind == "heading":
         return _leave_headings(current, block.level)
     if block.kind == "close":
@@ -265,6 +247,7 @@ def _leave_headings(scope: Block | None, level: int = 1) -> Block | None:
 
 
 def _add_link_definitions(blocks: list[Block]) -> None:
+    """Make each block that has a link such as [label] need the block that defines the label."""
     definitions = {}
     for block in blocks:
         if block.kind == "other":
@@ -276,21 +259,10 @@ def _add_link_definitions(blocks: list[Block]) -> None:
                 block.needs.append(definitions[label])
 
 
-def mark_fixed_blocks(blocks: list[Block]) -> None:
-    for block in blocks:
-        block.why_fixed = _why_fixed(block)
-    for first, last, comment in _managed_regions(blocks):
-        for block in blocks[first : last + 1]:
-            block.is_managed = True
-            block.why_fixed = f"a part that another tool maintains, from {comment}"
-    for block in blocks:
-        block.is_fixed = bool(block.why_fixed)
-
-
 def _why_fixed(block: Block) -> str:
     if block.kind == "frontmatter":
         return "the frontmatter"
-    prose = _prose(block)
+    prose = block.prose
     if _TOPIC_LINK.search(prose):
         return "a link to a topic"
     imported = _IMPORT.search(prose)
@@ -299,37 +271,32 @@ def _why_fixed(block: Block) -> str:
     return ""
 
 
-def _prose(block: Block) -> str:
-    if block.kind == "code":
-        return ""
-    return CODE_SPAN.sub("code", block.text)
-
-
-def _managed_regions(blocks: list[Block]) -> list[tuple[int, int, str]]:
-    """Return the first and last position, and the opening comment, of each part between a pair of marker comments."""
-    regions = []
-    comments: list[tuple[int, str]] = []
+def _mark_managed_parts(blocks: list[Block]) -> None:
+    """Fix the blocks between each pair of comments such as <!-- BEGIN X --> and <!-- END X -->."""
+    unpaired: list[tuple[int, str]] = []  # comments, each with the position of its block
     for position, block in enumerate(blocks):
-        for comment in _COMMENT.finditer(_prose(block)):
-            opening = _find_opening(comment[0], comments)
-            if opening:
-                comments.remove(opening)
-                regions.append((opening[0], position, " ".join(opening[1].split())))
-            else:
-                comments.append((position, comment[0]))
-    return regions
+        for comment in _COMMENT.findall(block.prose):
+            openings = _is_closing(comment) and _possible_openings(comment, unpaired)
+            if not openings:
+                unpaired.append((position, comment))
+                continue
+            unpaired.remove(openings[-1])
+            first, opening = openings[-1]
+            for managed in blocks[first : position + 1]:
+                managed.is_managed = True
+                managed.why_fixed = f"a part that another tool maintains, from {' '.join(opening.split())}"
 
 
-def _find_opening(closing: str, comments: list[tuple[int, str]]) -> tuple[int, str] | None:
-    """Find the comment that `closing` ends: the last that has its name, or else the last that begins something."""
-    words = _words(closing)
-    if not (words & _CLOSING_WORDS or closing.removeprefix("<!--").lstrip().startswith("/")):
-        return None
-    name = words - _CLOSING_WORDS
+def _is_closing(comment: str) -> bool:
+    return bool(_words(comment) & _CLOSING_WORDS) or comment.removeprefix("<!--").lstrip().startswith("/")
+
+
+def _possible_openings(closing: str, comments: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Return the comments that `closing` may end: those with its name, or else those that begin something."""
+    name = _words(closing) - _CLOSING_WORDS
     named = [comment for comment in comments if name and name <= _words(comment[1])]
     begun = [comment for comment in comments if _words(comment[1]) & _OPENING_WORDS]
-    candidates = [comment for comment in named if comment in begun] or named or begun
-    return candidates[-1] if candidates else None
+    return [comment for comment in named if comment in begun] or named or begun
 
 
 def _words(comment: str) -> set[str]:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from instroute.text.markdown import replace_code_spans
 from instroute.text.tokens import count_tokens
 
-CODE_SPAN = re.compile(r"(?<!`)(`{1,3}+)([^`]{1,500}+)\1(?!`)")
-
-# "open" and "close" are XML tags on lines of their own, and "table" is a table's head. A "link" leads to a topic.
+# "open" and "close" are XML tags on lines of their own, "table" is a table's head, and "link" is a link to a topic.
 BlockKind = Literal[
     "heading", "open", "close", "paragraph", "item", "code", "table", "row", "frontmatter", "link", "other"
 ]
@@ -26,8 +24,7 @@ class Block:
     title: str = ""  # of a heading or tag
     level: int = 0  # of a heading
     text: str = ""
-    is_fixed: bool = False  # it works only where it is, so no plan may move it
-    why_fixed: str = ""  # what it holds, such as "the import @docs/style.md"
+    why_fixed: str = ""  # what keeps it in the core, such as "the import @docs/style.md"
     is_managed: bool = False  # it is fixed because another tool maintains it
     list_start: int | None = None  # the first line of its list or table
     scope: Block | None = field(default=None, repr=False)  # the heading or opening tag above it
@@ -38,13 +35,29 @@ class Block:
     def tokens(self) -> int:
         return count_tokens(self.text)
 
+    @cached_property
+    def words(self) -> set[str]:
+        return set(self.text.split())
+
+    @property
+    def prose(self) -> str:
+        """The text without its code. The word "code" stands for each code span."""
+        if self.kind == "code":
+            return ""
+        return replace_code_spans(self.text, "code")
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the block works only where it is, so that no plan may move it."""
+        return bool(self.why_fixed)
+
     @property
     def span(self) -> range:
         return range(self.start, self.end)
 
     @property
     def line_ends(self) -> str:
-        """The end of its last line, and the empty lines below."""
+        """The newlines at the end of the block, including those of the blank lines below it."""
         return self.text[len(self.text.rstrip("\n")) :]
 
     @property
@@ -55,17 +68,13 @@ class Block:
         return self.list_start is not None and self.list_start == other.list_start
 
     def scopes(self) -> list[Block]:
-        """Return the headings and tags above it, outermost first."""
-        scopes = []
-        scope = self.scope
-        while scope:
-            scopes.append(scope)
-            scope = scope.scope
-        scopes.reverse()
-        return scopes
+        """Return the headings and tags above the block, outermost first."""
+        if not self.scope:
+            return []
+        return [*self.scope.scopes(), self.scope]
 
-    def code_spans(self) -> list[str]:
-        return [code for _, code in CODE_SPAN.findall(self.text)]
+    def heading_above(self) -> Block | None:
+        return next((scope for scope in reversed(self.scopes()) if scope.kind == "heading"), None)
 
 
 def in_file_order(blocks: Iterable[Block]) -> list[Block]:
@@ -85,16 +94,12 @@ def with_context(chosen: list[Block]) -> list[Block]:
         if block in found:
             continue
         found.add(block)
-        pending += block.needs
-        if block.scope:
-            pending.append(block.scope)
-        if block.lead:
-            pending.append(block.lead)
+        pending += filter(None, [block.scope, block.lead, *block.needs])
     return in_file_order(found)
 
 
 def line_ranges(blocks: list[Block]) -> str:
-    """Write the lines of `blocks` as in "10-24, 31", counting from 1."""
+    """Return the line numbers of `blocks` as in "10-24, 31", counting from 1."""
     runs: list[range] = []
     for block in blocks:
         if runs and runs[-1].stop == block.start:

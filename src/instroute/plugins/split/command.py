@@ -1,4 +1,4 @@
-"""`instroute split` and `join`. `instroute --help` loads this module, so those that do the work load late."""
+"""The commands `split` and `join`. `instroute --help` loads this module, so it imports the others late."""
 
 from pathlib import Path
 
@@ -44,23 +44,24 @@ def _split(file: Path, save: Path | None, plan: Path | None, write: bool, as_jso
     from instroute.plugins.split.trial import try_split
 
     split = plan_split(file, plan)
-    if save and split.topics:
-        write_new(save, dump_plan(split.source, split.topics))
-    trial = try_split(split) if split.topics else None
-    written = None
-    if write and split.topics:
-        written = write_split(split)
+    trial = without_hook = None
+    if split.topics:
+        if save:
+            write_new(save, dump_plan(split.source, split.topics))
+        trial = try_split(split)
+        if write:
+            without_hook = write_split(split)
 
     if as_json:
-        output.print_split_json(split, trial, written)
+        output.print_split_json(split, trial, without_hook)
     elif trial is None:
         output.print_why_whole(split, file)
-    elif written:
-        output.print_topics(split, trial)
-        output.print_outcome(written, file)
     else:
         output.print_topics(split, trial)
-        output.print_next_step(file, save or plan)
+        if without_hook:
+            output.print_outcome(without_hook, file)
+        else:
+            output.print_next_step(file, save or plan)
 
 
 def _undo(file: Path, as_json: bool) -> None:

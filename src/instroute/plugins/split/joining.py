@@ -1,13 +1,14 @@
-"""Joining a split file: its topics go back into it, and their files are removed."""
+"""Joining a split file: its topics go back into it, and their files and keymap entries are removed."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import yaml
 
-from instroute import Fault, InstrouteError
-from instroute.plugins.split.block_parser import parse_source, plain_text, styled_like
+from instroute import InstrouteError
+from instroute.plugins.split.block_parser import Source, parse_source, styled_like
 from instroute.plugins.split.merging import Merger, Page, TopicLink, find_links
 from instroute.plugins.split.originals import (
     Changes,
@@ -16,6 +17,8 @@ from instroute.plugins.split.originals import (
     SplitRecord,
     apply_changes,
     dump_journal,
+    fingerprint_of,
+    is_edited,
     journal_path,
     left_to_remove,
     locate,
@@ -28,6 +31,7 @@ from instroute.plugins.split.originals import (
 from instroute.plugins.split.split_texts import topic_name, topic_path
 from instroute.plugins.split.topic_plan import fingerprint
 from instroute.project.root import PROJECT_LIBRARY
+from instroute.text.files import with_plain_lines
 from instroute.text.frontmatter import find_frontmatter
 from instroute.toolkit.library import items, parse_yaml, plain, read_frontmatter
 
@@ -47,59 +51,52 @@ def join_file(path: Path) -> Joined:
 
     text = read_inside(root / file, root)
     splits = past_splits(root, file) or _split_from_links(root, file, text)
-    recorded = {topic_path(name) for split in splits for name in split.record.topics}
-    pages: list[Page] = []
-    for split in reversed(splits):
-        taken = recorded | {page.path for page in pages}
-        text, joined = _join_one(root, file, text, split, taken)
-        pages = joined + pages
-
-    keymaps = without_entries(root, {topic_name(page.path) for page in pages})
-    edited = [original for original, record in splits if _is_edited(original, record, root)]
+    text, pages = _join_all(root, file, text, splits)
+    triggers = {topic_name(page.path): page.triggers for page in pages}
+    keymaps = _take_keymap_entries(root, triggers)
     removed = [root / page.path for page in pages]
-    for original, _ in reversed(splits):
-        removed += [path for path in (original, record_path(original)) if path not in edited]
+    notes: list[str] = []
+    for original, record in reversed(splits):
+        if is_edited(original, record.original, root):
+            notes.insert(0, f"{original.relative_to(root).as_posix()} is kept, since it was edited.")
+        else:
+            removed.append(original)
+        removed.append(record_path(original))
 
-    # The file is written last and removals follow, so that each rule is in one place or two wherever a crash falls.
-    changes: Changes = {journal: dump_journal(text, removed, root), **keymaps.changes, **without_old_fallback(root)}
+    # The file is written last and the removals follow, so after a crash each rule is in at least one place.
+    changes: Changes = {journal: dump_journal(text, removed, root), **keymaps, **without_old_fallback(root)}
     apply_changes(changes | {root / file: text} | dict.fromkeys(removed), root)
     apply_changes({journal: None}, root)
-    notes = [f"{path.relative_to(root).as_posix()} is kept, since it was edited." for path in edited]
-    return Joined(_dropped(pages, keymaps.dropped), notes + _notes_on_deleted(splits, pages))
+    return Joined(triggers, notes + _notes_on_deleted(splits, pages))
 
 
-def _join_one(root: Path, file: str, core: str, split: PastSplit, taken: set[str]) -> tuple[str, list[Page]]:
-    """Return `core` with the topics of one split in it, and those topics. No renamed topic has a path in `taken`."""
-    record = split.record
-    original = read_inside(split.original, root)
-    if record.places and fingerprint(original) != record.original:
-        original = ""  # the recorded lines are not where they were
-    old = parse_source(original)
-    links = find_links(parse_source(core), file)
-    taken = taken | {link.path for link in find_links(old, file)}
-    new_paths = [link.path for link in links if link.path not in taken and _may_be_renamed(link, record)]
-    texts = {name: _text_of_topic(name, record, old.lines) for name in record.topics}
-    pages = read_pages(root, texts, [link.path for link in links], new_paths)
-
-    written = {page.name: fingerprint(read_inside(root / page.path, root)) for page in pages}
-    is_unedited = written == record.topics and fingerprint(core) in (record.core, record.original)
-    if is_unedited and fingerprint(original) == record.original:
-        return original, pages
-    merged = Merger(file, original, record.places, pages).merge(core)
-    return styled_like(core, merged), pages
+def _join_all(root: Path, file: str, text: str, splits: list[PastSplit]) -> tuple[str, list[Page]]:
+    """Return `text` with the topics of all `splits` in it, and those topics. The latest split is joined first."""
+    taken = {topic_path(name) for split in splits for name in split.record.topics}
+    pages: list[Page] = []
+    for original_file, record in reversed(splits):
+        original = read_inside(original_file, root)
+        if record.places and fingerprint(original) != record.original:
+            original = ""  # it was edited, so the recorded line numbers are wrong
+        core = parse_source(text)
+        found = _read_pages(root, file, core, parse_source(original), record, taken)
+        if _is_unedited(root, text, original, record, found):
+            text = original
+        else:
+            text = styled_like(text, Merger(file, core, original, record.places, found).merge())
+        taken.update(page.path for page in found)
+        pages = found + pages
+    return text, pages
 
 
-def _may_be_renamed(link: TopicLink, record: SplitRecord) -> bool:
-    """Return whether `link` is one that the split wrote, and not the user's own to another instruction."""
-    return link.looks_generated or any(f"[{link.label}](" in place.link for place in record.places)
-
-
-def _text_of_topic(name: str, record: SplitRecord, lines: list[str]) -> str:
-    return "".join("".join(lines[place.start : place.end]) for place in record.places if place.topic == name)
+def _is_unedited(root: Path, core: str, original: str, record: SplitRecord, pages: list[Page]) -> bool:
+    topics = {page.name: fingerprint_of(root / page.path, root) for page in pages}
+    is_same_core = fingerprint(core) in (record.core, record.original)
+    return is_same_core and topics == record.topics and fingerprint(original) == record.original
 
 
 def _split_from_links(root: Path, file: str, core: str) -> list[PastSplit]:
-    """Make up the record of a file that has lost it, from the links that it still has."""
+    """Rebuild the record of a split from the core's links, for a file whose record is lost."""
     links = [link for link in find_links(parse_source(core), file) if link.looks_generated]
     if not links:
         raise InstrouteError("This file is not split, so there is nothing to join.", file)
@@ -108,94 +105,104 @@ def _split_from_links(root: Path, file: str, core: str) -> list[PastSplit]:
     return [PastSplit(original_path(root, file), SplitRecord("", "", topics, places))]
 
 
-def _is_edited(original: Path, record: SplitRecord, root: Path) -> bool:
-    return os.path.lexists(original) and fingerprint(read_inside(original, root)) != record.original
-
-
-def _dropped(pages: list[Page], entries: list[tuple[str, dict[str, object]]]) -> dict[str, dict[str, object]]:
-    dropped = {topic_name(page.path): dict(page.triggers) for page in pages}
-    for name, triggers in entries:
-        for key, value in triggers.items():
-            dropped[name][f"{key} (keymap)" if key in dropped[name] else key] = value
-    return dropped
-
-
 def _notes_on_deleted(splits: list[PastSplit], pages: list[Page]) -> list[str]:
     found = {page.name for page in pages}
     deleted = [name for split in splits for name in split.record.topics if name not in found]
     return [f"{name} was deleted with its link, so it stays out." for name in deleted]
 
 
-def read_pages(root: Path, texts: dict[str, str], linked: list[str], new_paths: list[str]) -> list[Page]:
-    """Read the topics whose names, and text in the original, are `texts`.
-
-    The core has links to the paths `linked`. Of those, `new_paths` may be topics that were renamed.
-    """
+def _read_pages(
+    root: Path, file: str, core: Source, original: Source, record: SplitRecord, taken: set[str]
+) -> list[Page]:
+    """Read the topics of one split as they are now. A renamed topic is found by its link, at a path not in `taken`."""
+    links = find_links(core, file)
     pages = {}
-    missing = []
-    for name in texts:
+    for name in record.topics:
         path = topic_path(name)
         if os.path.lexists(root / path):
             pages[name] = _read_page(root, name, path)
-        elif path in linked:
+        elif any(link.path == path for link in links):
             problem = "This topic is missing. Point its link at its new name, or delete the link; nothing was changed."
             raise InstrouteError(problem, path)
-        else:
-            missing.append(name)
 
-    candidates = [_read_page(root, name, path) for name in missing for path in new_paths if (root / path).exists()]
-    candidates.sort(key=lambda page: _shared_lines(page.body, texts[page.name]), reverse=True)
+    new_paths = _new_paths(links, record, taken.union(link.path for link in find_links(original, file)))
+    missing = [name for name in record.topics if name not in pages]
+    pages |= _find_renamed(root, missing, new_paths, record, original)
+    return [pages[name] for name in record.topics if name in pages]
+
+
+def _new_paths(links: list[TopicLink], record: SplitRecord, known: set[str]) -> list[str]:
+    """Return the paths, not `known` before, of the links that the split wrote. The user's own links are left out."""
+    written = "".join(place.link for place in record.places)
+    return [
+        link.path
+        for link in links
+        if link.path not in known and (link.looks_generated or f"[{link.label}](" in written)
+    ]
+
+
+def _find_renamed(
+    root: Path, names: list[str], paths: list[str], record: SplitRecord, original: Source
+) -> dict[str, Page]:
+    """Give each of the missing topics `names` the file among `paths` that has most of its original lines."""
+    candidates = [_read_page(root, name, path) for name in names for path in paths if (root / path).exists()]
+    candidates.sort(key=lambda page: _count_original_lines(page, record, original), reverse=True)
+    pages: dict[str, Page] = {}
     for page in candidates:
-        if page.name not in pages and all(page.path != taken.path for taken in pages.values()):
+        if page.name not in pages and all(page.path != other.path for other in pages.values()):
             pages[page.name] = page
-    return [pages[name] for name in texts if name in pages]
+    return pages
 
 
-def _shared_lines(first: str, second: str) -> int:
-    return len(set(first.splitlines()) & set(second.splitlines()) - {""})
+def _count_original_lines(page: Page, record: SplitRecord, original: Source) -> int:
+    places = [place for place in record.places if place.topic == page.name]
+    lines = {line.rstrip("\n") for place in places for line in original.lines[place.start : place.end]}
+    return len(lines.intersection(page.body.splitlines()) - {""})
 
 
 def _read_page(root: Path, name: str, path: str) -> Page:
-    text = plain_text(read_inside(root / path, root))
-    faults: list[Fault] = []
-    node, body = read_frontmatter(text, path, faults)
+    text = with_plain_lines(read_inside(root / path, root))
+    node, body = read_frontmatter(text, path, [])
     frontmatter = find_frontmatter(text)
     if not frontmatter or body == text:
         return Page(name, path, text, {})
     above = "".join(text.splitlines(keepends=True)[: frontmatter.opening_line - 1]).lstrip()  # comments
-    try:
-        triggers = plain(node) if node else {"frontmatter": frontmatter.source}
-    except ValueError:
-        triggers = {"frontmatter": frontmatter.source}
+    triggers: dict[str, object] = {"frontmatter": frontmatter.source}  # as it is, unless it can be read
+    if node:
+        with suppress(ValueError):
+            triggers = plain(node)
     triggers.pop("catalogue", None)
     return Page(name, path, above + body, triggers)
 
 
-class KeymapEdit(NamedTuple):
-    changes: Changes
-    dropped: list[tuple[str, dict[str, object]]]  # an instruction's name, and the triggers of its entry
-
-
-def without_entries(root: Path, names: set[str]) -> KeymapEdit:
-    edit = KeymapEdit({}, [])
+def _take_keymap_entries(root: Path, triggers: dict[str, dict[str, object]]) -> Changes:
+    """Return the keymaps without the entries of the topics in `triggers`, and add those entries' keys to `triggers`."""
+    changes: Changes = {}
     library = root / PROJECT_LIBRARY
-    by_key = {name.casefold(): name for name in names}
+    by_name = {name.casefold(): keys for name, keys in triggers.items()}
     for path in sorted([*library.glob("keymap*.y*ml"), *library.glob("keymap*/**/*.y*ml")]):
         text = read_inside(path, root)
         lines = text.splitlines(keepends=True)
         end = len(lines)
         for key, line, value in reversed(_entries(text, path)):
-            name = by_key.get(key.casefold().removeprefix("./").removeprefix("instructions/").removesuffix(".md"))
-            if name:
+            name = key.casefold().removeprefix("./").removeprefix("instructions/").removesuffix(".md")
+            if name in by_name:
                 lines[line - 1 : end] = _comments_at_the_end(lines[line:end])
-                edit.changes[path] = "".join(lines)
-                edit.dropped.append((name, value if isinstance(value, dict) else {"keywords": value}))
+                changes[path] = "".join(lines)
+                _add_triggers(by_name[name], value)
             end = line - 1
-    return edit
+    return changes
+
+
+def _add_triggers(triggers: dict[str, object], entry: object) -> None:
+    if not isinstance(entry, dict):
+        entry = {"keywords": entry}
+    for key, value in entry.items():
+        triggers[f"{key} (keymap)" if key in triggers else key] = value
 
 
 def _entries(text: str, path: Path) -> list[tuple[str, int, object]]:
-    """Return each entry's key, line and value. A keymap that cannot be edited by the line is left to `check`."""
+    """Return each entry's key, line and value. Return none if the keymap is faulty or in flow style."""
     try:
         node = parse_yaml(text.removeprefix("\ufeff"), str(path))
         if not isinstance(node, yaml.MappingNode) or node.flow_style:

@@ -1,21 +1,24 @@
-"""Judging by its wording how much a section binds the agent. In doubt, it binds more."""
+"""Judging by its wording whether a section is reference or has rules. In doubt, it is taken to have rules."""
 
 import re
 from enum import IntEnum
 
-from instroute.plugins.split.blocks import CODE_SPAN, Block
+from instroute.plugins.split.blocks import Block
 from instroute.plugins.split.prohibitions import find_prohibitions, is_about_the_agent
-from instroute.plugins.split.section_tree import Node
+from instroute.plugins.split.section_tree import Section
 from instroute.text.english import starts_with_order
-from instroute.text.markdown import without_comments
+from instroute.text.languages import FOREIGN_WORDS
+from instroute.text.markdown import replace_code_spans, without_comments
 from instroute.text.rarity import rarities
 from instroute.text.words import STOP_WORDS, terms
 
 
 class Force(IntEnum):
-    REFERENCE = 0  # facts, and the steps of a task that nobody has to do
-    RULE = 1  # binds the work that it is about
-    STANDING = 2  # binds all work, or cannot be judged, so that no event reliably precedes it
+    """How strongly a text binds the agent."""
+
+    REFERENCE = 0  # facts, and the steps of an optional task
+    RULE = 1  # applies to the work that the section is about
+    STANDING = 2  # applies to all work, or cannot be judged, so the agent needs it from the start
 
 
 _STANDING = re.compile(
@@ -35,7 +38,7 @@ _RULE = re.compile(
     re.IGNORECASE,
 )
 _SHOUTED = re.compile(r"\b(?:IMPORTANT|CRITICAL|REQUIRED|MANDATORY|MUST|ALWAYS|WARNING|BLOCKED|BLOCKING)\b")
-# What such a section says holds for work that no file stands for.
+# Such a section is about work that is tied to no file, so no `paths` could send it in time.
 _STANDING_TITLE = re.compile(
     r"\b(?:commits?|committing|pre-?(?:commit|push|pr)|branch(?:es|ing)?|pull requests?|prs?|git|review|ceremony"
     r"|checklist|security|secrets|safety|principles|orchestrat\w+|delegat\w+|ownership"
@@ -48,7 +51,7 @@ _RULE_TITLE = re.compile(
     re.IGNORECASE,
 )
 _TASK_TITLE = re.compile(r"(?:how to|adding|creating|installing|deploying|debugging|troubleshooting)\b", re.IGNORECASE)
-# The agent needs these before it runs anything, and running one is too late to learn it.
+# A section of everyday commands must stay, since the agent needs it before it runs any of them.
 _COMMAND_WORDS = "commands quick start reference build test lint format check"
 _COMMANDS_TITLE = frozenset(terms(_COMMAND_WORDS))
 _GENERAL_WORDS = frozenset(terms(f"{_COMMAND_WORDS} run common useful essential key development unit integration ci"))
@@ -59,12 +62,7 @@ _RECURRING = re.compile(r"\b(?:when(?:ever)?|every|each|any time|first|before|af
 _ABSOLUTE = re.compile(r"\b(?:always|must)\b", re.IGNORECASE)
 _COMMAND = re.compile(r"`[a-z][\w./-]*+ [a-z-][^`\n]*+`")
 _WORD = re.compile(r"[^\W\d_]{2,}")
-_FOREIGN_WORDS = """
-le la les des une pas ne sont dans pour avec toujours el los las una para con siempre debe que não em uma sempre der
-das und nicht ist mit für immer keine het een niet voor non della sono gli che yang dan tidak nie jest och inte
-"""
-_FOREIGN = frozenset(_FOREIGN_WORDS.split())
-_MAX_SHARE_OF_ORDERS = 0.3  # of a section's sentences, past which it is a list of rules and no description
+_MAX_SHARE_OF_ORDERS = 0.3  # of a section's sentences, above which it counts as rules
 _MIN_KNOWN_WORDS = 0.5
 _MIN_WORDS_TO_JUDGE = 4
 
@@ -75,45 +73,46 @@ class Judge:
     def __init__(self, blocks: list[Block]) -> None:
         self._prohibitions = find_prohibitions(blocks)
 
-    def own_force(self, node: Node) -> Force:
+    def own_force(self, section: Section) -> Force:
         """Judge a section's title and its text up to the first subsection."""
-        force = _title_force(node)
-        for block in node.own:
-            force = max(force, self._block_force(block))
-        if force == Force.REFERENCE and not _is_task(node) and _mostly_orders(node.own):
+        force = max([_title_force(section), *map(self._block_force, section.own)])
+        # The steps under a title such as "Adding a field" are orders, but only for someone who does that task.
+        is_task = any(is_task_title(above.title) for above in section.lineage())
+        if force == Force.REFERENCE and not is_task and _mostly_orders(section.own):
             force = Force.RULE
         return force
 
-    def force(self, node: Node) -> Force:
+    def force(self, section: Section) -> Force:
         """Judge a section with all its subsections."""
-        if any(map(_teaches_everyday_commands, node.walk())):
+        if any(map(_teaches_everyday_commands, section.walk())):
             return Force.STANDING
-        return max(map(self.own_force, node.walk()))
+        return max(map(self.own_force, section.walk()))
 
     def _block_force(self, block: Block) -> Force:
         text = without_comments(block.text)
         if block.is_fixed or is_about_the_agent(block) or is_foreign(text, is_code=block.kind == "code"):
             return Force.STANDING
-        prose = " ".join(_prose_of(block).split())
-        binds = block in self._prohibitions or _SHOUTED.search(text) or _RULE.search(prose) or _has_duty(block)
-        if _STANDING.search(prose) and (binds or _orders_in(block)):
+        prose = " ".join(without_comments(block.prose).split())
+        forbids = block in self._prohibitions
+        if _comes_before_any_trigger(text, prose, forbids):
             return Force.STANDING
-        # Nothing need be read before a command is run, or a file is created.
-        is_absolute = block in self._prohibitions or _ABSOLUTE.search(prose)
-        if (is_absolute and _COMMAND.search(text)) or _NEW_FILES.search(prose):
+        binds = any([forbids, _SHOUTED.search(text), _RULE.search(prose), _has_order_with_occasion(block)])
+        if _STANDING.search(prose) and (binds or any(map(starts_with_order, _sentences(block)))):
             return Force.STANDING
-        return Force.RULE if binds else Force.REFERENCE
+        if binds:
+            return Force.RULE
+        return Force.REFERENCE
 
 
 def is_foreign(text: str, *, is_code: bool = False) -> bool:
-    """Return whether `text` may be in another language than English, whose rules cannot be told from facts."""
-    if any(not word.isascii() for word in _WORD.findall(text)):
+    """Return whether `text` may not be English. Only in English can rules be told from facts."""
+    if not "".join(_WORD.findall(text)).isascii():
         return True
     if is_code:
         return False
-    found = _WORD.findall(CODE_SPAN.sub(" ", text))
+    found = _WORD.findall(replace_code_spans(text, " "))
     lower_case = [word for word in found if word.islower()]  # the others may be names
-    if len(_FOREIGN.intersection(map(str.lower, found))) > len(STOP_WORDS.intersection(lower_case)):
+    if len(FOREIGN_WORDS.intersection(map(str.lower, found))) > len(STOP_WORDS.intersection(lower_case)):
         return True
     if len(lower_case) < _MIN_WORDS_TO_JUDGE or not STOP_WORDS.isdisjoint(lower_case):
         return False
@@ -125,20 +124,15 @@ def is_task_title(title: str) -> bool:
     return bool(_TASK_TITLE.match(title))
 
 
-def _is_task(node: Node) -> bool:
-    """The steps under "Adding a field" are orders, but only for someone who has set out to add one."""
-    return any(is_task_title(above.title) for above in node.lineage())
-
-
-def _teaches_everyday_commands(node: Node) -> bool:
-    stems = set(terms(node.title))
+def _teaches_everyday_commands(section: Section) -> bool:
+    stems = set(terms(section.title))
     is_general = stems <= _GENERAL_WORDS and not stems.isdisjoint(_COMMANDS_TITLE)
-    return is_general and any(_SHELL.search(block.text) for block in node.blocks)
+    return is_general and any(_SHELL.search(block.text) for block in section.blocks)
 
 
-def _title_force(node: Node) -> Force:
-    title = node.written_title
-    if node.heading and node.heading.is_fixed:
+def _title_force(section: Section) -> Force:
+    title = section.written_title
+    if section.heading and section.heading.is_fixed:
         return Force.STANDING
     if _STANDING.search(title) or _STANDING_TITLE.search(title) or is_foreign(title):
         return Force.STANDING
@@ -147,18 +141,18 @@ def _title_force(node: Node) -> Force:
     return Force.REFERENCE
 
 
-def _prose_of(block: Block) -> str:
-    if block.kind == "code":
-        return ""
-    return CODE_SPAN.sub("code", without_comments(block.text))
-
-
 def _sentences(block: Block) -> list[str]:
-    return [sentence for sentence in _SENTENCE_START.split(_prose_of(block)) if sentence.strip()]
+    return [sentence for sentence in _SENTENCE_START.split(without_comments(block.prose)) if sentence.strip()]
 
 
-def _has_duty(block: Block) -> bool:
-    """Return whether an order has an occasion, as in "Before you deploy, run ..." or "Run ... whenever ..."."""
+def _comes_before_any_trigger(text: str, prose: str, forbids: bool) -> bool:
+    """Return whether a rule is about running a command or creating a file, which the agent may do as its first act."""
+    is_absolute = forbids or _ABSOLUTE.search(prose)
+    return bool((is_absolute and _COMMAND.search(text)) or _NEW_FILES.search(prose))
+
+
+def _has_order_with_occasion(block: Block) -> bool:
+    """Return whether an order says when it applies, as in "Before you deploy, run ..." or "Run ... whenever ..."."""
     for sentence in _sentences(block):
         if starts_with_order(sentence) and _RECURRING.search(sentence):
             return True
@@ -168,11 +162,6 @@ def _has_duty(block: Block) -> bool:
     return False
 
 
-def _orders_in(block: Block) -> list[str]:
-    return list(filter(starts_with_order, _sentences(block)))
-
-
 def _mostly_orders(blocks: list[Block]) -> bool:
-    sentences = sum(len(_sentences(block)) for block in blocks)
-    orders = sum(len(_orders_in(block)) for block in blocks)
-    return orders > _MAX_SHARE_OF_ORDERS * sentences
+    sentences = [sentence for block in blocks for sentence in _sentences(block)]
+    return sum(map(starts_with_order, sentences)) > _MAX_SHARE_OF_ORDERS * len(sentences)

@@ -1,36 +1,37 @@
-"""Putting the topics of one split, as they are now, into the core as it is now. This works on text alone."""
+"""Merging the topics of one split back into the core, when any of them may have been edited. No file is touched."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from instroute.plugins.split.alignment import Piece, align, text_of
 from instroute.plugins.split.block_parser import Source, parse_source
-from instroute.plugins.split.blocks import CODE_SPAN, Block, with_context
+from instroute.plugins.split.blocks import Block, with_context
 from instroute.plugins.split.originals import Place
-from instroute.plugins.split.relinking import Unlinker, anchor_of, resolve
+from instroute.plugins.split.relinking import Unlinker, anchor_of, relink, resolve
 from instroute.plugins.split.split_texts import INSTRUCTIONS
+from instroute.text.markdown import CODE_SPAN
 
-Part = list[Piece]  # what goes to one place
 _LINK = re.compile(r"\[(?P<label>[^\[\]\n]*+)\]\(<?(?P<target>[^\s()<>#]++)>?\)")
 _SENTENCE = re.compile(r"(?:(?:[-*+|]|\d++[.)]) )?(?:See|Before .*, read) \[[^\[\]]*+\]\([^()]*+\)\.(?: \|)?")
-# A core of format version 1 ends with this list, and has no links.
+# A core that 0.1.0 wrote has no links, but ends with this list of its topics.
 _OLD_LIST_HEADING = "## More instructions\n"
 _OLD_LIST_SENTENCE = re.compile(r"Skip a file that you were already sent\.(?: Paths start at the project's root\.)?\n")
 _OLD_LIST_LINE = re.compile(rf"[-*] Before .*, read (?P<path>{re.escape(INSTRUCTIONS)}/\S+\.md)\s*+")
 
 
 class Page(NamedTuple):
-    name: str  # in the record
+    """A topic's file as it is now."""
+
+    name: str  # as the record has it
     path: str  # now, from the project's root
     body: str
     triggers: dict[str, object]
 
-    @property
-    def words(self) -> str:
-        return f"{self.path.replace('-', ' ')} {self.path} {self.body}"
-
 
 class TopicLink(NamedTuple):
+    """A link in the core that leads to an instruction."""
+
     path: str  # from the project's root
     label: str
     line: int  # from 0
@@ -43,90 +44,104 @@ class TopicLink(NamedTuple):
 
 
 class Merger:
-    """A part of a topic goes where its link is. One without a link goes where the original had it."""
+    """Puts each part of a topic where its link is. A part without a link goes where the original had it."""
 
-    def __init__(self, file: str, original: str, places: tuple[Place, ...], pages: list[Page]) -> None:
+    def __init__(self, file: str, core: Source, original: str, places: tuple[Place, ...], pages: list[Page]) -> None:
         self._file = file
         self._old_blocks = _blocks_of(original)
         self._places = places
         self._pages = pages
         self._unlinker = Unlinker(file, {page.path: _first_anchor(page) for page in pages})
+        self._key = self._unlinker.key
+        self._links = find_links(core, file)
+        self._core_keys = set(map(self._key, core.blocks))
+        self._lines = list(core.lines)  # an entry may come to have many lines, so that line numbers stay valid
 
-    def merge(self, core_text: str) -> str:
-        core = parse_source(core_text)
-        links = find_links(core, self._file)
-        core_keys = set(map(self._key, core.blocks))
-        lines = list(core.lines)
-        unplaced: Part = []
+    def merge(self) -> str:
+        unplaced = []
         for page in self._pages:
-            places = [place for place in self._places if place.topic == page.name]
-            paired = pair_links(places, [link for link in links if link.path == page.path], self._old_blocks)
-            for place, part in _divide(self._pieces_of(page, places), places).items():
-                if place and place in paired:
-                    own = [piece for piece in part if not self._is_repeated(piece, place, core_keys)]
-                    own = self._merge_heading(lines, paired[place], own, self._replaced_heading(place, part))
-                    _insert(lines, paired[place], text_of(own), is_as_written(paired[place], place, page.words))
-                else:
-                    unplaced += part
-        return self._weave("".join(lines), unplaced)
+            unplaced += self._put_at_links(page)
+        return self._weave("".join(self._lines), unplaced)
 
-    def _key(self, block: Block) -> str:
-        return self._unlinker.canonical(block.text).strip("\n")
+    def _put_at_links(self, page: Page) -> list[Piece]:
+        """Put the parts of a topic at their links, and return the pieces that have no link."""
+        places = [place for place in self._places if place.topic == page.name]
+        blocks = self._unlinked_blocks(page.body, page.path)
+        if not places:
+            return align(page.path, blocks, self._old_blocks, self._key)
+        moved = [block for block in self._old_blocks if _was_moved(block, places)]
+        pieces = align(page.path, blocks, with_context(moved), self._key)
+        links = _pair_links(places, [link for link in self._links if link.path == page.path], self._old_blocks)
+        unplaced = []
+        for place, part in _divide(pieces, places).items():
+            if place in links:
+                self._put_at_link(part, place, links[place], page)
+            else:
+                unplaced += part
+        return unplaced
+
+    def _put_at_link(self, part: list[Piece], place: Place, link: TopicLink, page: Page) -> None:
+        """Put `part` in the place of the link's line or, if the user wrote in that line, below its block."""
+        own = [piece for piece in part if not self._is_context(piece, place)]
+        if own and self._merge_heading(own[0].block, link, part, place):
+            del own[0]
+        text = text_of(own)
+        if not _is_as_written(link, place, page):
+            last = link.block.end - 1
+            if self._lines[last].strip():
+                self._lines[last] += "\n"
+            self._lines[last] += f"{text}\n"
+        elif link.block.kind == "paragraph" and link.block.text.strip() != link.text:
+            self._lines[link.line] = f"\n{text}\n"  # lines were added to the link's paragraph
+        else:
+            self._lines[link.line] = text
+
+    def _is_context(self, piece: Piece, place: Place) -> bool:
+        """Return whether the topic only repeats `piece`, as it may a heading, and the joined file has it anyway."""
+        old = piece.anchor
+        if not piece.is_unchanged or _was_moved(old, [place]):
+            return False
+        is_in_core = old.is_heading_or_tag or old.kind == "table" or self._key(old) in self._core_keys
+        return is_in_core or _was_moved(old, self._places)
+
+    def _merge_heading(self, first: Block, link: TopicLink, part: list[Piece], place: Place) -> bool:
+        """Let a topic's `first` block replace the heading right above its link, if it is that heading or renames it.
+
+        Return whether it did. If the heading was renamed differently in both files, both stay.
+        """
+        above = link.block.scope
+        if not (above and above.end == link.block.start and above.level == first.level > 0):
+            return False
+        unchanged = {piece.anchor for piece in part if piece.is_unchanged}
+        renamed = [block for block in self._old_blocks if block.end == place.start and block not in unchanged]
+        if self._key(above) not in map(self._key, [first, *renamed]):
+            return False
+        self._lines[above.start : above.end] = [""] * len(above.span)
+        self._lines[above.start] = first.text.rstrip("\n") + above.line_ends
+        return True
+
+    def _weave(self, core: str, pieces: list[Piece]) -> str:
+        """Add `pieces` to the core in the original's order. A block that both have unchanged comes once."""
+        head, tail = _around_old_list(core, {page.path for page in self._pages})
+        if set(map(self._key, _blocks_of(tail))) & set(map(self._key, self._old_blocks)):
+            head, tail = head + tail, ""  # the list was not at the end
+        kept = align(self._file, self._unlinked_blocks(head, self._file), self._old_blocks, self._key)
+        last = [Piece("", block) for block in self._unlinked_blocks(tail, self._file)]
+        present = {piece.anchor for piece in kept if piece.is_unchanged}
+        for piece in pieces:
+            if not piece.is_unchanged:
+                kept.append(piece)
+            elif piece.anchor not in present:
+                kept.append(piece)
+                present.add(piece.anchor)
+        kept.sort(key=lambda piece: (piece.anchor.start, not piece.is_unchanged))
+        return text_of(kept + last)
 
     def _unlinked_blocks(self, text: str, file: str) -> list[Block]:
         blocks = _blocks_of(text)
         for block in blocks:
-            if block.kind not in ("code", "frontmatter"):
-                block.text = self._unlinker.rewrite(block.text, file)
+            block.text = relink(block, file, self._unlinker.new_target)
         return blocks
-
-    def _pieces_of(self, page: Page, places: list[Place]) -> Part:
-        expected = self._old_blocks
-        if places:
-            expected = with_context([block for block in expected if any(_holds(place, block) for place in places)])
-        return align(page.path, self._unlinked_blocks(page.body, page.path), expected, self._key)
-
-    def _is_repeated(self, piece: Piece, place: Place, core_keys: set[str]) -> bool:
-        """Return whether the topic only showed `piece` as context, which the joined file has anyway."""
-        old = piece.anchor
-        if not old or not piece.is_unchanged or _holds(place, old):
-            return False
-        if old.is_heading_or_tag or old.kind == "table" or self._key(old) in core_keys:
-            return True
-        return any(_holds(other, old) for other in self._places)
-
-    def _replaced_heading(self, place: Place, part: Part) -> str:
-        """Return the key of the heading that stood above `place`, if the topic no longer has it."""
-        unchanged = {piece.anchor for piece in part if piece.is_unchanged}
-        gone = [block for block in self._old_blocks if block.end == place.start and block not in unchanged]
-        return self._key(gone[0]) if gone else ""
-
-    def _merge_heading(self, lines: list[str], link: TopicLink, part: Part, replaced: str) -> Part:
-        """Leave one heading where core and topic each have one: the topic's, if only that was edited."""
-        above = link.block.scope
-        if not (part and above and above.end == link.block.start and above.level == part[0].block.level > 0):
-            return part
-        if self._key(above) not in (replaced, self._key(part[0].block)):
-            return part
-        renamed = part[0].block.text.rstrip("\n") + above.line_ends
-        lines[above.start : above.end] = [renamed] + [""] * (len(above.span) - 1)
-        return part[1:]
-
-    def _weave(self, core: str, pieces: Part) -> str:
-        """Add `pieces` to the core in the original's order. What both have unchanged comes once."""
-        head, tail = around_old_list(core, {page.path for page in self._pages})
-        if set(map(self._key, _blocks_of(tail))) & set(map(self._key, self._old_blocks)):
-            head, tail = head + tail, ""  # the list was not at the end
-        kept = align(self._file, self._unlinked_blocks(head, self._file), self._old_blocks, self._key)
-        last = [Piece("", block, None, False) for block in self._unlinked_blocks(tail, self._file)]
-        present = {piece.anchor for piece in kept if piece.is_unchanged}
-        for piece in pieces:
-            if not (piece.is_unchanged and piece.anchor in present):
-                kept.append(piece)
-            if piece.is_unchanged:
-                present.add(piece.anchor)
-        kept.sort(key=lambda piece: (piece.position, not piece.is_unchanged))
-        return text_of(kept + last)
 
 
 def _blocks_of(text: str) -> list[Block]:
@@ -134,33 +149,21 @@ def _blocks_of(text: str) -> list[Block]:
 
 
 def _first_anchor(page: Page) -> str:
-    titles = [block.title for block in _blocks_of(page.body) if block.kind == "heading"]
-    return anchor_of(titles[0]) if titles else ""
+    titles = (block.title for block in _blocks_of(page.body) if block.kind == "heading")
+    return anchor_of(next(titles, ""))
 
 
-def _holds(place: Place, block: Block) -> bool:
-    return place.start <= block.start < place.end
+def _was_moved(block: Block, places: Sequence[Place]) -> bool:
+    return any(place.start <= block.start < place.end for place in places)
 
 
-def _divide(pieces: Part, places: list[Place]) -> dict[Place | None, Part]:
-    """Give each piece to the first place that ends after it, or else to the last. Without places, all go to None."""
-    parts: dict[Place | None, Part] = {place: [] for place in places}
-    last = places[-1] if places else None
+def _divide(pieces: list[Piece], places: list[Place]) -> dict[Place, list[Piece]]:
+    """Give each piece to the first place that ends after its anchor, or else to the last."""
+    parts: dict[Place, list[Piece]] = {place: [] for place in places}
     for piece in pieces:
-        place = next((place for place in places if piece.position < place.end), last)
-        parts.setdefault(place, []).append(piece)
+        place = next((place for place in places if piece.anchor.start < place.end), places[-1])
+        parts[place].append(piece)
     return parts
-
-
-def _insert(lines: list[str], link: TopicLink, text: str, replaces_link: bool) -> None:
-    """Put `text` in the place of the link's line or, if the user wrote in that line, below its block."""
-    if not replaces_link:
-        end = link.block.end - 1
-        lines[end] += ("\n" if lines[end].strip() else "") + text + "\n"
-    elif link.block.kind == "paragraph" and link.block.text.strip() != link.text:
-        lines[link.line] = f"\n{text}\n"  # lines were added to the link's paragraph
-    else:
-        lines[link.line] = text
 
 
 def find_links(core: Source, file: str) -> list[TopicLink]:
@@ -171,25 +174,26 @@ def find_links(core: Source, file: str) -> list[TopicLink]:
             continue
         for line in block.span:
             text = core.lines[line].strip()
-            links += [TopicLink(path, label, line, text, block) for label, path in _targets(text, file)]
+            links += [TopicLink(path, label, line, text, block) for label, path in _links_in(text, file)]
     return [link for link in links if link.path.startswith(f"{INSTRUCTIONS}/") and link.path.endswith(".md")]
 
 
-def _targets(line: str, file: str) -> list[tuple[str, str]]:
+def _links_in(line: str, file: str) -> list[tuple[str, str]]:
+    """Return the label of each link in `line`, and its path from the project's root."""
     listed = _OLD_LIST_LINE.fullmatch(line)
     if listed:
         return [("", listed["path"])]
     prose = CODE_SPAN.sub(lambda code: re.sub(r"[\[\]]", "", code[0]), line)
-    return [(link["label"], resolve(link["target"], file)) for link in _LINK.finditer(prose)]
+    return [(label, resolve(target, file)) for label, target in _LINK.findall(prose)]
 
 
-def pair_links(places: list[Place], links: list[TopicLink], old_blocks: list[Block]) -> dict[Place, TopicLink]:
-    """Find the link of each of a topic's places: by its line and heading, then by either, and at last in order."""
-    headings = {block.start: _heading_above(block) for block in old_blocks}
+def _pair_links(places: list[Place], links: list[TopicLink], old_blocks: list[Block]) -> dict[Place, TopicLink]:
+    """Find the link of each of a topic's places: by its text and its heading, or by one of them, or else by order."""
+    headings = {block.start: _title_above(block) for block in old_blocks}
 
     def likeness(pair: tuple[Place, TopicLink]) -> tuple[int, bool]:
         place, link = pair
-        is_under_the_same_heading = headings.get(place.start) == _heading_above(link.block)
+        is_under_the_same_heading = headings.get(place.start) == _title_above(link.block)
         return (link.text == place.link) + is_under_the_same_heading, link.looks_generated
 
     paired: dict[Place, TopicLink] = {}
@@ -199,31 +203,33 @@ def pair_links(places: list[Place], links: list[TopicLink], old_blocks: list[Blo
     return paired
 
 
-def _heading_above(block: Block) -> str:
-    titles = [scope.title for scope in block.scopes() if scope.kind == "heading"]
-    return titles[-1] if titles else ""
+def _title_above(block: Block) -> str:
+    heading = block.heading_above()
+    return heading.title if heading else ""
 
 
-def is_as_written(link: TopicLink, place: Place, topic_words: str) -> bool:
-    """Return whether the link's line says nothing of the user's own. Its label may have followed a new name."""
+def _is_as_written(link: TopicLink, place: Place, page: Page) -> bool:
+    """Return whether the user added nothing to the link's line. Its label may have changed to the topic's new name."""
     if len(_LINK.findall(link.text)) != len(_LINK.findall(place.link)):
         return False
     is_same_sentence = _LINK.sub("", link.text) == _LINK.sub("", place.link)
-    return is_same_sentence and link.label.casefold() in f"{place.link} {topic_words}".casefold()
+    known_labels = f"{place.link} {page.path.replace('-', ' ')} {page.path} {page.body}"
+    return is_same_sentence and link.label.casefold() in known_labels.casefold()
 
 
-def around_old_list(core: str, paths: set[str]) -> tuple[str, str]:
-    """Return the text above and below the old list of the topics at `paths`. Lines added to the list are below."""
+def _around_old_list(core: str, paths: set[str]) -> tuple[str, str]:
+    """Return the text above and below 0.1.0's list of the topics at `paths`. Lines added to the list count as below."""
     lines = core.splitlines(keepends=True)
-    listed = {
-        at for at, line in enumerate(lines) if (found := _OLD_LIST_LINE.fullmatch(line)) and found["path"] in paths
-    }
-    listed |= {at for at, line in enumerate(lines) if _OLD_LIST_SENTENCE.fullmatch(line)}
-    if not listed:
+    start = next((index for index, line in enumerate(lines) if _is_of_old_list(line, paths)), None)
+    if start is None:
         return core, ""
-    start = min(listed)
     above = "".join(lines[:start]).rstrip("\n") + "\n"
-    below = "".join(line for at, line in enumerate(lines) if at > start and at not in listed)
+    below = "".join(line for line in lines[start:] if not _is_of_old_list(line, paths)).lstrip("\n")
     if f"\n{above}".endswith(f"\n{_OLD_LIST_HEADING}"):
-        return above.removesuffix(_OLD_LIST_HEADING), below.lstrip("\n")
-    return f"{above}\n", below.lstrip("\n")
+        return above.removesuffix(_OLD_LIST_HEADING), below
+    return f"{above}\n", below
+
+
+def _is_of_old_list(line: str, paths: set[str]) -> bool:
+    listed = _OLD_LIST_LINE.fullmatch(line)
+    return bool((listed and listed["path"] in paths) or _OLD_LIST_SENTENCE.fullmatch(line))

@@ -1,11 +1,11 @@
-"""What must stay in the always-loaded core, because no prompt can be trusted to fetch it in time."""
+"""Finding the blocks that forbid something or say who the agent is. The agent needs these before it acts."""
 
 import re
 from collections import Counter
 
-from instroute.plugins.split.blocks import CODE_SPAN, Block
+from instroute.plugins.split.blocks import Block
 
-_SHORT_LIST = 150  # tokens; a longer list is a collection of separate rules, of which only the prohibitions stay
+_SHORT_LIST = 150  # tokens; a list up to this size counts as a whole if one of its items is a prohibition
 
 _ANYWHERE = (
     r"\b(?:(?:must|should|shall|may) (?:not|never)|mustn't|shouldn't|forbid(?:den|s)?|prohibit(?:ed|s)?|banned"
@@ -46,12 +46,12 @@ def find_prohibitions(blocks: list[Block]) -> set[Block]:
 
 
 def is_about_the_agent(block: Block) -> bool:
-    """Return whether `block` says who the agent is, which holds for every task."""
+    """Return whether `block` says who the agent is, which applies to every task."""
     return any(_AGENT_TITLE.match(scope.title) for scope in block.scopes())
 
 
 def _file_title(blocks: list[Block]) -> set[Block]:
-    """Return the heading that stands over all the others, if there is one. It says nothing of any one section."""
+    """Return the heading that is above all the others, if there is one. It says nothing of any one section."""
     headings = [block for block in blocks if block.kind == "heading"]
     if len(headings) > 1 and all(headings[0] in heading.scopes() for heading in headings[1:]):
         return {headings[0]}
@@ -61,8 +61,7 @@ def _file_title(blocks: list[Block]) -> set[Block]:
 def _short_lists_around(prohibitions: set[Block], blocks: list[Block]) -> set[Block]:
     sizes: Counter[int | None] = Counter()
     for block in blocks:
-        if block.list_start is not None:
-            sizes[block.list_start] += block.tokens
+        sizes[block.list_start] += block.tokens
     lists = {block.list_start for block in prohibitions} - {None}
     short = {start for start in lists if sizes[start] <= _SHORT_LIST}
     return {block for block in blocks if block.list_start in short}
@@ -77,7 +76,7 @@ def _forbids(block: Block) -> bool:
         return False
     if block.kind == "code":
         return _code_forbids(block.text)
-    text = _without_emphasis(_prose_of(block))
+    text = _without_emphasis(block.prose)
     unwrapped = " ".join(text.split())  # a wrapped line may part "must" from "not"
     return _is_forbidding_label(text) or _prose_forbids(text) or _prose_forbids(unwrapped)
 
@@ -94,10 +93,6 @@ def _prose_forbids(text: str) -> bool:
 def _is_forbidding_label(text: str) -> bool:
     is_label = len(text.split()) <= _MAX_LABEL_WORDS and text.strip().endswith(":")
     return is_label and bool(_FORBIDDING_TITLE.search(text))
-
-
-def _prose_of(block: Block) -> str:
-    return CODE_SPAN.sub("code", block.text)
 
 
 def _without_emphasis(text: str) -> str:

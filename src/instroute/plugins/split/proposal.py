@@ -1,4 +1,4 @@
-"""The plan that instroute proposes: only what it can deliver in time, and only where that pays."""
+"""Proposing a plan. A section moves only if a trigger can send it in time, and if that saves enough tokens."""
 
 import re
 import shlex
@@ -11,29 +11,26 @@ from instroute.plugins.split.block_parser import Source
 from instroute.plugins.split.blocks import Block, total_tokens, with_context
 from instroute.plugins.split.judging import Force, Judge, is_foreign, is_task_title
 from instroute.plugins.split.repository import Repository, Tree, globs_for, read_repository
-from instroute.plugins.split.section_tree import Node, section_tree
+from instroute.plugins.split.section_tree import Section, section_tree
 from instroute.plugins.split.topic_naming import KeywordChooser, describe, title_of, unused_name
 from instroute.plugins.split.topic_plan import Topic
 from instroute.text.frontmatter import find_frontmatter
 
 _LOADED_BY_FOLDER = ("claude.md", "agents.md", "gemini.md")
 _HOST_FOLDERS = (".claude", ".gemini", ".codex", ".github")
-_SCOPING_KEYS = ("paths:", "globs:", "applyto:")
-_LINK_TOKENS = 25  # that stay in the core
-_WRAPPER_TOKENS = 20
+_SCOPING_KEY = re.compile(r"^(?:paths|globs|applyTo):", re.IGNORECASE | re.MULTILINE)
+_LINK_TOKENS = 25  # of the link that stays in the core
+_WRAPPER_TOKENS = 20  # that are added around a topic when it is sent
 _MAX_GLOBS = 8
 _MIN_TOKENS_FOR_KEYWORDS_ALONE = 250
-# The share of requests that carry a topic, for each share of commits that touch its globs. A conversation reads
-# more files than it changes, but only once it is under way.
-CARRIED_PER_TOUCH = 1.0
-MIN_TOPIC_SAVING = 50  # tokens
-MIN_FILE_SAVING = 400  # less is lost again when the agent fetches one topic by itself
-# What is sent whole, with room for longer link targets.
-MAX_TOKENS = 2000
-MAX_CHARACTERS = 8500
+_MIN_TOPIC_SAVING = 50  # tokens
+_MIN_FILE_SAVING = 400  # a smaller saving is lost as soon as the agent reads one topic by itself
+# The largest topic that is sent whole, with room for link targets that grow.
+_MAX_TOKENS = 2000
+_MAX_CHARACTERS = 8500
 _TOPICS_IN_A_REPLY = 3
 _TOKENS_IN_A_REPLY = 2300  # with room for wrapping
-_TOPIC_TOKENS = 1200  # a larger section is parted by its subsections, so that two topics fit one reply
+_TOPIC_TOKENS = 1200  # a larger section is divided by its subsections, so that two topics fit one reply
 _RUN_TOKENS = 700  # of neighbouring subsections that make one topic
 
 # Such a section makes no sense without the one before it.
@@ -46,31 +43,31 @@ _WORK_IN = re.compile(r"when (?:working|editing|changing|modifying)\b[^.\n]{0,30
 
 class Proposal(NamedTuple):
     topics: list[Topic]
-    why_whole: str = ""  # a sentence that says why there are none
+    why_whole: str = "The plan moves nothing."  # shown if there are no topics
 
 
 class Group(NamedTuple):
     """Neighbouring sections that could become one topic."""
 
-    nodes: list[Node]
+    sections: list[Section]
     scope: list[str]  # the paths that their headings tie them to
-    binds: bool  # whether they hold a rule, which must then arrive by `scope`
+    binds: bool  # whether they have a rule, which must then be sent for every path in `scope`
 
     @property
     def blocks(self) -> list[Block]:
-        return [block for node in self.nodes for block in node.blocks]
+        return [block for section in self.sections for block in section.blocks]
 
     @property
     def tokens(self) -> int:
-        return sum(node.tokens for node in self.nodes)
+        return sum(section.tokens for section in self.sections)
 
     def precedes(self, other: "Group") -> bool:
-        parent = self.nodes[-1].parent
-        return parent is not None and (self.nodes[-1], other.nodes[0]) in pairwise(parent.children)
+        parent = self.sections[-1].parent
+        return parent is not None and (self.sections[-1], other.sections[0]) in pairwise(parent.children)
 
     def joined_with(self, other: "Group") -> "Group":
         scope = list(dict.fromkeys(self.scope + other.scope))
-        return Group(self.nodes + other.nodes, scope, self.binds or other.binds)
+        return Group(self.sections + other.sections, scope, self.binds or other.binds)
 
 
 class _Candidate(NamedTuple):
@@ -87,11 +84,11 @@ def propose(source: Source, root: Path, file: PurePosixPath, names_in_use: set[s
     repository = read_repository(root)
     tree = Tree(repository.files)
     chooser = KeywordChooser(source.text, repository)
-    groups = _join_neighbours(find_groups(section_tree(source.blocks), Judge(source.blocks), tree), tree)
+    groups = _join_neighbours(_find_groups(section_tree(source.blocks), Judge(source.blocks), tree), tree)
     candidates = [_candidate(group, tree, chooser, repository) for group in groups]
-    worthwhile = _that_fit_a_reply([candidate for candidate in candidates if candidate.saving >= MIN_TOPIC_SAVING])
+    worthwhile = _that_fit_a_reply([candidate for candidate in candidates if candidate.saving >= _MIN_TOPIC_SAVING])
     saving = sum(candidate.saving for candidate in worthwhile)
-    if saving < MIN_FILE_SAVING:
+    if saving < _MIN_FILE_SAVING:
         next_step = (
             f"Your agent can judge more: give it the output of `instroute split {shlex.quote(str(file))} --brief`."
         )
@@ -100,23 +97,25 @@ def propose(source: Source, root: Path, file: PurePosixPath, names_in_use: set[s
     topics = []
     taken = set(names_in_use)
     for candidate in worthwhile:
-        topics.append(_topic(candidate, unused_name(candidate.group.nodes, taken)))
-        taken.add(topics[-1].name)
+        name = unused_name(candidate.group.sections, taken)
+        topics.append(_topic(candidate, name))
+        taken.add(name)
     return Proposal(topics)
 
 
 def _is_loaded_on_demand(source: Source, file: PurePosixPath) -> bool:
     """Return whether the file is nested, or a rule with a scope. Its topics could only fire more widely."""
-    folder = file.parent.parent if file.parent.name in _HOST_FOLDERS else file.parent
+    folder = file.parent
+    if folder.name in _HOST_FOLDERS:
+        folder = folder.parent
     if file.name.lower() in _LOADED_BY_FOLDER and folder.name:
         return True
     frontmatter = find_frontmatter(source.text)
-    lines = frontmatter.source.lower().splitlines() if frontmatter else []
-    return any(line.startswith(_SCOPING_KEYS) for line in lines)
+    return bool(frontmatter and _SCOPING_KEY.search(frontmatter.source))
 
 
 def _join_neighbours(groups: list[Group], tree: Tree) -> list[Group]:
-    """Neighbours with the same globs arrive together anyway. As one topic they take one slot, and one link."""
+    """Merge neighbouring groups that have the same globs. They would be sent together, and so need only one link."""
     joined: list[Group] = []
     for group in groups:
         paths = _paths_for(group, tree)
@@ -131,17 +130,18 @@ def _join_neighbours(groups: list[Group], tree: Tree) -> list[Group]:
 
 def _candidate(group: Group, tree: Tree, chooser: KeywordChooser, repository: Repository) -> _Candidate:
     paths = _paths_for(group, tree)
-    keywords = chooser.choose(group.nodes)
-    # Most prompts are too terse for a keyword, so a short section that has nothing else is better left in reach.
+    keywords = chooser.choose(group.sections)
+    # Most prompts are too terse for a keyword, so a short section without paths is better left in the core.
     if not paths and (not keywords or group.tokens < _MIN_TOKENS_FOR_KEYWORDS_ALONE):
         return _Candidate(group, [], [], saving=0)
-    carried = min(1, CARRIED_PER_TOUCH * repository.share_touching(paths))
+    # The share of work that touches a topic's files is taken as the share of requests that carry the topic.
+    carried = repository.share_touching(paths)
     saving = group.tokens - _LINK_TOKENS - carried * (group.tokens + _WRAPPER_TOKENS)
     return _Candidate(group, paths, keywords, saving)
 
 
 def _that_fit_a_reply(candidates: list[_Candidate]) -> list[_Candidate]:
-    """Return those that save most, so long as all the topics of one glob can arrive together."""
+    """Return the candidates that save most, so long as all the topics of one glob fit in one reply."""
     kept: list[_Candidate] = []
     for candidate in sorted(candidates, key=lambda candidate: -candidate.saving):
         rivals = [other for other in kept if not set(other.paths).isdisjoint(candidate.paths)]
@@ -151,7 +151,7 @@ def _that_fit_a_reply(candidates: list[_Candidate]) -> list[_Candidate]:
 
 
 def _paths_for(group: Group, tree: Tree) -> list[str]:
-    """A rule comes with its whole scope. Reference comes with the files that it names, within its scope."""
+    """Return a group's globs: for rules its whole scope, and for reference the files that it names in that scope."""
     named = tree.named_in(group.blocks)
     inside = [path for path in named if path.startswith(tuple(group.scope))]
     if group.binds:
@@ -173,21 +173,21 @@ def _top_folder(path: str) -> str:
 
 def _topic(candidate: _Candidate, name: str) -> Topic:
     group = candidate.group
-    triggers = {"description": describe(group.nodes), "keywords": candidate.keywords, "paths": candidate.paths}
+    triggers = {"description": describe(group.sections), "keywords": candidate.keywords, "paths": candidate.paths}
     filled: dict[str, object] = {key: value for key, value in triggers.items() if value}
     # On real conversations, text matching sent such topics three times in four when they were not needed.
     filled["text_match"] = False
     if group.binds:
-        filled["priority"] = 1  # where one act matches more topics than there are slots, reference waits
+        filled["priority"] = 1  # if a call matches more topics than a reply can take, rules go before reference
     return Topic(name, _occasion(group), group.blocks, filled)
 
 
 def _occasion(group: Group) -> str:
-    """Complete "Before ..., read", which tells an agent without the hook when. Plain reference needs no occasion."""
-    title = title_of(group.nodes)
+    """Return the X of "Before X, read ...", for an agent without the hook. Plain reference has none."""
+    title = title_of(group.sections)
     if group.binds:
         return "working on " + " or ".join(f"`{path}`" for path in group.scope)
-    if len(group.nodes) == 1 and is_task_title(title) and title.split()[0].endswith("ing"):
+    if len(group.sections) == 1 and is_task_title(title) and title.split()[0].endswith("ing"):
         return title[0].lower() + title[1:]
     return ""
 
@@ -198,28 +198,27 @@ def _why_it_does_not_pay(source: Source, saving: float) -> str:
         return "It is not in English, so its rules cannot be told from its reference."
     if saving:
         return f"A split would save only about {round(saving, -1):,.0f} tokens a request."
-    return "Its sections are short, or hold rules that no event reliably precedes."
+    return "Its sections are short, or have rules that the agent needs from the start."
 
 
 def is_too_large(blocks: list[Block]) -> bool:
     whole = with_context(blocks)
     characters = sum(len(block.text) for block in whole)
-    return total_tokens(whole) > MAX_TOKENS or characters > MAX_CHARACTERS
+    return total_tokens(whole) > _MAX_TOKENS or characters > _MAX_CHARACTERS
 
 
 def fit_one_reply(token_counts: list[int]) -> bool:
     return len(token_counts) <= _TOPICS_IN_A_REPLY and sum(token_counts) <= _TOKENS_IN_A_REPLY
 
 
-def find_groups(parent: Node, judge: Judge, tree: Tree) -> list[Group]:
-    """Return the groups below `parent`, each as large as it may be."""
+def _find_groups(parent: Section, judge: Judge, tree: Tree) -> list[Group]:
+    """Return the runs of sections below `parent` that may leave the core, each as large as it may be."""
     groups: list[Group] = []
     previous = None  # the group of the section just before
-    for nodes in _inseparable(parent.children):
-        group = _as_group(nodes, judge, tree)
-        is_large = sum(node.tokens for node in nodes) > _TOPIC_TOKENS
-        if (group is None or is_large) and _can_be_parted(nodes):
-            groups += find_groups(nodes[0], judge, tree)
+    for sections in _inseparable(parent.children):
+        group = _as_group(sections, judge, tree)
+        if _must_be_divided(sections, group):
+            groups += _find_groups(sections[0], judge, tree)
             group = None
         elif group and previous and parent.parent and _belong_together(previous, group, tree):
             group = previous.joined_with(group)
@@ -230,46 +229,49 @@ def find_groups(parent: Node, judge: Judge, tree: Tree) -> list[Group]:
     return groups
 
 
-def _inseparable(siblings: list[Node]) -> list[list[Node]]:
+def _inseparable(siblings: list[Section]) -> list[list[Section]]:
     """Keep an exception, an example or a later step with the section that it belongs to."""
-    runs: list[list[Node]] = []
-    for node in siblings:
-        if runs and (_CONTINUES.match(node.title) or _LATER_STEP.match(node.written_title)):
-            runs[-1].append(node)
+    runs: list[list[Section]] = []
+    for section in siblings:
+        if runs and (_CONTINUES.match(section.title) or _LATER_STEP.match(section.written_title)):
+            runs[-1].append(section)
         else:
-            runs.append([node])
+            runs.append([section])
     return runs
 
 
-def _as_group(nodes: list[Node], judge: Judge, tree: Tree) -> Group | None:
-    force = max(map(judge.force, nodes))
-    # A subsection elaborates whatever rule its parent states.
-    force = max([force, *map(judge.own_force, nodes[0].lineage()[1:])])
-    group = Group(nodes, _scope_of(nodes[0], tree), binds=force == Force.RULE)
+def _as_group(sections: list[Section], judge: Judge, tree: Tree) -> Group | None:
+    force = max(map(judge.force, sections))
+    # A subsection gives the details of any rule that its parent states.
+    force = max([force, *map(judge.own_force, sections[0].lineage()[1:])])
+    group = Group(sections, _scope_of(sections[0], tree), binds=force == Force.RULE)
     if force == Force.STANDING or (group.binds and not group.scope):
         return None
-    if not group.blocks or is_too_large(group.blocks) or _CONTINUES.match(nodes[0].title):
+    if not group.blocks or is_too_large(group.blocks) or _CONTINUES.match(sections[0].title):
         return None
     return group
 
 
-def _can_be_parted(nodes: list[Node]) -> bool:
-    node = nodes[0]
-    introduces_children = node.own and node.own[-1].text.rstrip("* \n").endswith(":")
-    return len(nodes) == 1 and bool(node.children) and not introduces_children
+def _must_be_divided(sections: list[Section], group: Group | None) -> bool:
+    """Return whether to look for groups among the subsections, because the whole cannot move or is large."""
+    first = sections[0]
+    introduces_children = first.own and first.own[-1].text.rstrip("* \n").endswith(":")
+    if len(sections) > 1 or not first.children or introduces_children:
+        return False
+    return group is None or first.tokens > _TOPIC_TOKENS
 
 
 def _belong_together(first: Group, second: Group, tree: Tree) -> bool:
-    # One that names no file would otherwise come with its neighbour's files, and not when it is needed.
+    # A group that names no file would be sent with its neighbour's files, and not when it is needed.
     if not first.scope and bool(tree.named_in(first.blocks)) != bool(tree.named_in(second.blocks)):
         return False
     return first.scope == second.scope and first.tokens + second.tokens <= _RUN_TOKENS
 
 
-def _scope_of(node: Node, tree: Tree) -> list[str]:
+def _scope_of(section: Section, tree: Tree) -> list[str]:
     """Return the paths that the nearest heading, or its first sentence, says the section is about."""
-    for above in node.lineage():
-        opening = _WORK_IN.match(above.own[0].text) if above.own else None
+    for above in section.lineage():
+        opening = above.own and _WORK_IN.match(above.own[0].text)
         title = opening[1] if opening else above.written_title
         paths = tree.named_by_title(title, above.blocks, has_subsections=bool(above.children))
         if paths:

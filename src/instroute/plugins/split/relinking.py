@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from instroute.plugins.split.blocks import CODE_SPAN
+from instroute.plugins.split.blocks import Block
+from instroute.text.markdown import CODE_SPAN
 
 # Code is matched first, so that a link in it stays as it is.
 _CODE_OR_LINK = re.compile(
@@ -18,17 +19,26 @@ _NOT_RELATIVE = re.compile(r"[A-Za-z][\w+.-]*+:|[/~$]")
 _UNSAFE_IN_URL = re.compile(r"[\s\"#%()<>?]")  # letters of any script stay readable
 
 
+def relink(block: Block, file: str, new_target: Callable[[str, str], str]) -> str:
+    """Return the block's text with `new_target(target, file)` in the place of each link's target."""
+
+    def replace(match: re.Match[str]) -> str:
+        if not match["target"]:
+            return match[0]
+        return match["before"] + new_target(match["target"], file)
+
+    if block.kind in ("code", "frontmatter"):
+        return block.text
+    return _CODE_OR_LINK.sub(replace, block.text)
+
+
 class Relinker(NamedTuple):
     """Rewrites the links of one split file. Every path is from the project's root."""
 
     source_file: str
     anchor_files: dict[str, str]  # the file that now has each heading
 
-    def rewrite(self, text: str, file: str) -> str:
-        """Return `text` as it must read in `file`."""
-        return _with_targets(text, lambda target: self._new_target(target, file))
-
-    def _new_target(self, target: str, file: str) -> str:
+    def new_target(self, target: str, file: str) -> str:
         if target.startswith("#"):
             anchor_file = self.anchor_files.get(target[1:].lower(), file)
             if anchor_file == file:
@@ -41,20 +51,21 @@ class Relinker(NamedTuple):
 
 
 class Unlinker(NamedTuple):
-    """Rewrites links for the joined file, in which a link to one of its topics leads to a heading."""
+    """Rewrites links for the joined file, where a link to a topic becomes a link to that topic's heading."""
 
     source_file: str
     anchors: dict[str, str]  # of each topic's first heading, by its path
 
-    def rewrite(self, text: str, file: str) -> str:
-        """Return `text`, which is in `file`, as it must read in the joined file."""
-        return _with_targets(text, lambda target: self._new_target(target, file))
+    def key(self, block: Block) -> str:
+        """Return the text of a block of the joined file, in a form that a split and a join leave unchanged."""
+        return relink(block, self.source_file, self._normal_target).strip("\n")
 
-    def canonical(self, text: str) -> str:
-        """Return a text of the joined file in a form that is the same before a split and after a join."""
-        return _with_targets(self.rewrite(text, self.source_file), self._canonical_target)
+    def _normal_target(self, target: str, file: str) -> str:
+        if _NOT_RELATIVE.match(target):
+            return target
+        return posixpath.normpath(unquote(self.new_target(target, file)))
 
-    def _new_target(self, target: str, file: str) -> str:
+    def new_target(self, target: str, file: str) -> str:
         if target.startswith("#") or _NOT_RELATIVE.match(target):
             return target
         address, _, anchor = target.partition("#")
@@ -65,25 +76,8 @@ class Unlinker(NamedTuple):
             return target
         if anchor and path == self.source_file:
             return f"#{anchor}"
-        return _moved(target, file, self.source_file)
-
-    def _canonical_target(self, target: str) -> str:
-        return target if _NOT_RELATIVE.match(target) else posixpath.normpath(unquote(target))
-
-
-def _with_targets(text: str, new_target: Callable[[str], str]) -> str:
-    def replace(match: re.Match[str]) -> str:
-        if not match["target"]:
-            return match[0]
-        return match["before"] + new_target(match["target"])
-
-    return _CODE_OR_LINK.sub(replace, text)
-
-
-def _moved(target: str, old_file: str, new_file: str) -> str:
-    """Return the target that leads from `new_file` where `target` does from `old_file`."""
-    address = re.split(r"/?(?:[#?]|\Z)", target)[0]
-    return relative_url(resolve(address, old_file), new_file) + target[len(address) :]
+        address = re.split(r"/?(?:[#?]|\Z)", target)[0]  # a final slash and a query stay as written
+        return relative_url(resolve(address, file), self.source_file) + target[len(address) :]
 
 
 def resolve(address: str, from_file: str) -> str:

@@ -1,4 +1,4 @@
-"""The repository's files and recent commits, against which a trigger is checked."""
+"""The repository's files and recent commits: finding the paths that a section names, and making globs of them."""
 
 import glob
 import re
@@ -10,10 +10,11 @@ from pathlib import Path
 from posixpath import dirname
 from typing import NamedTuple
 
-from instroute.plugins.split.blocks import CODE_SPAN, Block
+from instroute.plugins.split.blocks import Block
 from instroute.project.git import Commit, recent_commits, run_git
 from instroute.project.root import PROJECT_LIBRARY
 from instroute.text.globs import glob_rules
+from instroute.text.markdown import code_spans
 from instroute.text.words import terms
 
 _LITERAL_FOLDER = re.compile(r"([\w./-]+)/.")
@@ -22,7 +23,7 @@ _LOOKS_LIKE_A_FILE = re.compile(r"\w\.[a-z]{1,8}$")
 _FILE_IN_PROSE = re.compile(r"\w/.*\w\.[a-z]{1,8}\.?$")  # "input/output" is no folder
 _BOLD = re.compile(r"\*\*([^*\s]{1,200})\*\*")
 _MAX_NAMESAKES = 3  # a name that more files have, such as index.ts, says nothing of which is meant
-_FILES_FOR_THEIR_FOLDER = 4  # named in one folder, they stand for all of it
+_FILES_FOR_THEIR_FOLDER = 4  # if a text names this many files of a folder, one glob takes the whole folder
 _MAX_SCOPE_DEPTH = 3
 # As words in a heading, these do not mean the folder of that name.
 _VAGUE_WORDS = """
@@ -30,8 +31,8 @@ src lib app code source core common util test testing doc documentation script t
 dev development general project rule style convention guide guideline standard pattern policy requirement workflow
 """
 _VAGUE_FOLDERS = frozenset(terms(_VAGUE_WORDS))
-# docs/releases/ tells of releases, and is not where they are made.
-_IN_THE_DOCS = re.compile(r"(?:^|/)(?:docs?|documentation|wiki)/", re.IGNORECASE)
+# A folder such as docs/releases/ only describes releases, so rules on releases are not tied to it.
+_HIDDEN_OR_IN_THE_DOCS = re.compile(r"^\.|(?:^|/)(?:docs?|documentation|wiki)/.", re.IGNORECASE)
 _FURTHER_READING = re.compile(r"\bsee (?:also )?`.*", re.IGNORECASE)
 
 
@@ -73,25 +74,25 @@ def list_files(root: Path) -> list[str]:
 
 
 class Tree:
-    """Paths are from the project's root. A folder ends in "/"."""
+    """Looks up files and folders by name. Paths are from the project's root, and a folder ends in "/"."""
 
     def __init__(self, files: list[str]) -> None:
         self._by_name: dict[str, set[str]] = defaultdict(set)
         self._folders_by_stem: dict[str, set[str]] = defaultdict(set)
         for file in files:
             self._by_name[file.rpartition("/")[2]].add(file)
-        for folder in _folders_of(files):
-            name = folder.rpartition("/")[2]
-            self._by_name[name].add(f"{folder}/")
-            if folder.count("/") < _MAX_SCOPE_DEPTH and not folder.startswith(".") and not _IN_THE_DOCS.search(folder):
-                self._folders_by_stem[" ".join(terms(name))].add(f"{folder}/")
+        for folder in {folder for file in files for folder in folders_above(file)}:
+            name = folder.split("/")[-2]
+            self._by_name[name].add(folder)
+            if folder.count("/") <= _MAX_SCOPE_DEPTH and not _HIDDEN_OR_IN_THE_DOCS.search(folder):
+                self._folders_by_stem[" ".join(terms(name))].add(folder)
 
     def find(self, written: str) -> list[str]:
-        """Return what `written` names. Authors give a path from wherever the section is about."""
+        """Return the paths that `written` may mean. It may be relative to any folder, as authors often write it."""
         path = written.removeprefix("./").rstrip(".").removesuffix("/**").removesuffix("/*").rstrip("/")
         name = path.rpartition("/")[2]
         if "*" in name:
-            return self.find(f"{dirname(path)}/") if "/" in path else []
+            return self.find(dirname(path))
         found = [known for known in self._by_name.get(name, ()) if f"/{known.rstrip('/')}".endswith(f"/{path}")]
         exact = [known for known in found if known.rstrip("/") == path]
         if exact or len(found) > _MAX_NAMESAKES:
@@ -100,70 +101,67 @@ class Tree:
 
     def named_in(self, blocks: list[Block]) -> list[str]:
         """Return the files and folders that `blocks` name."""
-        found = []
-        for block in blocks:
-            for written in _written_paths(block):
-                found += self.find(written)
+        found = [path for block in blocks for written in _written_paths(block) for path in self.find(written)]
         return list(dict.fromkeys(found))
 
     def named_by_title(self, title: str, blocks: list[Block], *, has_subsections: bool) -> list[str]:
-        """Return the paths in a heading, or else the folders that a word of it names, as "Frontend" may.
+        """Return the paths in a heading, or else the folders that one of its words names, as "Frontend" may.
 
-        A word can mean something else, so the text below the heading must name a file in such a folder too.
-        Subsections may be about anything, so with those, half of all that it names must be there.
+        A word can mean something else, so `blocks`, the text below the heading, must name a file in such a folder.
+        Subsections may be about anything, so if there are any, half of the files that it names must be in the folder.
         """
         title = _FURTHER_READING.sub("", title)
-        found = [path for _, span in CODE_SPAN.findall(title) for path in self.find(span)]
+        found = [path for span in code_spans(title) for path in self.find(span)]
         if found:
             return found
-        for stem in terms(title):
-            folders = tuple(self._folders_by_stem.get(stem, ()))
-            if not folders or len(folders) > _MAX_NAMESAKES or stem in _VAGUE_FOLDERS:
-                continue
+        for folders in filter(None, map(self._folders_called, terms(title))):
             named = self.named_in(blocks)
-            inside = [path for path in named if path.startswith(folders)]
-            is_mostly_there = 2 * len(inside) >= len(named)
-            if inside and (is_mostly_there or not has_subsections):
+            inside = sum(path.startswith(folders) for path in named)
+            if inside and (2 * inside >= len(named) or not has_subsections):
                 return sorted(folders)
         return []
 
+    def _folders_called(self, stem: str) -> tuple[str, ...]:
+        folders = self._folders_by_stem[stem]
+        if len(folders) > _MAX_NAMESAKES or stem in _VAGUE_FOLDERS:
+            return ()
+        return tuple(folders)
+
 
 def globs_for(paths: list[str]) -> list[str]:
-    """Return few globs that cover `paths`."""
+    """Return a few globs that cover `paths`."""
     paths = list(dict.fromkeys(paths))
-    per_folder = Counter(dirname(path) for path in paths if not path.endswith("/"))
-    crowded = {f"{folder}/" for folder, count in per_folder.items() if folder and count >= _FILES_FOR_THEIR_FOLDER}
     folders = tuple(path for path in paths if path.endswith("/"))
-    globs = [f"{_escaped(folder)}**" for folder in folders if not _is_below(folder, folders)]
-    globs += [f"{_escaped(folder)}*.*" for folder in sorted(crowded) if not folder.startswith(folders)]
-    for path in paths:
-        is_covered = path.startswith(folders) or f"{dirname(path)}/" in crowded
-        if not is_covered:
-            globs.append(_escaped(path) if "/" in path else f"/{_escaped(path)}")
+    outermost = [folder for folder in folders if not folder.removesuffix("/").startswith(folders)]
+    other_files = [path for path in paths if not path.startswith(folders)]
+    return [f"{_escaped(folder)}**" for folder in outermost] + _file_globs(other_files)
+
+
+def _file_globs(files: list[str]) -> list[str]:
+    per_folder = Counter(map(dirname, files))
+    crowded = [folder for folder, count in per_folder.items() if folder and count >= _FILES_FOR_THEIR_FOLDER]
+    globs = sorted(f"{_escaped(folder)}/*.*" for folder in crowded)
+    for file in files:
+        if "/" not in file:
+            globs.append(f"/{_escaped(file)}")
+        elif dirname(file) not in crowded:
+            globs.append(_escaped(file))
     return globs
 
 
-def _is_below(folder: str, folders: tuple[str, ...]) -> bool:
-    return any(folder != other and folder.startswith(other) for other in folders)
-
-
 def _escaped(path: str) -> str:
-    """Brackets around a whole folder name mean themselves already, as web frameworks use them."""
+    """Escape `path` for a glob. A name in brackets, such as a web framework's [id], matches itself already."""
     return "/".join(part if fnmatchcase(part, "[[]*]") else glob.escape(part) for part in path.split("/"))
 
 
-def _folders_of(files: list[str]) -> set[str]:
-    folders: set[str] = set()
-    for file in files:
-        folder = dirname(file)
-        while folder and folder not in folders:
-            folders.add(folder)
-            folder = dirname(folder)
-    return folders
+def folders_above(file: str) -> list[str]:
+    """Return "a/" and "a/b/" for "a/b/c"."""
+    parts = file.split("/")
+    return ["/".join(parts[:depth]) + "/" for depth in range(1, len(parts))]
 
 
 def _written_paths(block: Block) -> list[str]:
-    marked = [block.text] if block.kind == "code" else block.code_spans() + _BOLD.findall(block.text)
+    marked = [block.text] if block.kind == "code" else code_spans(block.text) + _BOLD.findall(block.text)
     candidates = [path for text in marked for path in _PATH.findall(text)]
     candidates += [path.rstrip(".") for path in _PATH.findall(block.text) if _FILE_IN_PROSE.search(path)]
     return [path for path in candidates if "/" in path or _LOOKS_LIKE_A_FILE.search(path)]

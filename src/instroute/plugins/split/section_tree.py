@@ -1,4 +1,4 @@
-"""The file as a tree of whole sections, which is all that a proposal moves."""
+"""A file as a tree of sections. A proposed split moves only whole sections."""
 
 from __future__ import annotations
 
@@ -14,21 +14,22 @@ _DECORATION = re.compile(r"^[^\w.]++|[\s:]++$")
 
 
 @dataclass(eq=False)
-class Node:
-    """A heading or tag with everything below it. The root has neither."""
+class Section:
+    """A heading or tag with everything below it. The root stands for the file, and has no heading."""
 
     heading: Block | None
-    parent: Node | None = field(default=None, repr=False)
+    parent: Section | None = field(default=None, repr=False)
+    written_title: str = ""
     own: list[Block] = field(default_factory=list)  # the text before its first subsection
-    children: list[Node] = field(default_factory=list)
+    children: list[Section] = field(default_factory=list)
 
     @property
-    def written_title(self) -> str:
-        return self.heading.title[:_MAX_TITLE] if self.heading else ""
+    def parent_title(self) -> str:
+        return self.parent.title if self.parent else ""
 
     @property
     def title(self) -> str:
-        """The title without markup, numbering, asides and shouting."""
+        """The title without markup, numbering, text in brackets and labels such as **IMPORTANT**."""
         title = _MARKUP.sub("", _ASIDE_OR_NUMBER.sub(" ", self.written_title))
         title = _DECORATION.sub("", " ".join(title.split()))
         if self.heading and self.heading.kind == "open":
@@ -37,32 +38,32 @@ class Node:
 
     @property
     def blocks(self) -> list[Block]:
-        return [block for node in self.walk() for block in node.own]
+        return [block for section in self.walk() for block in section.own]
 
     @property
     def tokens(self) -> int:
-        headings = [node.heading for node in self.walk() if node.heading]
+        headings = [section.heading for section in self.walk() if section.heading]
         return total_tokens(self.blocks) + total_tokens(headings)
 
-    def walk(self) -> list[Node]:
-        return [self, *(node for child in self.children for node in child.walk())]
+    def walk(self) -> list[Section]:
+        return [self, *(section for child in self.children for section in child.walk())]
 
-    def lineage(self) -> list[Node]:
-        """Return this section and those above it, without the file's title."""
+    def lineage(self) -> list[Section]:
+        """Return this section and those above it, innermost first and without the root."""
         if self.parent is None:
             return []
         return [self, *self.parent.lineage()]
 
 
-def section_tree(blocks: list[Block]) -> Node:
-    """Return the root. A title that stands over the whole file is part of it, and decides nothing."""
-    root = Node(None)
-    nodes: dict[Block | None, Node] = {None: root}
+def section_tree(blocks: list[Block]) -> Section:
+    """Return the root section. The file's title is merged into the root, since it says nothing of any one section."""
+    root = Section(None)
+    sections: dict[Block | None, Section] = {None: root}
     for block in blocks:
-        parent = nodes[block.scope]
+        parent = sections[block.scope]
         if block.kind in ("heading", "open"):
-            nodes[block] = Node(block, parent)
-            parent.children.append(nodes[block])
+            sections[block] = Section(block, parent, block.title[:_MAX_TITLE])
+            parent.children.append(sections[block])
         elif block.kind != "close":
             parent.own.append(block)
     if root.children and _is_file_title(root.children[0], root):
@@ -74,6 +75,6 @@ def section_tree(blocks: list[Block]) -> Node:
     return root
 
 
-def _is_file_title(first: Node, root: Node) -> bool:
+def _is_file_title(first: Section, root: Section) -> bool:
     is_top_heading = first.heading is not None and first.heading.level == 1
     return is_top_heading or (len(root.children) == 1 and bool(first.children))

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from itertools import groupby
 from pathlib import Path
 
-from instroute.plugins.split.applying import WrittenSplit
 from instroute.plugins.split.blocks import in_file_order, line_ranges
 from instroute.plugins.split.joining import Joined
 from instroute.plugins.split.prohibitions import find_prohibitions
@@ -15,13 +14,13 @@ from instroute.plugins.split.splitting import Split, loaded_tokens
 from instroute.plugins.split.topic_plan import Topic
 from instroute.terminal import say, say_json, say_next, say_paragraph, say_result
 from instroute.text.display import counted
+from instroute.toolkit.library import SENDING_KEYS
 from instroute.toolkit.replay import Report
 
-_SENDING_KEYS = ("keywords", "patterns", "paths", "commands", "tools", "requires", "always", "default")
 _RANKING_KEYS = ("description", "tags", "examples")
 
 
-def print_split_json(split: Split, trial: Report | None, written: WrittenSplit | None) -> None:
+def print_split_json(split: Split, trial: Report | None, without_hook: list[str] | None) -> None:
     topics = []
     for topic in split.topics:
         tokens = _topic_tokens(topic, split)
@@ -45,9 +44,9 @@ def print_split_json(split: Split, trial: Report | None, written: WrittenSplit |
             "share_of_bill_saved": trial.totals.share_of_bill_saved,
             "never_arrived": _never_arrived(split, trial),
         }
-    if written:
-        report["without_hook"] = written.without_hook
-    report["written"] = written is not None
+    if without_hook:
+        report["without_hook"] = without_hook
+    report["written"] = without_hook is not None
     say_json(report)
 
 
@@ -69,15 +68,17 @@ def print_topics(split: Split, trial: Report) -> None:
         say_paragraph(note)
 
 
-def print_outcome(written: WrittenSplit, file: Path) -> None:
+def print_outcome(without_hook: list[str], file: Path) -> None:
     say_paragraph(f"Wrote the topics to {INSTRUCTIONS}/, and their links to {file}.")
-    say_paragraph(f"These have no hook, and get only the links: {'; '.join(written.without_hook)}.")
-    _say_command("To go back:", ["join", str(file)])
+    say_paragraph(f"These have no hook, and get only the links: {'; '.join(without_hook)}.")
+    say_next("To go back:", shlex.join(["instroute", "join", str(file)]))
 
 
 def print_next_step(file: Path, saved_plan: Path | None) -> None:
-    plan = ["--plan", str(saved_plan)] if saved_plan else []
-    _say_command("Nothing is changed yet. To do it:", ["split", str(file), *plan, "--write"])
+    command = ["instroute", "split", str(file)]
+    if saved_plan:
+        command += ["--plan", str(saved_plan)]
+    say_next("Nothing is changed yet. To do it:", shlex.join([*command, "--write"]))
 
 
 def print_joined(joined: Joined, file: Path) -> None:
@@ -97,13 +98,15 @@ def print_joined(joined: Joined, file: Path) -> None:
 
 def _print_triggers(triggers: Mapping[str, object]) -> None:
     for key, value in triggers.items():
-        values = value if isinstance(value, list | tuple) else [value]
-        shown = [str(each).lower() if isinstance(each, bool) else str(each) for each in values]
-        say_paragraph(f"{key}: {', '.join(shown)}", indent="  ", hanging="    ")
+        say_paragraph(f"{key}: {_shown(value)}", indent="  ", hanging="    ")
 
 
-def _say_command(lead: str, arguments: list[str]) -> None:
-    say_next(lead, shlex.join(["instroute", *arguments]))
+def _shown(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_shown, value))
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)
 
 
 def _topic_tokens(topic: Topic, split: Split) -> int:
@@ -130,15 +133,15 @@ def _never_arrived(split: Split, trial: Report) -> list[str]:
 
 def _notes(split: Split) -> list[str]:
     notes = []
-    for why, blocks in groupby(in_file_order(split.held), lambda block: block.why_fixed):
-        notes.append(f"Lines {line_ranges(list(blocks))} stay in the core, since they hold {why}.")
+    for why, blocks in groupby(in_file_order(split.fixed_in_plan), lambda block: block.why_fixed):
+        notes.append(f"Lines {line_ranges(list(blocks))} stay in the core, since they contain {why}.")
     moved = in_file_order(find_prohibitions(split.source.blocks) - set(split.rendering.core_blocks))
     if moved:
         notes.append(f"The plan moves what looks like a prohibition out of the core: lines {line_ranges(moved)}.")
-    return notes + _delivery_notes(split)
+    return notes + _notes_on_globs(split) + _notes_on_topics(split)
 
 
-def _delivery_notes(split: Split) -> list[str]:
+def _notes_on_globs(split: Split) -> list[str]:
     notes = []
     if split.idle_globs:
         notes.append(f"No file of the repository matches: {', '.join(split.idle_globs)}.")
@@ -146,8 +149,13 @@ def _delivery_notes(split: Split) -> list[str]:
         sizes = [_topic_tokens(topic, split) for topic in split.topics if glob in topic.globs]
         if len(sizes) > 1 and not fit_one_reply(sizes):
             notes.append(f"The topics for {glob} do not fit one reply, so some of them will come late.")
+    return notes
+
+
+def _notes_on_topics(split: Split) -> list[str]:
+    notes = []
     for topic in split.topics:
-        if not any(map(topic.triggers.get, _SENDING_KEYS)):
+        if not any(map(topic.triggers.get, SENDING_KEYS.keys() - {"pause"})):
             notes.append(f"{topic.name} has no trigger, so it may never be sent. Give it paths, commands or keywords.")
         if is_too_large(topic.blocks):
             notes.append(f"{topic.name} is too large to send whole.")

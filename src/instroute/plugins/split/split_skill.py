@@ -13,13 +13,8 @@ _COMMON_FOLDER = ".agents/skills"
 _OWN_FOLDERS = {"claude": ".claude/skills"}  # of the hosts that do not read the common one
 _DEFAULT_HOST = "claude"
 _COMMON_FILE = "AGENTS.md"
-# From about 3,000 tokens, below which a split can cost more than it saves, to the most that `split` takes.
+# Below about 3,000 tokens, a split can cost more than it saves. The upper end is the limit of `split`.
 _BYTES_WORTH_A_PLAN = range(12_000, 500_001)
-
-
-def init_options() -> list[click.Option]:
-    summary = "Add a skill with which your agent splits a long instruction file."
-    return [click.Option(["--split-skill"], is_flag=True, help=summary)]
 
 
 def plan_skill(root: Path, options: Mapping[str, object]) -> InitPlan:

@@ -1,4 +1,4 @@
-"""Which blocks the core keeps, where its links stand, and which blocks each topic's page shows."""
+"""Rendering the core and the topics of a split. Only links and their targets differ from the source's text."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,17 +8,17 @@ from typing import NamedTuple
 from instroute.plugins.split.block_parser import Source, styled_like
 from instroute.plugins.split.blocks import Block, in_file_order, with_context
 from instroute.plugins.split.originals import Place
-from instroute.plugins.split.relinking import Relinker, anchor_of, relative_url
+from instroute.plugins.split.relinking import Relinker, anchor_of, relative_url, relink
 from instroute.plugins.split.topic_plan import Topic
 from instroute.project.root import PROJECT_LIBRARY
 from instroute.text.display import one_line
 from instroute.text.frontmatter import with_frontmatter
 
-LINK_PLACE = "{link}"  # in a plan's `before`, which is then the whole line
+_LINK_PLACE = "{link}"  # in a plan's `before`, which is then the whole line
 INSTRUCTIONS = f"{PROJECT_LIBRARY}/instructions"
 _LIST_MARKER = re.compile(r" *+(?:[-*+]|\d++[.)])(?=\s)")
 _LINK_SYNTAX = re.compile(r"\]\([^()]*+\)|[\[\]\\]")
-_RULE = re.compile(r"\s*+([-*_])(?: *+\1){2,}\s*+")
+_HORIZONTAL_RULE = re.compile(r"\s*+([-*_])(?: *+\1){2,}\s*+")
 
 
 class Rendering(NamedTuple):
@@ -33,7 +33,6 @@ class Run(NamedTuple):
     """Adjacent blocks that leave the core for one topic. One link takes their place."""
 
     topic: str
-    heading: Block | None  # of the section that they start in, which stays
     blocks: list[Block]
 
 
@@ -50,26 +49,26 @@ def render(source: Source, file: str, topics: list[Topic]) -> Rendering:
     runs = find_runs(source.blocks, topics)
     moved = {block for run in runs for block in run.blocks}
     core_blocks = [block for block in source.blocks if block not in moved]
-    pages = {topic_path(topic.name): page_blocks(topic, runs, source.blocks) for topic in topics}
-    relinker = Relinker(file, _anchor_files(pages | {file: core_blocks}))
+    contents = {topic_path(topic.name): _topic_blocks(topic, runs, source.blocks) for topic in topics}
+    relinker = Relinker(file, _anchor_files(contents | {file: core_blocks}))
 
     bodies = {}
     files = {}
     for topic in topics:
         path = topic_path(topic.name)
-        body = _join(pages[path], path, relinker)
+        body = _text_of(contents[path], path, relinker)
         bodies[topic.name] = body
         files[topic.name] = with_frontmatter({**topic.triggers, "catalogue": False}, body, inline_lists=True)
 
     occasions = {topic.name: topic.before for topic in topics}
     links = [_link_block(run, occasions[run.topic], file, core_blocks) for run in runs]
-    core = _join(in_file_order(core_blocks + links), file, relinker)
+    core = _text_of(in_file_order(core_blocks + links), file, relinker)
     places = [Place(run.topic, link.start, link.end, link.text.strip()) for run, link in zip(runs, links, strict=True)]
     return Rendering(styled_like(source.text, core), core_blocks, bodies, files, tuple(places))
 
 
 def _anchor_files(blocks_by_file: dict[str, list[Block]]) -> dict[str, str]:
-    """Return the first file that has each heading."""
+    """Return, for each heading's anchor, the first file that has the heading."""
     anchor_files: dict[str, str] = {}
     for file, blocks in blocks_by_file.items():
         for block in blocks:
@@ -79,7 +78,7 @@ def _anchor_files(blocks_by_file: dict[str, list[Block]]) -> dict[str, str]:
 
 
 def _link_block(run: Run, before: str, file: str, core_blocks: list[Block]) -> Block:
-    """Return what stands in the place of `run`: a sentence, or an item or row if its list or table goes on."""
+    """Return the link that replaces `run`. It is a sentence, or an item or row if the core keeps part of the list."""
     first, last = run.blocks[0], run.blocks[-1]
     link = f"[{_label(run)}]({relative_url(topic_path(run.topic), file)})"
     sentence = _sentence(one_line(before), link)
@@ -93,8 +92,8 @@ def _link_block(run: Run, before: str, file: str, core_blocks: list[Block]) -> B
 
 
 def _sentence(before: str, link: str) -> str:
-    if LINK_PLACE in before:
-        return before.replace(LINK_PLACE, link, 1)
+    if _LINK_PLACE in before:
+        return before.replace(_LINK_PLACE, link, 1)
     if before:
         return f"Before {before.rstrip('.,')}, read {link}."
     return f"See {link}."
@@ -102,7 +101,7 @@ def _sentence(before: str, link: str) -> str:
 
 def _label(run: Run) -> str:
     """Return the titles of the sections in `run`, or the topic's name if it is only a part of one."""
-    heading = run.heading
+    heading = run.blocks[0].heading_above()
     if not heading or heading.end != run.blocks[0].start:
         return run.topic
     titles = [heading.title]
@@ -114,21 +113,15 @@ def _label(run: Run) -> str:
     return _LINK_SYNTAX.sub("", ", ".join(titles)).strip() or run.topic
 
 
-def _join(blocks: list[Block], file: str, relinker: Relinker) -> str:
+def _text_of(blocks: list[Block], file: str, relinker: Relinker) -> str:
     parts = []
     previous = None
     for block in blocks:
         if previous and _needs_blank_line(previous, block):
             parts.append("\n")
-        if block.kind in ("code", "frontmatter"):
-            parts.append(block.text)
-        else:
-            parts.append(relinker.rewrite(block.text, file))
+        parts.append(relink(block, file, relinker.new_target))
         previous = block
-    text = "".join(parts).rstrip("\n")
-    if not text:
-        return ""
-    return f"{text}\n"
+    return "".join(parts).rstrip("\n") + "\n"
 
 
 def _needs_blank_line(first: Block, second: Block) -> bool:
@@ -148,45 +141,48 @@ def find_runs(blocks: list[Block], topics: list[Topic]) -> list[Run]:
             continue
         if moved[0].kind == "heading":
             del moved[0]
-        if len(moved) > 1 and _RULE.fullmatch(moved[-1].text):
-            del moved[-1]  # it divides the core's sections
+        if len(moved) > 1 and _HORIZONTAL_RULE.fullmatch(moved[-1].text):
+            del moved[-1]  # a horizontal rule stays, since it divides the core's sections
         if moved:
-            headings = [scope for scope in moved[0].scopes() if scope.kind == "heading"]
-            runs.append(Run(name, headings[-1] if headings else None, moved))
+            runs.append(Run(name, moved))
     return runs
 
 
 def _owners(blocks: list[Block], topics: list[Topic]) -> dict[Block, str]:
-    """Return the topic of each block that leaves. A heading or tag leaves if one topic takes all that is under it."""
+    """Return the name of the topic that each block goes to. A block that stays in the core has none, or ""."""
     owners = {block: topic.name for topic in topics for block in topic.blocks if not block.is_heading_or_tag}
     staying = [block for block in blocks if block.is_fixed or not (block in owners or block.is_heading_or_tag)]
     for block in with_context(staying):
         owners.pop(block, None)
+    return owners | _heading_owners(blocks, dict.fromkeys(staying, "") | owners)
 
-    takers = defaultdict(set)
-    for block in (*staying, *owners):
+
+def _heading_owners(blocks: list[Block], owners: dict[Block, str]) -> dict[Block, str]:
+    """Give each heading and tag to the topic that takes everything under it, if there is one."""
+    takers: dict[Block | None, set[str]] = defaultdict(set)
+    for block, name in owners.items():
         for scope in (block, *block.scopes()):
-            takers[scope].add(owners.get(block, ""))
+            takers[scope].add(name)
+    heading_owners = {}
     for block in blocks:
-        if block.is_heading_or_tag:
-            names = takers.get(block) or takers.get(block.scope or block) or {""}  # an empty one follows its parent
-            owners[block] = min(names) if len(names) == 1 else ""
-    return owners
+        names = takers[block] or takers[block.scope]  # an empty section follows its parent
+        if block.is_heading_or_tag and len(names) == 1:
+            heading_owners[block] = min(names)
+    return heading_owners
 
 
-def page_blocks(topic: Topic, runs: list[Run], blocks: list[Block]) -> list[Block]:
+def _topic_blocks(topic: Topic, runs: list[Run], blocks: list[Block]) -> list[Block]:
     """Return the blocks of a topic's file: its own, and those that it repeats in order to make sense."""
     own = [block for run in runs if run.topic == topic.name for block in run.blocks]
     titles = Counter(block.title for block in blocks if block.kind == "heading")
     # A heading above these would only repeat the outline of the core.
-    top_level = min((_telling_level(block, titles) for block in own), default=0)
-    return in_file_order(block for block in with_context(own) if not 0 < block.level < top_level)
+    top_level = min((_unique_heading_level(block, titles) for block in own), default=0)
+    return [block for block in with_context(own) if not 0 < block.level < top_level]
 
 
-def _telling_level(block: Block, titles: Counter[str]) -> int:
-    """Return the level of the nearest heading that says what `block` is about, as one of many "Usage" does not."""
-    headings = [scope for scope in (*block.scopes(), block) if scope.kind == "heading"]
-    telling = [heading for heading in headings if titles[heading.title] == 1]
-    if telling:
-        return telling[-1].level
+def _unique_heading_level(block: Block, titles: Counter[str]) -> int:
+    """Return the level of the nearest heading whose title is unique. One of many "Usage" does not name a subject."""
+    for scope in (block, *reversed(block.scopes())):
+        if scope.kind == "heading" and titles[scope.title] == 1:
+            return scope.level
     return 1

@@ -1,11 +1,11 @@
-"""Planning the split of one file of a project."""
+"""Planning the split of one file: reading it, getting a plan for it, and rendering the result. Nothing is written."""
 
 import re
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from instroute import InstrouteError
-from instroute.plugins.split.block_parser import Source, parse_source, plain_text
+from instroute.plugins.split.block_parser import Source, parse_source
 from instroute.plugins.split.blocks import Block
 from instroute.plugins.split.originals import (
     SplitRecord,
@@ -15,11 +15,12 @@ from instroute.plugins.split.originals import (
     read_inside,
     refuse_during_join,
 )
-from instroute.plugins.split.proposal import propose
+from instroute.plugins.split.proposal import Proposal, propose
 from instroute.plugins.split.repository import list_files, paths_matching
-from instroute.plugins.split.split_texts import INSTRUCTIONS, Rendering, find_runs, render
+from instroute.plugins.split.split_texts import INSTRUCTIONS, Rendering, find_runs, render, topic_path
 from instroute.plugins.split.topic_plan import Topic, fingerprint, load_plan
 from instroute.project.boundary import stays_inside
+from instroute.text.files import with_plain_lines
 from instroute.text.markdown import without_comments
 from instroute.text.tokens import count_tokens
 from instroute.toolkit.library import instruction_names
@@ -41,54 +42,86 @@ class Split(NamedTuple):
     source: Source
     topics: list[Topic]
     rendering: Rendering
-    tokens_before: int  # always loaded
-    tokens_after: int
     names_in_use: set[str]  # of other instructions, in lower case
     interrupted: SplitRecord | None  # an earlier write that stopped before it changed the file
-    original: Path  # where the file is kept as it is now
-    why_whole: str  # if there are no topics
-    held: list[Block]  # the plan has them, but they are fixed
-    idle_globs: list[str]  # the plan has them, but they match no file
+    original: Path  # where the unsplit file will be kept
+    why_whole: str  # the reason, if there are no topics
+    fixed_in_plan: list[Block]  # blocks that the plan takes, but that must stay in the core
+    idle_globs: list[str]  # globs of the plan that match no file
+
+    @property
+    def tokens_before(self) -> int:
+        return loaded_tokens(self.source.text)
+
+    @property
+    def tokens_after(self) -> int:
+        if not self.topics:
+            return self.tokens_before
+        return loaded_tokens(self.rendering.core)
+
+    @property
+    def files(self) -> dict[Path, str]:
+        """The text of each topic's file, and last that of the core."""
+        topics = {self.root / topic_path(name): text for name, text in self.rendering.files.items()}
+        return topics | {self.root / self.file: self.rendering.core}
 
 
 def plan_split(path: Path, saved_plan: Path | None = None) -> Split:
     """Plan the split of the file at `path`, as proposed or as `saved_plan` has it. This changes nothing."""
     root, file = locate(path)
-    if path.stat().st_size > MAX_BYTES:
-        raise InstrouteError(f"This is over the limit of {MAX_BYTES:,} bytes. Divide it by hand first.", path)
-    source = parse_source(read_inside(root / file, root))
-    refuse_generated(source, path)
+    source = read_source(path, root, file)
     refuse_during_join(root, file)
     records = [split.record for split in past_splits(root, file)]
-    interrupted = records.pop() if records and records[-1].original == fingerprint(source.text) else None
+    interrupted = None
+    if records and records[-1].original == fingerprint(source.text):
+        interrupted = records.pop()
 
     names_in_use = _names_in_use(root, interrupted)
     if saved_plan:
-        topics, why_whole = load_plan(saved_plan, source), ""
+        proposal = Proposal(load_plan(saved_plan, source))
     else:
-        topics, why_whole = propose(source, root, PurePosixPath(file), names_in_use)
-    held = [block for topic in topics for block in topic.blocks if block.is_fixed]
-    topics = _that_move_something(topics, source)
-    rendering = render(source, file, topics)
+        proposal = propose(source, root, PurePosixPath(file), names_in_use)
+    topics = _that_move_something(proposal.topics, source)
     return Split(
         root=root,
         file=file,
         source=source,
         topics=topics,
-        rendering=rendering,
-        tokens_before=loaded_tokens(source.text),
-        tokens_after=loaded_tokens(rendering.core if topics else source.text),
+        rendering=render(source, file, topics),
         names_in_use=names_in_use,
         interrupted=interrupted,
         original=original_path(root, file, len(records) + 1),
-        held=held,
+        fixed_in_plan=[block for topic in proposal.topics for block in topic.blocks if block.is_fixed],
         idle_globs=_idle_globs(topics, root) if saved_plan else [],
-        why_whole="" if topics else why_whole or "The plan moves nothing.",
+        why_whole="" if topics else proposal.why_whole,
     )
 
 
+def read_source(path: Path, root: Path, file: str) -> Source:
+    """Read the file to be split, or refuse it if it is too large or generated. Errors call it `path`."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InstrouteError(f"This is over the limit of {MAX_BYTES:,} bytes. Divide it by hand first.", path)
+    source = parse_source(read_inside(root / file, root))
+    for block in source.blocks[:_FIRST_BLOCKS]:
+        if _says_generated(block):
+            problem = "This file says that it is generated, so a split would be overwritten. Split its source."
+            raise InstrouteError(problem, path, block.start + 1)
+    return source
+
+
+def _says_generated(block: Block) -> bool:
+    """Return whether `block` is a notice about this file, and not a rule about other files or about one part."""
+    if block.kind in ("code", "item") or (block.is_fixed and block.kind != "frontmatter"):
+        return False
+    text = block.text.strip()
+    if _GENERATORS_COMMENT.match(text) or _THIS_FILE_IS_GENERATED.search(text):
+        return True
+    is_notice = text.startswith("<!--") or _STARTS_WITH_GENERATED.match(text) or "this file" in text.lower()
+    return bool(is_notice and _GENERATED.search(text) and _DO_NOT_EDIT.search(text))
+
+
 def _that_move_something(topics: list[Topic], source: Source) -> list[Topic]:
-    """Leave out fixed blocks, and a topic that has only what the core needs too, such as the lead-in of a list."""
+    """Drop fixed blocks, and any topic whose blocks must all stay in the core, such as a list's lead-in alone."""
     topics = [topic._replace(blocks=[block for block in topic.blocks if not block.is_fixed]) for topic in topics]
     names = {run.topic for run in find_runs(source.blocks, topics)}
     return [topic for topic in topics if topic.name in names]
@@ -102,11 +135,11 @@ def _idle_globs(topics: list[Topic], root: Path) -> list[str]:
 
 def loaded_tokens(text: str) -> int:
     """Count the tokens of a file as the model gets it."""
-    return count_tokens(without_comments(plain_text(text)))
+    return count_tokens(without_comments(with_plain_lines(text)))
 
 
 def _names_in_use(root: Path, interrupted: SplitRecord | None) -> set[str]:
-    """Return the library's names, with the user's own, which a project's file of the same name would hide."""
+    """Return the instructions' names. The user's own count too, since a topic of the same name would hide one."""
     names = {name.lower() for name in instruction_names(root)}
     folder = root / INSTRUCTIONS
     if stays_inside(folder, root):
@@ -114,21 +147,3 @@ def _names_in_use(root: Path, interrupted: SplitRecord | None) -> set[str]:
     if interrupted:
         names.difference_update(name.lower() for name in interrupted.topics)
     return names
-
-
-def refuse_generated(source: Source, path: Path) -> None:
-    for block in source.blocks[:_FIRST_BLOCKS]:
-        if _says_generated(block):
-            problem = "This file says that it is generated, so a split would be overwritten. Split its source."
-            raise InstrouteError(problem, path, block.start + 1)
-
-
-def _says_generated(block: Block) -> bool:
-    """Return whether `block` is a notice about this file, and not a rule about other files or about one part."""
-    if block.kind in ("code", "item") or (block.is_fixed and block.kind != "frontmatter"):
-        return False
-    text = block.text.strip()
-    if _GENERATORS_COMMENT.match(text) or _THIS_FILE_IS_GENERATED.search(text):
-        return True
-    is_notice = text.startswith("<!--") or _STARTS_WITH_GENERATED.match(text) or "this file" in text.lower()
-    return bool(is_notice and _GENERATED.search(text) and _DO_NOT_EDIT.search(text))

@@ -1,11 +1,11 @@
-"""Which lines go to which topic. A saved plan is YAML that anyone may have edited."""
+"""Saving and loading a plan, which says which lines go to which topic. It is YAML that anyone may have edited."""
 
 import hashlib
 import re
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -32,16 +32,15 @@ class Topic(NamedTuple):
     name: str
     before: str  # completes the core's line "Before ..., read LINK"; if empty, the line is "See LINK"
     blocks: list[Block]
-    triggers: Mapping[str, object]
+    triggers: Mapping[str, Any]
 
     @property
     def globs(self) -> list[str]:
-        paths = self.triggers.get("paths")
-        return list(map(str, paths)) if isinstance(paths, list | tuple) else []
+        return list(self.triggers.get("paths") or ())
 
 
 def is_topic_name(name: str) -> bool:
-    """Return whether `name` is words of any script, with the marks that its letters carry, joined by "-"."""
+    """Return whether `name` is words of any script, with their combining marks, joined by "-"."""
     if len(name) > _MAX_NAME_LENGTH or len(name.encode(errors="replace")) > _MAX_NAME_BYTES:
         return False
     letters = "".join(char for char in name if not unicodedata.category(char).startswith("M"))
@@ -53,47 +52,43 @@ def fingerprint(text: str) -> str:
     return hashlib.sha256(text.replace("\r\n", "\n").encode()).hexdigest()
 
 
-def as_yaml(value: object) -> str:
-    return yaml.safe_dump(value, sort_keys=False, allow_unicode=True, default_flow_style=None, width=10_000)
-
-
 def dump_plan(source: Source, topics: list[Topic]) -> str:
     entries = {}
     for topic in topics:
-        before = {"before": topic.before} if topic.before else {}
-        entries[topic.name] = {**before, "lines": line_ranges(topic.blocks), **topic.triggers}
-    return _HEAD + as_yaml({"sha256": fingerprint(source.text), "topics": entries})
+        entry = {"before": topic.before, "lines": line_ranges(topic.blocks), **topic.triggers}
+        if not topic.before:
+            del entry["before"]
+        entries[topic.name] = entry
+    plan = {"sha256": fingerprint(source.text), "topics": entries}
+    return _HEAD + yaml.safe_dump(plan, sort_keys=False, allow_unicode=True, default_flow_style=None, width=10_000)
 
 
 def load_plan(path: Path, source: Source) -> list[Topic]:
-    topics = []
-    names: set[str] = set()
+    checksum, entries = _read_parts(path)
+    if checksum.value != fingerprint(source.text):
+        problem = "This plan is for another file, or the file has changed since. Make a new one with --save."
+        raise InstrouteError(problem, path, line_of(checksum))
+    topics: dict[str, Topic] = {}  # by name in lower case
     taken: set[Block] = set()
-    for name, line, entry in items(_read_topics_node(path, source)):
+    for name, line, entry in items(entries):
         try:
-            _check_name(name, names)
+            if not is_topic_name(name) or name.casefold() in topics:
+                raise ValueError('cannot name a topic. Use letters, digits and "-", and each name once')
             topic = _read_topic(name, entry, str(path), source)
-            _check_not_taken(topic, taken)
+            twice = in_file_order(taken.intersection(topic.blocks))
+            if twice:
+                raise ValueError(f"takes lines {line_ranges(twice)}, which another topic has. Give them to one")
         except ValueError as error:
             raise InstrouteError(f'"{name}" {error}.', path, line) from None
-        topics.append(topic)
-        names.add(name.casefold())
+        topics[name.casefold()] = topic
         taken.update(topic.blocks)
-    return topics
+    return list(topics.values())
 
 
 def fingerprint_in(path: Path) -> str:
     """Return the fingerprint of the file that the plan at `path` is for."""
     checksum, _ = _read_parts(path)
     return str(checksum.value)
-
-
-def _read_topics_node(path: Path, source: Source) -> yaml.MappingNode:
-    checksum, topics = _read_parts(path)
-    if checksum.value != fingerprint(source.text):
-        problem = "This plan is for another file, or the file has changed since. Make a new one with --save."
-        raise InstrouteError(problem, path, line_of(checksum))
-    return topics
 
 
 def _read_parts(path: Path) -> tuple[yaml.Node, yaml.MappingNode]:
@@ -105,17 +100,6 @@ def _read_parts(path: Path) -> tuple[yaml.Node, yaml.MappingNode]:
     if parts.keys() != {"sha256", "topics"} or not isinstance(topics, yaml.MappingNode):
         raise InstrouteError('This is not a plan, which has "sha256" and "topics". Make one with --save.', path, 1)
     return parts["sha256"], topics
-
-
-def _check_name(name: str, earlier_names: set[str]) -> None:
-    if not is_topic_name(name) or name.casefold() in earlier_names:
-        raise ValueError('cannot name a topic. Use letters, digits and "-", and each name once')
-
-
-def _check_not_taken(topic: Topic, taken: set[Block]) -> None:
-    twice = [block for block in topic.blocks if block in taken]
-    if twice:
-        raise ValueError(f"takes lines {line_ranges(twice)}, which another topic has. Give them to one")
 
 
 def _read_topic(name: str, entry: yaml.Node, file: str, source: Source) -> Topic:
@@ -150,14 +134,13 @@ def _blocks_in(span: range, source: Source) -> list[Block]:
     for block in source.blocks:
         if block.end <= span.start or block.start >= span.stop:
             continue
-        filled = [index for index in block.span if source.lines[index].strip()]
-        inside = [index for index in filled if index in span]
-        if not inside:
+        are_inside = [index in span for index in block.span if source.lines[index].strip()]
+        if not any(are_inside):
             continue
         lines = line_ranges([block])
-        if inside != filled:
+        if not all(are_inside):
             raise ValueError(f"cuts the block at lines {lines}. Take all of it or none")
         if block.is_fixed and not block.is_managed:  # a managed part is left in the core, with a note
-            raise ValueError(f"takes lines {lines}, which hold {block.why_fixed}. Leave them in the core")
+            raise ValueError(f"takes lines {lines}, which contain {block.why_fixed}. Leave them in the core")
         blocks.append(block)
     return blocks

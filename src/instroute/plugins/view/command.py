@@ -1,4 +1,4 @@
-"""`instroute view`. Since `instroute --help` loads this module, the ones that do the work are imported late."""
+"""The command `view`. `instroute --help` loads this module, so it imports the others late."""
 
 from pathlib import Path
 
@@ -24,6 +24,6 @@ def command(output: Path | None, no_open: bool) -> None:
     file = choose_file(output, root)
     write_page(file, render_page(root, replay(root, timelines=True)))
     say_lines(f"Wrote {file}")
-    say("It holds your prompts and notes, so only you can read it.")
+    say("It contains your prompts and notes, so only you can read it.")
     if no_open or not open_in_browser(file):
         say("Open it in a browser.")

@@ -1,4 +1,4 @@
-"""Where the page goes: a private file, and then the browser."""
+"""Rendering the page from its templates, writing it to a private file, and opening it in the browser."""
 
 import base64
 import datetime
@@ -6,7 +6,6 @@ import hashlib
 import os
 import sys
 import webbrowser
-from importlib.resources import files
 from pathlib import Path
 
 import jinja2
@@ -60,7 +59,7 @@ def _percent(share: float) -> str:
 
 
 def _read_asset(name: str) -> str:
-    return (files("instroute.plugins.view") / "templates" / name).read_text(encoding="utf-8")
+    return (Path(__file__).parent / "templates" / name).read_text(encoding="utf-8")
 
 
 def _security_policy(style: str, script: str) -> str:
@@ -84,7 +83,10 @@ def _hash_source(text: str) -> str:
 def choose_file(output: Path | None, root: Path) -> Path:
     """Return `output`, or else the project's own file in the plugin's folder, where old files expire."""
     if output:
-        _check_output(output)
+        if not output.parent.is_dir():
+            raise InstrouteError("is not a folder. Create it, or give another --output.", output.parent)
+        if output.exists() and not output.is_file():
+            raise InstrouteError("is not an ordinary file. Give another --output.", output)
         return output.absolute()
     folder = private_folder("state", f"{PLUGIN_PREFIX}view")
     if not folder:
@@ -94,23 +96,11 @@ def choose_file(output: Path | None, root: Path) -> Path:
 
 
 def write_page(file: Path, page: str) -> None:
-    # A lone surrogate has no UTF-8. Its escape is plain text in HTML, and the same character in JSON.
+    # UTF-8 cannot encode a lone surrogate. Its escape is harmless in HTML, and means the same character in JSON.
     replace_file(file, page.encode("utf-8", "backslashreplace"), private=True, in_project=True)
 
 
 def open_in_browser(file: Path) -> bool:
-    """Return whether it was opened. With no display, `webbrowser` would start a text browser in the terminal."""
-    return _has_display() and webbrowser.open(file.as_uri())
-
-
-def _check_output(output: Path) -> None:
-    if not output.parent.is_dir():
-        raise InstrouteError("is not a folder. Create it, or give another --output.", output.parent)
-    if output.exists() and not output.is_file():
-        raise InstrouteError("is not an ordinary file. Give another --output.", output)
-
-
-def _has_display() -> bool:
-    if sys.platform in ("darwin", "win32"):
-        return True
-    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+    """Open the page, and return whether that worked. Without a display, `webbrowser` would start a text browser."""
+    has_display = sys.platform in ("darwin", "win32") or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return bool(has_display) and webbrowser.open(file.as_uri())

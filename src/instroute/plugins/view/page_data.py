@@ -1,7 +1,7 @@
-"""Memory's notes as the page's script reads them, cut to a size that stays quick."""
+"""The conversations, instructions and notes that the page shows, cut to a size at which it stays quick."""
 
-import itertools
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +20,29 @@ _NOTE_TITLE_CHARACTERS = 200
 _MAX_TAGS = 20
 _NOTE_CHARACTERS = 20_000
 _TOTAL_CHARACTERS = 8_000_000
-_OPENING_CHARACTERS = 300  # what the older notes keep once the total is spent
+_OPENING_CHARACTERS = 300  # of each older note, once the total is reached
+
+
+class Instruction(NamedTuple):
+    file: ListedFile
+    flags: list[str]  # such as "always"
+    triggers: dict[str, list[str]]  # the values of each key that has some
+    arrivals: InstructionReport | None
+    busy_triggers: list[BusyTrigger]
+
+
+class Library(NamedTuple):
+    exists: bool
+    inventory: Inventory
+    instructions: list[Instruction]  # most frequent first
+
+
+class Notes(NamedTuple):
+    notes: list[dict[str, object]]  # latest first
+    total: int = 0
+    cut: int = 0  # the number of notes that are shown only in part
+    unreadable: int = 0
+    problem: str = ""  # why there is no memory, and what to do
 
 
 def list_conversations(report: Report) -> list[dict[str, object]]:
@@ -50,22 +72,17 @@ def _title(prompt: str) -> str:
 
 
 def _timeline(moments: Sequence[Moment]) -> list[dict[str, object]]:
-    """Give a line to each moment that fits, and one to each run of the others."""
-    shown = _choose_shown(moments)
+    """Return a line for each moment that fits, and one for each run of the others. Moments with a reply fit first."""
+    replies_first = sorted(range(len(moments)), key=lambda number: not _has_reply(moments[number]))
+    shown = set(replies_first[:_MAX_MOMENTS])
     lines: list[dict[str, object]] = []
-    for is_shown, numbers in itertools.groupby(range(len(moments)), key=lambda number: number in shown):
+    for is_shown, numbers in groupby(range(len(moments)), key=lambda number: number in shown):
         run = [moments[number] for number in numbers]
         if is_shown:
             lines += map(_line, run)
         else:
             lines.append({"kind": "gap", "text": f"{counted(len(run), 'step')} left out, to keep the page quick"})
     return lines
-
-
-def _choose_shown(moments: Sequence[Moment]) -> set[int]:
-    """Where not all fit, the moments at which instroute acted go first."""
-    numbers = sorted(range(len(moments)), key=lambda number: not _has_reply(moments[number]))
-    return set(numbers[:_MAX_MOMENTS])
 
 
 def _has_reply(moment: Moment) -> bool:
@@ -84,20 +101,6 @@ def _line(moment: Moment) -> dict[str, object]:
     }
 
 
-class Instruction(NamedTuple):
-    file: ListedFile
-    flags: list[str]  # such as "always"
-    triggers: dict[str, list[str]]  # the values of each key that has some
-    arrivals: InstructionReport | None
-    busy_triggers: list[BusyTrigger]
-
-
-class Library(NamedTuple):
-    exists: bool
-    inventory: Inventory
-    instructions: list[Instruction]  # most frequent first
-
-
 def list_library(root: Path, report: Report) -> Library:
     router = Router(cwd=root)
     inventory = read_inventory(router)
@@ -110,21 +113,10 @@ def list_library(root: Path, report: Report) -> Library:
 
 def _describe(file: ListedFile, arrivals: InstructionReport | None, report: Report) -> Instruction:
     given = [name for name in SENDING_KEYS if file.triggers[name]]
-    return Instruction(
-        file=file,
-        flags=[name for name in given if not SENDING_KEYS[name].is_list],
-        triggers={name: file.triggers[name] for name in given if SENDING_KEYS[name].is_list},
-        arrivals=arrivals,
-        busy_triggers=[busy for busy in report.busy_triggers if busy.name == file.name],
-    )
-
-
-class Notes(NamedTuple):
-    notes: list[dict[str, object]]  # latest first
-    total: int = 0
-    cut: int = 0  # how many are there in part
-    unreadable: int = 0
-    problem: str = ""  # why there is no memory, and what to do
+    flags = [name for name in given if not SENDING_KEYS[name].is_list]
+    triggers = {name: file.triggers[name] for name in given if name not in flags}
+    busy_triggers = [busy for busy in report.busy_triggers if busy.name == file.name]
+    return Instruction(file, flags, triggers, arrivals, busy_triggers)
 
 
 def list_notes(root: Path) -> Notes:
