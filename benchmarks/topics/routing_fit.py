@@ -16,7 +16,7 @@ from instroute.index.compiler.incremental import Derivations
 from instroute.index.compiler.keywords import form_table, phrase_table
 from instroute.index.compiler.layout import Compiled, MatchTables, lay_out
 from instroute.index.compiler.merge import merge_libraries
-from instroute.index.compiler.terms import TERM_WEIGHTS, term_table, vocabulary_weight
+from instroute.index.compiler.terms import TERM_WEIGHTS, term_table
 from instroute.index.reader import Index
 from instroute.library.documents import parse_document
 from instroute.library.loader import load_libraries
@@ -73,9 +73,9 @@ def index_for(instructions: list[Instruction], signal: str) -> Index:
     """An index in which only one of the term signals counts."""
     merged = merge_libraries([Library({instruction.name: instruction for instruction in instructions})])
     files = Derivations(merged.instructions)
-    terms = term_table(files, {name: name == signal for name in TERM_WEIGHTS}).rows
+    terms, _ = term_table(files, {name: name == signal for name in TERM_WEIGHTS})
     matching = MatchTables(forms=form_table(files), phrases=phrase_table(files), terms=terms)
-    compiled = Compiled(matching, vocabulary_weight(terms))
+    compiled = Compiled(matching)
     return Index(io.BytesIO(lay_out(tailor(merged, Audience(), len), compiled, Watch(), len)))
 
 

@@ -1,6 +1,7 @@
-"""The rows of a compiled index, which `writer` encodes and `reader` looks up.
+"""The values that a compiled index contains. `compiler/` writes them, and `reader` looks them up.
 
-Files are numbered in the order of their names.
+Each is stored as a row, which is the tuple of its fields. Instructions are numbered in the order of their names,
+and a `number` is always such a file number. A library is given by its position: the user's comes first.
 """
 
 from __future__ import annotations
@@ -20,38 +21,38 @@ if TYPE_CHECKING:
 FORMAT = 10
 LEXICON_SHARDS = 1024
 SHORT_FILE_TOKENS = 500  # up to this size, the index lists a file's distinctive terms
-EVERY_GLOB = "\0"  # the needle under which the index lists each file that has globs
+EVERY_GLOB = "\0"  # looking up this text finds every file that has globs
 WEIGHT_SCALE = 10_000  # a term's weight is stored as a 16-bit integer
 
-# Rows of the term table that list files, and hold no weights. No term starts with "+".
-AMBIGUOUS_ROW = "+stem "  # and an everyday stem: the files that have it in their name or keywords
-FORM_ROW = "+form "  # and a word: those of them that declare this very word, in some inflection
-KEYWORDS_ONLY_ROW = "+keywords only"  # the files that their text may not select
+# Special keys of the term table, whose rows are lists of files without weights. No real term starts with "+".
+AMBIGUOUS_ROW = "+stem "  # followed by an everyday stem: the files that have the stem in their name or keywords
+FORM_ROW = "+form "  # followed by a word with such a stem: the files that use an inflection of this exact word
+KEYWORDS_ONLY_ROW = "+keywords only"  # the files that have `text_match` off
 
 
 class Header(Value):
-    """What every event needs."""
+    """The part of the index that every event loads."""
 
-    watched: tuple[bytes, list[int]]  # the paths and stamps of the main sources; a table has the others
-    version: str  # changes with them
+    watched: tuple[bytes, list[int]]  # the paths and stamps of the main sources; see `Index.other_sources`
+    version: str  # changes when any source does
     config: Row
-    root: str  # of the project, if there is one
+    root: str  # the project's root, or ""
     library_count: int
     size: int  # the number of instructions; fallback files are numbered from here
     view: Row
-    priorities: dict[int, int]  # those that are not 0
-    vocabulary_weight: float
-    languages: list[str]  # in which the files are written
+    priorities: dict[int, int]  # by file number, where the priority is not 0
+    vocabulary_weight: float  # how telling it is that a prompt's word is in no file
+    languages: list[str]  # the languages that the files are written in
     has_tool_rules: bool
     has_tool_names: bool
     has_duties: bool
     has_patterns: bool
-    fallbacks: dict[int, int]  # the fallback file, by library
+    fallbacks: dict[int, int]  # the number of each library's fallback file
     fatal_errors: dict[int, FaultRow]  # by library
     faults: list[FaultRow]
-    warnings: list[FaultRow]  # of things that work, though not as their author may expect
+    warnings: list[FaultRow]  # things that work, but not as their author may expect
     left_out: list[tuple[str, str, str]]  # the name and path of each file that is not routed, and why
-    plugins: dict[str, str]  # what to import, by name
+    plugins: dict[str, str]  # each installed plugin's name, and what to import for it
     subscriptions: dict[str, list[dict[str, Any]]]  # the arguments of each `On`, by plugin
 
 
@@ -68,24 +69,24 @@ class Config(Value):
 
 
 class HostView(Value):
-    """How the library stands to the host that the index is for. Files are given by their numbers."""
+    """What the host that the index is for loads by itself, and what is left for instroute to send."""
 
-    native: frozenset[int]  # the host has all their text from the start
-    native_digests: dict[int, str]  # of the text of each of those
-    users: frozenset[int]  # from the user's own library, where there is a project's too
-    host_rules: dict[int, list[Row]]  # it adds their text at some tool calls
-    skills: dict[int, str]  # the name under which it lists each, or "" if it does not
-    always: list[int]  # those that fit one reply
-    named_always: list[int]  # the library's own that do not
-    overflow_errors: list[FaultRow]  # one for each of those
+    native: frozenset[int]  # the files whose whole text the host loads at the start
+    native_digests: dict[int, str]  # a digest of the text of each `native` file
+    users: frozenset[int]  # the files from the user's own library, if a project's is in use too
+    host_rules: dict[int, list[Row]]  # the files that the host adds by itself at some tool calls, as HostRules
+    skills: dict[int, str]  # the name under which the host lists each skill, or "" if it does not
+    always: list[int]  # the `always` files that fit one reply
+    named_always: list[int]  # the library's own `always` files that do not fit, and are only named
+    overflow_errors: list[FaultRow]  # one for each of `named_always`
     defaults: list[int]
-    tokens: int  # of all that can be sent
+    tokens: int  # the total of all files that can be sent
     moved: frozenset[int]  # the topics that would be in the host's own files without instroute
-    moved_tokens: int  # by which those files would then be longer
+    moved_tokens: int  # how much longer the host's files would then be
 
 
 class HostRule(Value):
-    """When a host adds one of its own rules."""
+    """The tool calls at which a host adds one of its own rules to the context."""
 
     tools: tuple[str, ...]
     base: str
@@ -98,7 +99,7 @@ class Card(Value):
     name: str
     path: str
     path_tokens: int
-    label: str  # its path from the project's root, where the model need not open it
+    label: str  # its path from the project's root, for lines that do not ask the model to open it
     label_tokens: int
     summary: str
     summary_tokens: int
@@ -117,19 +118,19 @@ class NestedFile(Value):
 
 
 class Phrase(Value):
-    """One reading of a keyword or an `exclude` word."""
+    """One way to match a keyword or an `exclude` word."""
 
     number: int
     written: str
     words: tuple[str, ...]
-    literal: str  # exact text that must be there too, as for "c++"
-    vetoes: bool
+    literal: str  # exact text that the prompt must also contain, as for "c++"
+    vetoes: bool  # it comes from `exclude`
 
 
 class Pattern(Value):
     number: int
     expression: str
-    needles: list[list[str]]  # a match holds at least one text from each list
+    needles: list[list[str]]  # any match contains at least one text from each list
     file: str
     line: int
 
@@ -141,7 +142,7 @@ class CommandRule(Value):
 
     @property
     def needles(self) -> list[str]:
-        """The texts that a shell line must hold, in lower case, in order to run this command."""
+        """The texts that a shell line must contain, in lower case, in order to run this command."""
         return [word.rpartition("/")[2].lower() for word in self.words if not word.startswith("-")]
 
 
@@ -152,8 +153,8 @@ class Duty(Value):
     name: str
     required_rows: list[Row]
     command_rows: list[Row]
-    has_paths: bool  # so that only an edit of those counts
-    is_due_at_end: bool  # of a turn, since it has neither `commands` nor `tools`
+    has_paths: bool  # if so, only an edit of a matching file makes the duty due
+    is_due_at_end: bool  # it has neither `commands` nor `tools`, so it is checked at the end of a turn
 
     @property
     def requires(self) -> list[CommandRule]:
@@ -170,9 +171,9 @@ class Glob(Value):
 
 
 def fingerprint(word: str) -> tuple[int, bytes]:
-    """Return the shard of the lexicon that would hold `word`, and what stands for it there.
+    """Return the number of the lexicon's shard for `word`, and the two bytes that stand for the word there.
 
-    Words that differ in their first letter alone share a shard.
+    Words that differ only in their first letter share a shard.
     """
     shard = zlib.crc32(word[1:].encode()) % LEXICON_SHARDS
     return shard, (zlib.crc32(word.encode()) >> 16).to_bytes(2)

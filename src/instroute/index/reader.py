@@ -1,4 +1,4 @@
-"""Reading a compiled index. Any look-up raises `Damaged` on bytes that `index.writer` did not write."""
+"""Reading a compiled index. Any look-up raises `Damaged` if the file's bytes are not those that were written."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from instroute.index import (
 )
 from instroute.library import Section
 from instroute.storage.records import Tables, digest
-from instroute.values import EMPTY
+from instroute.values import EMPTY, Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,10 +60,10 @@ class Entry:
         return triggers
 
 
-class Index:
+class Index(Record):
     """A compiled library, for one host."""
 
-    nested: Mapping[int, NestedFile] = EMPTY  # those that matter to one event, by their numbers
+    nested: Mapping[int, NestedFile] = EMPTY  # the nested files that the current event needs, by file number
 
     def __init__(self, stream: BinaryIO) -> None:
         self._tables = Tables(stream)
@@ -90,27 +90,22 @@ class Index:
         return list(map(_fault, self.view.overflow_errors))
 
     def without_native(self, numbers: Set[int]) -> Index:
-        """Return this index as for a host that has not loaded the files `numbers` after all."""
+        """Return a copy for a context in which the host did not load the files `numbers` after all."""
         always = [number for number in sorted(numbers) if self.entry(number).triggers["always"]]
-        index = object.__new__(Index)
-        vars(index).update(vars(self))
-        index.view = self.view.replace(native=self.view.native - numbers, always=self.view.always + always)
-        return index
+        return self.replace(view=self.view.replace(native=self.view.native - numbers, always=self.view.always + always))
 
     def with_nested(self, files: Sequence[NestedFile]) -> Index:
-        """Return this index with `files` too. They can be found by number and by name, and no trigger selects them."""
-        index = object.__new__(Index)
-        vars(index).update(vars(self))
-        index.nested = dict(enumerate(files, self._tables.length("cards")))
-        index.header = self.header.replace(version=digest(self.header.version, [file.sections for file in files]))
-        for number, file in index.nested.items():
+        """Return a copy that also has `files`. They are found by number and by name, but no trigger selects them."""
+        nested = dict(enumerate(files, self._tables.length("cards")))
+        version = digest(self.header.version, [file.sections for file in files])
+        for number, file in nested.items():
             self._tables.add_item("cards", number, file.card)
             self._tables.add_item("sections", number, file.sections)
             self._tables.add_item("triggers", number, file.triggers)
-        return index
+        return self.replace(nested=nested, header=self.header.replace(version=version))
 
     def other_sources(self) -> tuple[bytes, list[int]]:
-        """Return the paths and stamps that `header.watched` has no room for."""
+        """Return the paths and stamps of the sources that are not in `header.watched`."""
         paths, stamps = self._tables.item("watched", 0)
         return paths, stamps
 
@@ -144,12 +139,15 @@ class Index:
         return folders
 
     def vocabulary(self, letter: str) -> tuple[str, str]:
-        """Return the stems, and the forms of keywords' words, that start with `letter`, between spaces."""
+        """Return the library's stems and its keywords' inflections that start with `letter`, each joined by spaces."""
         number = self._tables.item("letters", 0).find(letter)
-        return self._tables.item("vocabulary", number) if number >= 0 else ("", "")
+        if number < 0:
+            return "", ""
+        stems, forms = self._tables.item("vocabulary", number)
+        return stems, forms
 
     def is_real_word(self, word: str, *, in_english: bool = False) -> bool:
-        """Return whether the lexicon has `word`. It errs towards yes, for one word in a hundred."""
+        """Return whether `word` is in the lexicon. About one unknown word in a hundred also passes."""
         if not self._tables.length("lexicon"):
             return True
         shard, mark = fingerprint(word)
@@ -157,7 +155,7 @@ class Index:
         return mark in english or (not in_english and mark in others)
 
     def keyword_words(self, words: Collection[str]) -> dict[str, list[str]]:
-        """For those of `words` that are a form of some word in a keyword, return the words that they stand for."""
+        """Map each of `words` that is an inflection of a keyword's word to the words that it is an inflection of."""
         found = self._tables.get_all("forms", words)
         return {word: joined.split() for word, joined in found.items()}
 
@@ -165,7 +163,10 @@ class Index:
         return [Phrase.from_row(row) for row in self._tables.get("phrases", word) or ()]
 
     def postings(self, terms: Collection[str]) -> dict[str, memoryview]:
-        """For each known term, return how many files declare it, and then pairs of file and weight, theirs first."""
+        """Return the row of each known term: a count, and then pairs of a file's number and the term's weight there.
+
+        The count says how many of the first pairs are files that have the term in their name or triggers.
+        """
         found = self._tables.get_all("terms", terms)
         return {term: memoryview(found[term]).cast("H") for term in sorted(found)}
 
@@ -182,7 +183,7 @@ class Index:
         return [CommandRule.from_row(row) for needle, row in self._tables.item("commands", 0) if needle in line]
 
     def tool_names(self) -> list[tuple[int, str]]:
-        """Return each value of `tools`, after the number of its file."""
+        """Return a file's number and a tool's name for each value of `tools`."""
         names: list[tuple[int, str]] = self._tables.item("tool names", 0)
         return names
 
@@ -203,6 +204,6 @@ class Index:
 
 
 def _fault(row: FaultRow) -> Fault:
-    from instroute.errors import Fault  # most libraries have none
+    from instroute.errors import Fault  # imported late, since most libraries have no faults
 
     return Fault(*row)

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable
+from itertools import starmap
 
 from instroute.errors import Fault, InstrouteError
 from instroute.library.folder import INSTRUCTION_SUFFIXES, MAX_FILES, MAX_LIBRARY_BYTES, YAML, LibraryFolder, name_of
 from instroute.library.foreign_keys import anchor_globs, translate, why_left_out
-from instroute.library.formats import Format, format_of, is_skill, rules_among
+from instroute.library.formats import format_of, is_skill, rules_among
 from instroute.library.mistakes import is_about_a_trigger
 from instroute.library.model import Document, Instruction, LeftOut, Library
 from instroute.text.display import one_line
@@ -22,7 +23,7 @@ class Discovery:
 
     def __init__(self, library: Library, place: LibraryFolder, parse: Parse) -> None:
         self.aliases: dict[str, Instruction] = {}  # other names of files that were reached twice
-        self.other_texts: list[str] = []  # the files in instructions/ that hold text, but not as Markdown
+        self.other_texts: list[str] = []  # the files in instructions/ that are text, but not Markdown
         self.exclusions = Exclusions(library, place)
         self._library = library
         self._place = place
@@ -32,9 +33,9 @@ class Discovery:
         self._total_size = 0
 
     def add_folder(self, folder: str) -> None:
-        listing = self._place.list_files(folder, INSTRUCTION_SUFFIXES + _OTHER_TEXTS)
+        listed, faults = self._place.list_files(folder, INSTRUCTION_SUFFIXES + _OTHER_TEXTS)
         # Links come last, so that a file is known by its own name.
-        paths = sorted(rules_among(listing.paths), key=os.path.islink)
+        paths = sorted(rules_among(listed), key=os.path.islink)
         prefix = os.path.join(folder, "")
         try:
             for path in paths:
@@ -44,7 +45,7 @@ class Discovery:
                     self.other_texts.append(path)
         except InstrouteError as error:
             self._library.fail(error.fault)
-        for fault in listing.faults:
+        for fault in faults:
             if fault.file == self._place.shown(folder):
                 self._library.fail(fault)
             else:
@@ -58,18 +59,19 @@ class Discovery:
             self._library.faults.append(error.fault)
             return Instruction(name, path, fault=error.fault)
 
-        rule_format = self._format_of(path)
+        # A file that was moved into instructions/ is meant to be routed, whatever its suffix.
+        rule_format = None if path.startswith(self._own_prefix) else format_of(path)
         is_broken = document.faults and not document.fields
         read_as = None if is_broken else rule_format
         why = why_left_out(document.fields, path, read_as)
         if why:
             return Instruction(name, path, document, why_left_out=why)
-        faults = [Fault(*row) for row in document.faults]
+        faults = starmap(Fault, document.faults)
         if not read_as:
             self._library.faults += faults
         elif not is_skill(path):
             self._library.warnings += filter(is_about_a_trigger, faults)
-        self._library.warnings.extend(Fault(*row) for row in document.warnings)
+        self._library.warnings += starmap(Fault, document.warnings)
         fields = translate(document.fields, path, read_as)
         if rule_format:
             fields = anchor_globs(fields, self._place.shown(path), rule_format)
@@ -83,13 +85,9 @@ class Discovery:
             return Instruction(name, path, why_left_out=why)
         instruction = self.load(name, path)
         instruction.is_skill = is_skill(path)
-        instruction.source = self._place.shown(folder) if format_of(path) or is_skill(path) else ""
+        if format_of(path) or instruction.is_skill:
+            instruction.source = self._place.shown(folder)
         return instruction
-
-    def _format_of(self, path: str) -> Format | None:
-        if path.startswith(self._own_prefix):
-            return None  # a file that was moved there is meant to be routed, whatever its suffix
-        return format_of(path)
 
     def _add_file(self, name: str, path: str, folder: str) -> None:
         real = self._place.real(path)
@@ -112,12 +110,12 @@ class Discovery:
 
 
 class Exclusions:
-    """Gitignore-style globs, from the project's root or from a source. A bad one adds a fault to `library`."""
+    """The entries of `sources` that start with "!": gitignore-style globs, from the project's root or a source."""
 
     def __init__(self, library: Library, place: LibraryFolder) -> None:
         self._root = place.root
         self._rules: dict[str, list[tuple[str, bool]]] = {}  # by the entry as it is written
-        self._unused: dict[str, Fault] = {}
+        self.unused: dict[str, Fault] = {}  # a warning for each entry that has matched no file so far
         for written, file, line in library.config.get("sources", ()):
             if not written.startswith("!"):
                 continue
@@ -128,12 +126,7 @@ class Exclusions:
             except ValueError as error:
                 library.faults.append(Fault(file, line, f'the glob "{written[:80]}" {error}. Simplify it.'))
             else:
-                self._unused[written] = Fault(file, line, f'"{written}" leaves no file out. Correct or remove it.')
-
-    @property
-    def unused(self) -> list[Fault]:
-        """A warning for each entry that has matched no file so far."""
-        return list(self._unused.values())
+                self.unused[written] = Fault(file, line, f'"{written}" leaves no file out. Correct or remove it.')
 
     def why_left_out(self, path: str, source: str) -> str:
         """Say which entry leaves out a file of the folder `source`, if one does."""
@@ -144,6 +137,6 @@ class Exclusions:
         why = ""
         for written, rules in self._rules.items():
             if any(matches(rules, spelling) for spelling in spellings):
-                self._unused.pop(written, None)
+                self.unused.pop(written, None)
                 why = f'"{written}" in sources'
         return why

@@ -60,9 +60,12 @@ class Passage(NamedTuple):
 def parse_document(text: str, file: str) -> Document:
     faults: list[Fault] = []
     node, body = read_frontmatter(text, file, faults)
-    fields = _read_triggers(node, file, faults)
+    fields: Fields = {}
     warnings = list(misplaced_frontmatter(text, file, has_frontmatter=bool(node or faults)))
     if node:
+        fields = read_fields(node, TRIGGER_KEYS, file, faults, other_keys_allowed=True)
+        # A bad value for another tool's key is not ours to report.
+        fields |= read_fields(node, FOREIGN_KEYS, file, [], other_keys_allowed=True)
         warnings += misspelt_keys([(key, line) for key, line, _ in items(node)], file)
 
     sections = []
@@ -118,17 +121,8 @@ def _parse_mapping(frontmatter: Frontmatter, file: str) -> yaml.Node | None:
     return node
 
 
-def _read_triggers(node: yaml.Node | None, file: str, faults: list[Fault]) -> Fields:
-    if node is None:
-        return {}
-    ours = read_fields(node, TRIGGER_KEYS, file, faults, other_keys_allowed=True)
-    # What another tool would make of a bad value for one of its keys is not ours to report.
-    theirs = read_fields(node, FOREIGN_KEYS, file, [], other_keys_allowed=True)
-    return ours | theirs
-
-
 def _index_section(passage: Passage, occurrence: int) -> Section:
-    """`occurrence` tells apart sections with the same text."""
+    """Return a passage as the index stores it. `occurrence` tells apart sections with the same text."""
     breadcrumb = " > ".join(passage.parents)
     return Section(
         text=passage.text,

@@ -1,4 +1,4 @@
-"""Reading YAML nodes by the schema. A bad value costs only itself."""
+"""Reading YAML nodes by the schema. A bad value is reported and skipped, and the others are still used."""
 
 import re
 from collections.abc import Mapping
@@ -33,7 +33,7 @@ def read_fields(
 
 
 def read_values(name: str, key: Key, node: yaml.Node, file: str, faults: list[Fault]) -> list[tuple[Any, str, int]]:
-    """Return each sound value that `node` gives for one key, with its file and line."""
+    """Return each valid value that `node` gives for one key, with its file and line."""
     is_null = isinstance(node, yaml.ScalarNode) and node.tag.endswith(":null")
     if is_null or is_empty(node):
         return []
@@ -53,14 +53,16 @@ def read_values(name: str, key: Key, node: yaml.Node, file: str, faults: list[Fa
 
 
 def _read_mapping(name: str, key: Key, node: yaml.Node, file: str, faults: list[Fault]) -> list[tuple[Any, str, int]]:
-    """Return the sound values of a mapping as one value, if it has any."""
+    """Return the valid values of a mapping as one value, if it has any."""
     try:
         fields = read_fields(node, key.keys, file, faults)
     except ValueError as error:
         faults.append(Fault(file, line_of(node), f'"{name}" {error}. Its keys are {", ".join(key.keys)}.'))
         return []
     values = {inner: value for inner in fields for value in given_values(fields, inner)}
-    return [(values, file, line_of(node))] if values else []
+    if not values:
+        return []
+    return [(values, file, line_of(node))]
 
 
 def _convert(key: Key, node: yaml.Node, in_list: bool) -> list[Any]:

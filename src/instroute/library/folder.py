@@ -1,8 +1,7 @@
-"""Finding and reading a library's files without leaving what the library may reach."""
+"""Finding, naming and reading a library's files, without leaving the folders that the library may reach."""
 
 import os
 import unicodedata
-from typing import NamedTuple
 
 from instroute.errors import Fault, InstrouteError
 from instroute.library.formats import is_skill
@@ -20,11 +19,6 @@ MAX_FILE_BYTES = 2_000_000
 MAX_FILES = 20_000
 MAX_LIBRARY_BYTES = 100_000_000
 _MAX_ENTRIES = 5 * MAX_FILES  # files of any kind, and folders
-
-
-class Listing(NamedTuple):
-    paths: list[str]
-    faults: list[Fault]  # one for each folder that could not be listed
 
 
 class LibraryFolder:
@@ -85,8 +79,8 @@ class LibraryFolder:
             raise InstrouteError(f"is not a library ({error.strerror}). Check the path.", self.folder) from error
         return {name.lower(): os.path.join(self.folder, name) for name in names}
 
-    def list_files(self, top: str, suffixes: tuple[str, ...]) -> Listing:
-        """List the files below `top`, without hidden ones, and watch each folder on the way."""
+    def list_files(self, top: str, suffixes: tuple[str, ...]) -> tuple[list[str], list[Fault]]:
+        """Return the files below `top` that are not hidden, and a fault for each folder that cannot be listed."""
         faults: list[Fault] = []
 
         def may_enter(folder: str) -> bool:
@@ -104,10 +98,10 @@ class LibraryFolder:
         try:
             entries = list(walk_files(top, suffixes, may_enter=may_enter, on_error=on_error, max_entries=_MAX_ENTRIES))
         except InstrouteError as error:
-            return Listing([], [Fault(self.shown(top), 0, error.fault.message), *faults])
+            return [], [Fault(self.shown(top), 0, error.fault.message), *faults]
         for entry in entries:
             self._remember_real_path(entry)
-        return Listing([entry.path for entry in entries], faults)
+        return [entry.path for entry in entries], faults
 
     def _remember_real_path(self, entry: os.DirEntry[str]) -> None:
         """Spare `real` a system call for each part of the path of a file that is no symlink."""

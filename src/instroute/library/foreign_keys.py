@@ -6,7 +6,7 @@ import re
 from instroute.library.formats import ALWAYS, BY_PATHS, BY_TEXT, NEVER, Format, is_skill
 from instroute.library.schema import CLASHING_KEYS, TRIGGER_KEYS, Fields, Key, given_values
 
-# Their key, in lower case, and ours. They do not clash, so they hold wherever a file lies.
+# Their key, in lower case, and ours. They do not clash, so they apply in any folder.
 _SYNONYMS = {
     "globs": "paths",  # Cursor, Windsurf
     "applyto": "paths",  # Copilot
@@ -52,7 +52,7 @@ def translate(given: Fields, path: str, rule_format: Format | None) -> Fields:
     """Return `given` in instroute's keys."""
     fields = _with_our_keys(given)
     if rule_format or is_skill(path):
-        fields = _without_clashing_keys(fields)
+        fields = {name: values for name, values in fields.items() if name not in CLASHING_KEYS}
     mode = _mode(given, path, rule_format)
     if mode == ALWAYS:
         fields["always"] = [(True, path, 1), *fields.get("always", ())]
@@ -83,12 +83,8 @@ def _with_our_keys(given: Fields) -> Fields:
     return fields
 
 
-def _without_clashing_keys(fields: Fields) -> Fields:
-    return {name: values for name, values in fields.items() if name not in CLASHING_KEYS}
-
-
 def _without_catch_all(globs: list[tuple[str, str, int]]) -> list[tuple[str, str, int]]:
-    """In another tool's rule, a glob for everything is a habit and not a choice."""
+    """Drop a glob that matches everything. In another tool's rule it is a habit, and not a choice."""
     narrow = [(glob, file, line) for glob, file, line in globs if not _CATCH_ALL.fullmatch(glob)]
     if narrow != globs and all(glob.startswith("!") for glob, _, _ in narrow):
         return []

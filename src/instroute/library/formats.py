@@ -18,7 +18,7 @@ class Format(NamedTuple):
     folder: str  # from the project's root
     suffix: str = ""  # by which its files are known in any other folder
     untriggered: str = BY_TEXT  # when its tool sends a rule that has no globs or keywords
-    on_demand: bool = False  # it holds skills for single tasks, and no standing rules
+    on_demand: bool = False  # it has skills for single tasks, and no standing rules
     empty_paths_disable: bool = False  # `paths: []` turns a rule off
 
 
@@ -79,10 +79,10 @@ def rules_among(paths: list[str]) -> list[str]:
 
 def find_sources(root: str | os.PathLike[str]) -> list[str]:
     """Return the folders in which a project has other tools' rules."""
-    return [known.folder for known in FORMATS if _holds_markdown(os.path.join(root, known.folder))]
+    return [known.folder for known in FORMATS if _has_markdown(os.path.join(root, known.folder))]
 
 
-def _holds_markdown(folder: str) -> bool:
+def _has_markdown(folder: str) -> bool:
     def may_enter(path: str) -> bool:
         return path == folder or not os.path.islink(path)
 

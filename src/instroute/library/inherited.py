@@ -8,7 +8,7 @@ _ADDING_KEYS = ("keywords", "patterns", "commands", "tools", "tags", "examples")
 
 
 def added_triggers(fields: Fields, instruction: Instruction, warnings: list[Fault]) -> Fields:
-    """Return the part of a project's `fields` that holds for the user's `instruction`, and warn of the rest."""
+    """Return the part of a project's `fields` that applies to the user's `instruction`, and warn of the rest."""
     added: Fields = {}
     for key, values in fields.items():
         for value, file, line in values:
@@ -38,7 +38,10 @@ def _is_copy(namesake: Instruction, instruction: Instruction) -> bool:
 
 
 def _narrows_duty(key: str, instruction: Instruction) -> bool:
-    """A first glob would exempt all other files from `requires`, and a first act the end of the turn."""
+    """Return whether adding to `key` would make a duty apply less often.
+
+    A first glob would exempt all other files, and a first command or tool would exempt the end of a turn.
+    """
     if not instruction.value("requires"):
         return False
     if key in ("commands", "tools"):
@@ -47,7 +50,7 @@ def _narrows_duty(key: str, instruction: Instruction) -> bool:
 
 
 def _only_adds(key: str, value: object) -> bool:
-    # Even `always: true` and `default: true` do not, since they take room from the user's other files.
+    # `always: true` and `default: true` are refused too, since they take room from the user's other files.
     if key == "paths":
         return "!" not in str(value)  # braces can hide one, as in {!a,b}
     if key == "pause":

@@ -1,4 +1,4 @@
-"""Reading keymaps: the YAML files that give triggers to instructions by name."""
+"""Reading the files that give triggers to instructions by name: keymaps, and skill-rules.json."""
 
 import json
 import os
@@ -10,11 +10,12 @@ import yaml
 from instroute.errors import Fault, InstrouteError
 from instroute.library.fields import read_fields, read_values
 from instroute.library.folder import YAML, LibraryFolder, name_of
+from instroute.library.model import Library
 from instroute.library.schema import TRIGGER_KEYS, Fields
 from instroute.library.yamltree import is_empty, items, line_of, parse_yaml
 from instroute.storage.stamps import Watch
 
-# The folder of keymaps, and what people take for it.
+# The folder of keymaps, and the names that people give it by mistake.
 KEYMAP_NAMES = ("keymaps", "keymap", "keymap.yaml", "keymap.yml", "keymaps.yaml", "keymaps.yml")
 
 
@@ -35,16 +36,10 @@ class KeymapEntry(NamedTuple):
         return caseless, caseless.removeprefix("instructions/")
 
 
-class Keymaps(NamedTuple):
-    entries: list[KeymapEntry]
-    bad_values: list[Fault]  # each costs only itself
-    unreadable: list[Fault]  # each costs a whole file or folder
-
-
 def names_in_keymaps(library_folder: str | os.PathLike[str]) -> set[str]:
-    """Return the case-folded names, such as "git" or "web/css", that the keymaps in a project's `.instroute` hold.
+    """Return the case-folded names, such as "git" or "web/css", in the keymaps of a project's `.instroute`.
 
-    A keymap that is missing or cannot be read holds none.
+    A keymap that is missing or cannot be read has none.
     """
     place = LibraryFolder("project", os.fspath(library_folder), Watch())
     try:
@@ -52,29 +47,31 @@ def names_in_keymaps(library_folder: str | os.PathLike[str]) -> set[str]:
     except InstrouteError:
         return set()
     names: set[str] = set()
-    for entry in read_keymaps(place, contents).entries:
+    for entry in read_keymaps(Library(), place, contents):
         names.update(entry.caseless_names)
     return names
 
 
-def read_keymaps(place: LibraryFolder, contents: dict[str, str]) -> Keymaps:
-    """Read every keymap of a library, whose `contents` are the paths at its top, by name."""
-    keymaps = Keymaps([], [], [])
+def read_keymaps(library: Library, place: LibraryFolder, contents: dict[str, str]) -> list[KeymapEntry]:
+    """Return the entries of every keymap, and add their faults to `library`. `contents` is `place.contents()`."""
     paths = []
+    unreadable = []
     for name in filter(contents.__contains__, KEYMAP_NAMES):
         if name.endswith(YAML):
             paths.append(contents[name])
         else:
-            listing = place.list_files(contents[name], YAML)
-            keymaps.unreadable.extend(listing.faults)
-            paths += listing.paths
+            listed, faults = place.list_files(contents[name], YAML)
+            unreadable += faults
+            paths += listed
+    entries: list[KeymapEntry] = []
     for path in paths:
         try:
-            for entry in _read_keymap(place, path, keymaps.bad_values):
-                keymaps.entries.append(entry)
+            entries += _read_keymap(place, path, library.faults)
         except InstrouteError as error:
-            keymaps.unreadable.append(error.fault)
-    return keymaps
+            unreadable.append(error.fault)
+    for fault in unreadable:
+        library.fail(fault)
+    return entries
 
 
 def _read_keymap(place: LibraryFolder, path: str, faults: list[Fault]) -> Iterator[KeymapEntry]:
@@ -111,15 +108,16 @@ def read_skill_rules(place: LibraryFolder, path: str) -> Iterator[KeymapEntry]:
 
 
 def _as_fields(skill: dict[str, Any], file: str, line: int) -> Fields:
-    """`contentPatterns` only narrow `pathPatterns`, so without them a skill is named sooner, and never missed."""
+    """Translate a skill's triggers. `contentPatterns` only narrow `pathPatterns`, so ignoring them misses nothing."""
     prompts = skill.get("promptTriggers") or {}
     files = skill.get("fileTriggers") or {}
-    exclusions = [f"!{glob}" for glob in _texts(files, "pathExclusions")]
     globs = _texts(files, "pathPatterns")
+    if globs:
+        globs += [f"!{glob}" for glob in _texts(files, "pathExclusions")]
     values = {
         "keywords": _texts(prompts, "keywords"),
         "patterns": _texts(prompts, "intentPatterns"),
-        "paths": globs + exclusions if globs else [],
+        "paths": globs,
     }
     return {key: [(text, file, line) for text in texts] for key, texts in values.items() if texts}
 

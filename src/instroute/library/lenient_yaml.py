@@ -1,6 +1,7 @@
 """Repairing what people and other tools write, where YAML would refuse or misread it. Lines keep their numbers."""
 
 import re
+from itertools import zip_longest
 from typing import NamedTuple
 
 from instroute.library.schema import CONFIG_KEYS, TRIGGER_KEYS
@@ -40,18 +41,17 @@ class _Source(NamedTuple):
 def repair_yaml(text: str, *, frontmatter: bool) -> str:
     """Return `text` with plain spaces, a space after our keys' colons, and quotes where a value needs them.
 
-    In frontmatter any key may hold free text. Elsewhere an unknown key names a file, and holds its keywords.
+    In frontmatter any key may have free text. Elsewhere an unknown key names a file, and its value is keywords.
     """
     source = _Source(set(_ANCHOR.findall(text)), frontmatter)
     text = _LONG_FLOW_LIST.sub(lambda found: _with_quoted_globs(found[0], source), _with_plain_spaces(text))
     lines = text.split("\n")
     value_indent = None  # deeper lines continue a value, and are not keys
-    for number, line in enumerate(lines):
+    for number, (line, next_line) in enumerate(zip_longest(lines, lines[1:], fillvalue="")):
         indent = _indent(line)
         continues_value = value_indent is not None and indent > value_indent
         if continues_value or not line.strip():
             continue
-        next_line = lines[number + 1] if number + 1 < len(lines) else ""
         head, value = _repair_line(line, next_line, source)
         lines[number] = head + value
         value_indent = None

@@ -25,10 +25,11 @@ _MAX_SUGGESTIONS = 20  # each compares a name with every other
 
 def load_libraries(libraries: list[tuple[str, str]], watch: Watch, parse: Parse) -> list[Library]:
     """Load each library, given by its kind and its folder. The user's comes first."""
-    loaded: list[Library] = []
+    loaded = []
+    inherited: dict[str, Instruction] = {}
     for kind, folder in libraries:
-        inherited = loaded[0].instructions if loaded else {}
         loaded.append(load_library(LibraryFolder(kind, folder, watch), parse, inherited))
+        inherited = loaded[0].instructions
     for library in loaded[1:]:
         settle_shared_names(loaded[0], library)
     for library in loaded:
@@ -41,15 +42,14 @@ def instruction_names(root: str | os.PathLike[str]) -> set[str]:
     """Return the names of the instructions in use at `root`, the user's own too. This writes nothing."""
     libraries = find_libraries(None, os.fspath(root))
     parse = ParseCache(Shelf()).document
-    names: set[str] = set()
-    for library in load_libraries(libraries, Watch(), parse):
-        names.update(library.instructions)
-    return names
+    return {name for library in load_libraries(libraries, Watch(), parse) for name in library.instructions}
 
 
 def load_library(place: LibraryFolder, parse: Parse, inherited: dict[str, Instruction]) -> Library:
     """Load one library. Its keymaps may also add triggers to the user's instructions, which are `inherited`."""
-    library = Library(root=place.root if place.root != place.folder else "")
+    library = Library()
+    if place.root != place.folder:
+        library.root = place.root
     try:
         contents = place.contents()
     except InstrouteError as error:
@@ -57,8 +57,9 @@ def load_library(place: LibraryFolder, parse: Parse, inherited: dict[str, Instru
         return library
 
     config_name = next(filter(contents.__contains__, _CONFIG_NAMES), "")
-    _load_config(library, place, contents.get(config_name))
-    entries = _load_keymaps(library, place, contents)
+    if config_name:
+        _load_config(library, place, contents[config_name])
+    entries = read_keymaps(library, place, contents)
 
     discovery = Discovery(library, place, parse)
     if "instructions" in contents:
@@ -77,32 +78,19 @@ def load_library(place: LibraryFolder, parse: Parse, inherited: dict[str, Instru
     return library
 
 
-def _load_config(library: Library, place: LibraryFolder, path: str | None) -> None:
-    if path is None:
-        return
+def _load_config(library: Library, place: LibraryFolder, path: str) -> None:
+    file = place.shown(path)
     try:
-        library.config = _read_config(place, path, library.faults)
+        node = parse_yaml(place.read(path, YAML), file)
     except InstrouteError as error:
         library.fail(error.fault)
-
-
-def _read_config(place: LibraryFolder, path: str, faults: list[Fault]) -> Fields:
-    file = place.shown(path)
-    node = parse_yaml(place.read(path, YAML), file)
+        return
     if node is None or is_empty(node):
-        return {}
+        return
     try:
-        return read_fields(node, CONFIG_KEYS, file, faults)
+        library.config = read_fields(node, CONFIG_KEYS, file, library.faults)
     except ValueError as error:
-        raise InstrouteError(f"{error}.", file, line_of(node)) from error
-
-
-def _load_keymaps(library: Library, place: LibraryFolder, contents: dict[str, str]) -> list[KeymapEntry]:
-    keymaps = read_keymaps(place, contents)
-    library.faults.extend(keymaps.bad_values)
-    for fault in keymaps.unreadable:
-        library.fail(fault)
-    return keymaps.entries
+        library.fail(Fault(file, line_of(node), f"{error}."))
 
 
 def _load_sources(library: Library, place: LibraryFolder, discovery: Discovery) -> None:
@@ -115,7 +103,7 @@ def _load_sources(library: Library, place: LibraryFolder, discovery: Discovery) 
             _apply_skill_rules(library, place, folder)
         else:
             library.faults.append(Fault(file, line, f'the source "{written}" is not a folder. Correct or remove it.'))
-    library.warnings += discovery.exclusions.unused
+    library.warnings += discovery.exclusions.unused.values()
 
 
 def _load_fallback(library: Library, place: LibraryFolder, discovery: Discovery) -> None:
@@ -151,37 +139,31 @@ def _apply_keymaps(library: Library, entries: list[KeymapEntry], other_names: di
     """Add each entry's triggers to its instruction. An entry that names none gets a stand-in with a fault."""
     known = other_names | library.instructions
     caseless = {name.casefold(): instruction for name, instruction in known.items()}
-    file_names = [f"{name}.md" for name in known]
+    suggestions = [f"{name}.md" for name in known]
     left_out = {file.name.casefold(): file.why for file in library.left_out}
     unknown_count = 0
     for entry in entries:
-        instruction = known.get(entry.name) or _find_caseless(entry, caseless)
-        why = left_out.get(entry.name.casefold())
+        name, unprefixed = entry.caseless_names
+        instruction = known.get(entry.name) or caseless.get(name, caseless.get(unprefixed))
+        why = left_out.get(name)
         if instruction is None and why:
             problem = f'"{entry.key}" is left out, so its triggers never fire: {why}'
             library.warnings.append(Fault(entry.file, entry.line, f"{problem}. Change that, or remove the entry."))
             continue
         if instruction is None:
             unknown_count += 1
-            suggestions = file_names if unknown_count <= _MAX_SUGGESTIONS else []
+            if unknown_count > _MAX_SUGGESTIONS:
+                suggestions = []
             instruction = _add_stand_in(library, entry, suggestions)
             known[entry.name] = instruction
-        _add_triggers(library, entry, instruction)
+        _add_triggers(library, entry.fields, instruction)
 
 
-def _add_triggers(library: Library, entry: KeymapEntry, instruction: Instruction) -> None:
-    fields = entry.fields
+def _add_triggers(library: Library, fields: Fields, instruction: Instruction) -> None:
     is_own = library.instructions.get(instruction.name) is instruction
     if not is_own:
         fields = added_triggers(fields, instruction, library.warnings)
     instruction.fields = combined(instruction.fields, fields)
-
-
-def _find_caseless(entry: KeymapEntry, caseless: dict[str, Instruction]) -> Instruction | None:
-    for name in entry.caseless_names:
-        if name in caseless:
-            return caseless[name]
-    return None
 
 
 def _add_stand_in(library: Library, entry: KeymapEntry, suggestions: list[str]) -> Instruction:

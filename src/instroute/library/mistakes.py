@@ -1,4 +1,4 @@
-"""Finding the triggers that are written down and can never fire. Each gets a warning."""
+"""Warning of authors' mistakes: triggers that can never fire, and files in places where nothing reads them."""
 
 import os
 import re
@@ -54,7 +54,7 @@ def misplaced_frontmatter(text: str, file: str, *, has_frontmatter: bool) -> Ite
 
 
 def is_about_a_trigger(fault: Fault) -> bool:
-    """In another tool's rule only these matter: it may mean something else by a key such as `priority`."""
+    """Return whether a fault matters in another tool's rule, where a key such as `priority` may mean something else."""
     return fault.message.startswith(tuple(f'"{key}"' for key in SENDING_KEYS if key not in CLASHING_KEYS))
 
 
@@ -108,7 +108,9 @@ def _key_meant(key: str) -> str:
     if key in TRIGGER_KEYS or key in FOREIGN_KEYS:
         return ""
     close = get_close_matches(key, _SPELLINGS, n=1, cutoff=_TYPO_SIMILARITY)
-    return _SPELLINGS[close[0]] if close else ""
+    if not close:
+        return ""
+    return _SPELLINGS[close[0]]
 
 
 def _line_of(found: re.Match[str]) -> int:
@@ -116,7 +118,7 @@ def _line_of(found: re.Match[str]) -> int:
 
 
 def unread_parts(library: Library, place: LibraryFolder, paths: list[str]) -> Iterator[Fault]:
-    """Report those of `paths`, at the top of the library, that have nearly the name of a part, or hold triggers."""
+    """Report those of `paths`, at the top of the library, that have nearly the name of a part, or contain triggers."""
     known = [instruction.path for instruction in library.instructions.values()]
     known += [file.path for file in library.left_out]
     if library.fallback:

@@ -24,10 +24,6 @@ class Sections(NamedTuple):
         record = dump_checked([section.to_row() for section in sections])
         return cls(record, sum(one.tokens for one in sections), sum(len(one.text) for one in sections))
 
-    @property
-    def checksum(self) -> bytes:
-        return self.record[:4]
-
     def rows(self) -> list[tuple[Any, ...]]:
         """Return the row of each `Section`."""
         rows: list[tuple[Any, ...]] = load_checked(self.record)
@@ -95,7 +91,9 @@ class Instruction:
     @property
     def skill_name(self) -> str:
         """A skill is named after its folder."""
-        return os.path.basename(os.path.dirname(self.path)) if self.is_skill else ""
+        if not self.is_skill:
+            return ""
+        return os.path.basename(os.path.dirname(self.path))
 
     def value(self, key: str) -> Any:
         return value_of(self.fields, key, TRIGGER_KEYS)

@@ -8,14 +8,12 @@ from instroute.library.documents import parse_document
 from instroute.library.folder import INSTRUCTION_SUFFIXES, LibraryFolder
 from instroute.library.model import Document
 from instroute.storage.memo import Shelf
-from instroute.storage.records import key_hash
 from instroute.storage.stamps import UNSETTLED
 
 _SECONDS_BETWEEN_SAVES = 5  # a hook that its host kills for being slow leaves its work to the next
-_PARTS = 16  # the cache is split into this many files, so that an edit rewrites only one
 
 # For each file: its stamp, and its stored Document.
-_Part = dict[str, tuple[int, tuple[Any, ...]]]
+_Parsed = dict[str, tuple[int, tuple[Any, ...]]]
 
 
 class ParseCache:
@@ -24,8 +22,8 @@ class ParseCache:
     def __init__(self, shelf: Shelf, announce: Callable[[str], object] = str) -> None:
         self._shelf = shelf
         self._announce = announce
-        self._saved: list[_Part] = [shelf.load(f"parsed{number}") or {} for number in range(_PARTS)]
-        self._used: list[_Part] = [{} for _ in range(_PARTS)]
+        self._saved: _Parsed = shelf.load("parsed") or {}
+        self._used: _Parsed = {}
         self._saved_at = time.monotonic()
 
     def document(self, place: LibraryFolder, path: str) -> Document:
@@ -33,23 +31,21 @@ class ParseCache:
         stamp = place.watch.add(path)
         place.confine(path)
         key = f"{place.kind}:{path}"
-        part = key_hash(key) % _PARTS
-        old_stamp, row = self._saved[part].get(key, (UNSETTLED, ()))
+        old_stamp, row = self._saved.get(key, (UNSETTLED, ()))
         if stamp != old_stamp or stamp == UNSETTLED:
             self._announce(path)
             row = parse_document(place.read(path, INSTRUCTION_SUFFIXES), place.shown(path)).to_row()
-        self._used[part][key] = (stamp, row)
+        self._used[key] = (stamp, row)
         if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
-            self._write([saved | used for saved, used in zip(self._saved, self._used, strict=True)])
+            self._write(self._saved | self._used)
         return Document.from_row(row)
 
     def save(self) -> None:
         """Store the files that were asked for, and forget the others."""
         self._write(self._used)
 
-    def _write(self, parts: list[_Part]) -> None:
-        for number, part in enumerate(parts):
-            if part != self._saved[number]:
-                self._shelf.save(f"parsed{number}", part)
-        self._saved = parts
+    def _write(self, files: _Parsed) -> None:
+        if files != self._saved:
+            self._shelf.save("parsed", files)
+        self._saved = files
         self._saved_at = time.monotonic()

@@ -11,9 +11,9 @@ Fields = dict[str, list[tuple[Any, str, int]]]
 
 
 class Key(NamedTuple):
-    """`kind` says how a value is read.
+    """One key, and how its value is read, which `kind` says.
 
-    Lists: "words" part at any comma, "globs" at a comma outside braces, and "lines" never.
+    Lists: "words" are split at any comma, "globs" at a comma outside braces, and "lines" never.
     Single values: "text", "flag", "integer", "price", "plugins", and "mapping", which has `keys` of its own.
     """
 
@@ -50,7 +50,7 @@ TRIGGER_KEYS = {
     "text_match": Key("flag", "Whether the file's text can select it; false leaves only its triggers.", True),
     "pause": Key(
         "flag",
-        "Decline the first matching edit or command once, so that the rule comes first.",
+        "Hold the first matching edit or command once, so that the rule comes first.",
         False,
         listed_as="[pause]",
     ),
@@ -83,11 +83,11 @@ def given_values(fields: Fields, name: str) -> list[Any]:
 
 
 def value_of(fields: Fields, name: str, keys: dict[str, Key]) -> Any:
-    """Return the value that holds for a key: all items of a list, or else the last value or the default."""
+    """Return the value that applies for a key: all items of a list, or else the last value or the default."""
     key = keys[name]
     if key.kind == "plugins":
         return _merged_plugin_settings(fields, name)
-    given = given_values(fields, name) if name in fields else ()
+    given = given_values(fields, name)
     if key.is_list:
         return list(dict.fromkeys(given))
     if given:
@@ -95,8 +95,8 @@ def value_of(fields: Fields, name: str, keys: dict[str, Key]) -> Any:
     return key.default
 
 
-def values_of(fields: Fields, keys: dict[str, Key]) -> dict[str, Any]:
-    return {name: value_of(fields, name, keys) for name in keys}
+def trigger_values(fields: Fields) -> dict[str, Any]:
+    return {name: value_of(fields, name, TRIGGER_KEYS) for name in TRIGGER_KEYS}
 
 
 def combined(first: Fields, second: Fields) -> Fields:

@@ -1,1 +1,1 @@
-"""Where and how instroute keeps things on disk. Plugins may use all of this package."""
+"""Where and how instroute keeps things on disk."""

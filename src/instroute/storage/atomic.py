@@ -77,11 +77,12 @@ def remove_file(path: str | os.PathLike[str]) -> None:
 
 def _patiently(change: Callable[[], None]) -> None:
     """Retry `change` on Windows, which refuses it while a hook or a virus scanner has the file open."""
-    for delay in _RETRY_DELAYS if sys.platform == "win32" else ():
-        try:
-            return change()
-        except PermissionError:
-            time.sleep(delay)
+    if sys.platform == "win32":
+        for delay in _RETRY_DELAYS:
+            try:
+                return change()
+            except PermissionError:
+                time.sleep(delay)
     return change()
 
 

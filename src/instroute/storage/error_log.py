@@ -53,7 +53,7 @@ def _entry(error: BaseException) -> bytes:
 
 
 def _describe(error: BaseException) -> str:
-    """An exception's message can quote the prompt, so only what cannot is kept."""
+    """Describe an exception without its message, which could quote the prompt."""
     kind = type(error).__name__
     if isinstance(error, ImportError):
         return f"{kind}: {error.name}"

@@ -8,7 +8,7 @@ import time
 
 DAY = 24 * 3600
 KEPT_DAYS = 30
-PLUGIN_PREFIX = "plugin-"  # and the name: a plugin's folder in the state folder
+PLUGIN_PREFIX = "plugin-"  # a plugin's folder in the state folder is this prefix and the plugin's name
 
 # For each kind: the XDG variable, then the default on Linux, macOS and Windows.
 _HOMES = {
@@ -35,14 +35,19 @@ def user_folder(kind: str) -> str:
 
 
 def private_folder(kind: str, name: str) -> str | None:
-    """Make a folder that only this user can write: in its usual place, or else among the temporary files."""
+    """Create and return a folder that only this user can write, or None if that is impossible.
+
+    It is below `user_folder(kind)`, or among the temporary files if that cannot be written.
+    """
     usual = os.path.join(user_folder(kind), name)
     if os.path.isabs(usual) and _make_writable(usual):
         return usual
     if sys.platform == "win32":
         return None
     spare = _spare_folder(name)
-    return spare if _make_writable(spare) and _is_private(spare) else None
+    if _make_writable(spare) and _is_private(spare):
+        return spare
+    return None
 
 
 def _spare_folder(name: str) -> str:
@@ -70,7 +75,7 @@ def _make_writable(folder: str) -> bool:
 
 
 def package_folders() -> list[str]:
-    """Return where plugins get installed. The rest of sys.path may be a program's own folders, which change often."""
+    """Return the folders on sys.path in which packages are installed. A program's own folders change too often."""
     named = set(os.environ.get("PYTHONPATH", "").split(os.pathsep))
     named.add(os.path.dirname(os.path.dirname(os.path.dirname(__file__))))  # as after `pip install --target`
     named.discard("")
@@ -78,9 +83,9 @@ def package_folders() -> list[str]:
 
 
 def expire(folder: str) -> None:
-    """Delete the files below `folder` that have not been written for KEPT_DAYS. This looks once a day at most.
+    """Delete the files below `folder` that have not been modified for KEPT_DAYS. This looks once a day at most.
 
-    Every plugin's folder gets the same, since a plugin that is off or uninstalled cannot do it.
+    It cleans every plugin's folder too, since a plugin that is off or uninstalled cannot do that itself.
     """
     if not _is_due(folder):
         return
@@ -109,7 +114,7 @@ def _plugin_folders() -> list[str]:
 
 
 def _paths_starting_with(prefix: str) -> list[str]:
-    """`glob` would bring `re` to the first prompt of the day."""
+    """Return the paths that start with `prefix`. `glob` would import `re`, which is slow."""
     parent, start = os.path.split(prefix)
     try:
         return [os.path.join(parent, name) for name in os.listdir(parent) if name.startswith(start)]
@@ -126,4 +131,4 @@ def _delete_old_files(top: str) -> None:
                 if os.lstat(path).st_mtime < oldest:
                     os.unlink(path)
             except OSError:
-                continue  # another process is doing the same, or tomorrow's will
+                continue  # another process deleted it, or it is tried again tomorrow

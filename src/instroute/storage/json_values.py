@@ -1,6 +1,6 @@
-"""JSON through the C half of the `json` module, whose Python half would cost 0.8 of an interpreter's start.
+"""Reading and writing JSON without importing `json`, which would cost 0.8 of an interpreter's start.
 
-That half is private, so wherever it fails, `json` itself is asked.
+This calls the C accelerator `_json`. That module is private, so `json` is used whenever the call fails.
 """
 
 from __future__ import annotations
@@ -58,7 +58,7 @@ def blocks_in(content: object) -> list[dict[str, Any]]:
 
 
 def write_object(value: dict[str, Any]) -> str:
-    """`value` without its empty members."""
+    """Return `value` as JSON, without its empty members."""
     members = {key: member for key, member in value.items() if member}
     try:
         import _json

@@ -70,7 +70,9 @@ class Shelf:
                 label, value = load_checked(stream.read())
         except (OSError, Damaged, TypeError, ValueError):
             return None
-        return value if label == (name, self._version) else None
+        if label != (name, self._version):
+            return None
+        return value
 
     def save(self, name: str, value: object) -> None:
         from contextlib import suppress  # the hook reads far more often than it writes

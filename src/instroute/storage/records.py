@@ -1,4 +1,4 @@
-"""Checksummed records, for the private files that the hook reads on every prompt."""
+"""Checksummed records, and files of look-up tables made of them. The hook reads both on every prompt."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def load_checked(record: bytes) -> Any:
 
 
 def digest(*parts: object) -> str:
-    """Return a short name for `parts`. It tells texts apart; it is no defence against a forger."""
+    """Return a short hash of `parts`. It tells texts apart, but is not cryptographic."""
     data = repr(parts).encode()
     forwards = zlib.crc32(data)
     backwards = zlib.crc32(data[::-1])
@@ -48,7 +48,7 @@ def key_hash(key: str) -> int:
 
 
 def open_unheld(path: str) -> BinaryIO:
-    """Open a file so that it can be replaced meanwhile. Windows replaces no open file, so there it is read at once."""
+    """Open a file without keeping others from replacing it. On Windows, that takes reading it whole."""
     if sys.platform == "win32":
         with open(path, "rb") as stream:
             return io.BytesIO(stream.read())
@@ -56,7 +56,11 @@ def open_unheld(path: str) -> BinaryIO:
 
 
 class Tables:
-    """Reads what `table_writer.encode_tables` wrote. Any method raises `Damaged` on meeting other bytes."""
+    """Reads a file that `table_writer.encode_tables` wrote, loading only the records that are asked for.
+
+    The file has the header's length, the header, and for each table its records and then their offsets.
+    A list has a record for each item, and a map one for each bucket of keys. Any method may raise `Damaged`.
+    """
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
@@ -90,7 +94,7 @@ class Tables:
         return loaded[number]
 
     def add_item(self, table: str, number: int, item: object) -> None:
-        """Have `item` stand past the end of a list, for this reader only."""
+        """Add `item` past the end of a list, in memory only."""
         self._loaded[table][number] = item
 
     def get(self, table: str, key: str) -> Any:
@@ -101,7 +105,7 @@ class Tables:
     def get_all(self, table: str, keys: Collection[str]) -> dict[str, Any]:
         """Return the values of those `keys` that a map has."""
         bucket_count = self.length(table)
-        if len(keys) > max(_MANY_KEYS, bucket_count // 8):  # spares a long prompt from loading every bucket
+        if len(keys) > max(_MANY_KEYS, bucket_count // 8):  # the sieve spares a long prompt from loading every bucket
             sieve = self.item(f"{table} sieve", 0)
             keys = [key for key in keys if sieve[key_hash(key) % len(sieve)]]
         found = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-UNSETTLED = -1  # hash() never gives -1, so this stamp matches no later one
+UNSETTLED = -1  # the stamp of a file that changed just now; hash() never gives -1, so it matches no later one
 _TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
 
@@ -20,7 +20,7 @@ def stamp(path: str | bytes) -> int:
 
 
 class Watch:
-    """The stamps of everything that a result depends on. Add each path before reading it."""
+    """Collects the stamps of the paths that a result depends on. Add each path before reading it."""
 
     def __init__(self) -> None:
         self.stamps: dict[str, int] = {}
@@ -32,13 +32,14 @@ class Watch:
         return self.stamps[path]
 
     def stored(self, paths: list[str] | None = None) -> tuple[bytes, list[int]]:
-        """Return the arguments for a later call of `unchanged`, for `paths` or for all."""
-        paths = list(self.stamps) if paths is None else paths
+        """Return the arguments for a later call of `unchanged`, for `paths` or else for all that are watched."""
+        if paths is None:
+            paths = list(self.stamps)
         return b"\0".join(map(os.fsencode, paths)), [self.stamps[path] for path in paths]
 
 
 def unchanged(paths: bytes, stamps: list[int]) -> bool:
-    """Return whether all that a Watch stored still has the same stamp."""
+    """Return whether each path that `Watch.stored` returned still has the same stamp."""
     return not stamps or list(map(stamp, paths.split(b"\0"))) == stamps
 
 

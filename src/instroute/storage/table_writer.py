@@ -1,7 +1,7 @@
 """Writing the file that `storage.records.Tables` reads."""
 
 from array import array
-from collections.abc import ItemsView, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 from instroute.storage.records import dump_checked, key_hash, load_checked
@@ -21,7 +21,7 @@ class EncodedMap(Mapping[str, Any]):
 
     def __init__(self, buckets: list[bytes], sieve: bytes, keys: Iterable[str]) -> None:
         self.buckets = buckets
-        self.sieve = sieve  # a byte is 0 only where no key hashes to it
+        self.sieve = sieve  # a one-hash Bloom filter: a key whose byte is 0 is not in the map
         self._keys = dict.fromkeys(keys)
 
     @classmethod
@@ -36,7 +36,10 @@ class EncodedMap(Mapping[str, Any]):
         """Return a copy with `changes`, in which None removes a key."""
         if len(self) + len(changes) <= 2 * _KEYS_PER_BUCKET * len(self.buckets):
             return self._changed(changes)
-        table = {**self._decoded(), **changes}
+        table = {}
+        for bucket in self.buckets:
+            table.update(load_checked(bucket))
+        table.update(changes)
         return self.of({key: value for key, value in table.items() if value is not None})
 
     def _changed(self, changes: Mapping[str, object]) -> Self:
@@ -55,12 +58,6 @@ class EncodedMap(Mapping[str, Any]):
             bucket = load_checked(buckets[number]) | changed
             buckets[number] = dump_checked({key: value for key, value in bucket.items() if value is not None})
         return type(self)(buckets, bytes(sieve), keys)
-
-    def _decoded(self) -> dict[str, Any]:
-        return {key: value for bucket in self.buckets for key, value in load_checked(bucket).items()}
-
-    def items(self) -> ItemsView[str, Any]:
-        return self._decoded().items()  # Mapping's own would decode a bucket for each key
 
     def __getitem__(self, key: str) -> Any:
         return load_checked(self.buckets[key_hash(key) % len(self.buckets)])[key]
@@ -101,4 +98,6 @@ def encode_tables(
 
 
 def _record(value: object) -> bytes:
-    return value.record if isinstance(value, Encoded) else dump_checked(value)
+    if isinstance(value, Encoded):
+        return value.record
+    return dump_checked(value)

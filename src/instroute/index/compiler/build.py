@@ -21,7 +21,7 @@ from instroute.index.compiler.keywords import form_table, phrase_table
 from instroute.index.compiler.layout import Compiled, MatchTables, lay_out
 from instroute.index.compiler.merge import MergedLibrary, keywords_only_files, merge_libraries, refused_opt_ins
 from instroute.index.compiler.patterns import compile_patterns
-from instroute.index.compiler.terms import file_row, term_table, vocabulary_weight
+from instroute.index.compiler.terms import file_row, term_table
 from instroute.index.compiler.tool_rules import (
     compile_commands,
     compile_duties,
@@ -57,9 +57,9 @@ def build_index(
     for folder in package_folders():
         watch.add(folder)  # changes when a package is installed or removed
     watch.add(str(Path(__file__).parent))  # changes when an editable installation is updated
-    derive = partial(Derivations, shelf=Shelf(path, _code_version()), announce=watch.before_compiling)
+    derive = partial(Derivations, shelf=Shelf(path, _code_version()), announce=watch.before_indexing)
     try:
-        loaded = load_libraries_cached(libraries, watch, watch.before_compiling)
+        loaded = load_libraries_cached(libraries, watch, watch.before_parsing)
         content = compile_libraries(loaded, watch, _audience(host, start, watch), Project(libraries, watch), derive)
     except TooMuchWorkError:
         if path:
@@ -103,7 +103,7 @@ def compile_libraries(
     faults = registry.faults + _misspelt_plugins(merged, list(plugins))
     matching = _match_tables(merged, files, faults)
     tailored.warnings.extend(refused_opt_ins(merged.config.plugins, registry.waiting))
-    compiled = Compiled(matching, vocabulary_weight(matching.terms), plugins, subscriptions, faults)
+    compiled = Compiled(matching, plugins, subscriptions, faults)
     return lay_out(tailored, compiled, watch, count_tokens, files)
 
 

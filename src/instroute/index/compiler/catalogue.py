@@ -18,7 +18,7 @@ def catalogue_of(instructions: list[Instruction], linked: Set[str], count: Calla
 
     The files at the paths `linked` are not listed, since a file that the host loads links to them.
     """
-    listed = [instruction for instruction in instructions if _is_listed(instruction) and instruction.path not in linked]
+    listed = [instruction for instruction in instructions if instruction.path not in linked]
     preface = _LINKED if linked else ""
     for draft in _drafts(listed):
         text = escape_closing_tags(printable(f"{preface}\n{draft}".strip()))
@@ -30,14 +30,9 @@ def catalogue_of(instructions: list[Instruction], linked: Set[str], count: Calla
     return "", 0
 
 
-def topic_folders(instructions: list[Instruction]) -> list[str]:
+def topic_folders(listed: list[Instruction]) -> list[str]:
     """Return the folders in which the model can look a topic up."""
-    listed = list(filter(_is_listed, instructions))
     return [escape_closing_tags(printable(folder)) for folder in _topics_by_folder(listed)][:_MAX_FOLDERS]
-
-
-def _is_listed(instruction: Instruction) -> bool:
-    return instruction.value("catalogue") and not instruction.fault
 
 
 def _drafts(listed: list[Instruction]) -> Iterator[str]:

@@ -151,8 +151,6 @@ def _linking_lines(native: NativeContext, root: str) -> dict[str, set[str]]:
     """Return the lines of the host's own files that link into the project's library, each with its targets."""
     lines = {}
     for file in native.files:
-        if PROJECT_LIBRARY not in file.text:
-            continue
         for line in file.text.splitlines():
             targets = _LINK_INTO_LIBRARY.findall(unquote(line))
             if targets:

@@ -5,7 +5,6 @@ import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from functools import cached_property
 from typing import Any, TypeVar
 
 from instroute.library.model import Instruction
@@ -33,12 +32,9 @@ class Derivations:
         announce: Callable[[str], object] = str,
     ) -> None:
         self.instructions = instructions
+        self._identities = list(map(_identity, instructions))
         self._shelf = shelf
         self._announce = announce
-
-    @cached_property
-    def _identities(self) -> list[str]:
-        return list(map(_identity, self.instructions))
 
     def by_file(self, name: str, derive: Callable[[Instruction], T]) -> list[T]:
         """Return `derive` of each file."""
@@ -61,17 +57,16 @@ class Derivations:
         `row_of` is given the key, the numbers of those files in order, and their entries.
         `context` is whatever else the two functions depend on: when it changes, all is derived again.
         """
-
-        def entries_of_file(number: int) -> Mapping[str, Entry]:
-            self._announce(self.instructions[number].path)
-            return entries_of(self.instructions[number])
-
         inverted = _InvertedMap()
         stored = self._shelf.load(name)
         if stored and stored[0] == repr(context):
             inverted.restore(stored[1])
         if inverted.identities != self._identities:
-            inverted.update(self._identities, entries_of_file, row_of)
+            known = set(inverted.identities)
+            for identity, file in zip(self._identities, self.instructions, strict=True):
+                if identity not in known:
+                    self._announce(file.path)
+            inverted.update(self._identities, lambda number: entries_of(self.instructions[number]), row_of)
             self._shelf.save(name, (repr(context), inverted.stored()))
         return inverted.rows
 
@@ -155,6 +150,6 @@ def _pairs(numbers: Iterable[int]) -> Iterable[tuple[int, int]]:
 def _identity(file: Instruction) -> str:
     """Return a text that changes with anything in a file, except the lines on which its triggers are written."""
     triggers = [(key, [value for value, _, _ in given]) for key, given in file.fields.items()]
-    text = (file.document.digest, file.document.sections.checksum)
+    text = (file.document.digest, file.document.sections.record[:4])  # a record starts with its checksum
     origin = (file.path, file.library, file.source, file.is_skill, file.fault and file.fault.row())
     return f"{file.name} {digest(triggers, text, origin)}"

@@ -16,9 +16,9 @@ from instroute.index.compiler.catalogue import catalogue_of, topic_folders
 from instroute.index.compiler.host_view import Tailored
 from instroute.index.compiler.incremental import Derivations
 from instroute.index.compiler.merge import MergedLibrary
-from instroute.index.compiler.vocabulary import languages_of
+from instroute.index.compiler.vocabulary import languages_of, vocabulary_weight
 from instroute.library.model import Instruction
-from instroute.library.schema import TRIGGER_KEYS, values_of
+from instroute.library.schema import trigger_values
 from instroute.storage.records import digest, dump_checked
 from instroute.storage.stamps import Watch
 from instroute.storage.table_writer import Encoded, encode_tables
@@ -55,7 +55,6 @@ class Compiled(NamedTuple):
     """The results of the compiler's steps that need its dependencies."""
 
     matching: MatchTables
-    vocabulary_weight: float = 0
     plugins: Mapping[str, str] = EMPTY
     subscriptions: Mapping[str, list[On]] = EMPTY
     faults: Sequence[Fault] = ()
@@ -114,15 +113,12 @@ def _header(tailored: Tailored, compiled: Compiled, watch: Watch, main_sources: 
     matching = compiled.matching
     faults, warnings, left_out = [], [], []
     fatal_errors = {}
-    fallbacks: dict[int, int] = {}
     for number, library in enumerate(merged.libraries):
         faults += library.faults
         warnings += library.warnings
         left_out += library.left_out
         if library.fatal_error:
             fatal_errors[number] = library.fatal_error.row()
-        if library.fallback:
-            fallbacks[number] = len(instructions) + len(fallbacks)
     return Header(
         watched=main_sources,
         version=digest(watch.stored()),
@@ -132,13 +128,13 @@ def _header(tailored: Tailored, compiled: Compiled, watch: Watch, main_sources: 
         size=len(instructions),
         view=tailored.view.to_row(),
         priorities={number: value for number, file in enumerate(instructions) if (value := file.value("priority"))},
-        vocabulary_weight=compiled.vocabulary_weight,
+        vocabulary_weight=vocabulary_weight(matching.terms),
         languages=languages_of(instructions),
         has_tool_rules=bool(matching.commands or matching.glob_needles or matching.tool_names),
         has_tool_names=bool(matching.tool_names),
         has_duties=bool(matching.duties),
         has_patterns=bool(matching.patterns),
-        fallbacks=fallbacks,
+        fallbacks={file.library: number for number, file in enumerate(_fallback_files(merged), len(instructions))},
         fatal_errors=fatal_errors,
         faults=_distinct_rows([*faults, *compiled.faults]),
         warnings=_distinct_rows(warnings + tailored.warnings),
@@ -173,12 +169,13 @@ def _catalogued(tailored: Tailored) -> list[Instruction]:
     """Return the files that the model might have to fetch by itself."""
     view = tailored.view
     known = {*view.native, *view.host_rules, *view.skills, *view.always, *view.named_always}
-    return [file for number, file in enumerate(tailored.merged.instructions) if number not in known]
+    others = [file for number, file in enumerate(tailored.merged.instructions) if number not in known]
+    return [file for file in others if file.value("catalogue") and not file.fault]
 
 
 def _card_and_triggers(instruction: Instruction, root: str, count: Counter) -> tuple[bytes, bytes]:
     card = card_of(instruction, root, count)
-    return dump_checked(card.to_row()), dump_checked(values_of(instruction.fields, TRIGGER_KEYS))
+    return dump_checked(card.to_row()), dump_checked(trigger_values(instruction.fields))
 
 
 def card_of(instruction: Instruction, root: str, count: Counter) -> Card:

@@ -23,7 +23,9 @@ class MergedLibrary(NamedTuple):
     @property
     def root(self) -> str:
         """The project's root, or "" if there is no project."""
-        return self.libraries[-1].root if self.libraries else ""
+        if not self.libraries:
+            return ""
+        return self.libraries[-1].root
 
 
 def merge_libraries(libraries: list[Library]) -> MergedLibrary:

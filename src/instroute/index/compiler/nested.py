@@ -15,7 +15,7 @@ from instroute.index.compiler.layout import card_of
 from instroute.library.documents import parse_document
 from instroute.library.folder import LibraryFolder
 from instroute.library.model import Instruction
-from instroute.library.schema import TRIGGER_KEYS, values_of
+from instroute.library.schema import trigger_values
 from instroute.project.boundary import real_path
 from instroute.project.ignore import is_projects_own
 from instroute.project.root import NESTED_NAMES
@@ -53,7 +53,9 @@ def compile_nested(folder: str, root: str, host: str, start: str, watch: Watch) 
             instruction = without_known_text(instruction, known_text(known + brought), count_tokens)
         known.append(text)
         if instruction.sections:
-            files.append(_nested_file(instruction, root, tools))
+            card = card_of(instruction, root, count_tokens).to_row()
+            sections = instruction.document.sections.rows()
+            files.append(NestedFile(card=card, sections=sections, triggers=trigger_values({}), loading_tools=tools))
     return files
 
 
@@ -97,12 +99,3 @@ def _loading_tools(instruction: Instruction, native: NativeContext) -> tuple[str
         if real_path(file.path) == path or known_text([file.text]).has_all_of(instruction):
             return tuple(file.tools)
     return ()
-
-
-def _nested_file(instruction: Instruction, root: str, loading_tools: tuple[str, ...]) -> NestedFile:
-    return NestedFile(
-        card=card_of(instruction, root, count_tokens).to_row(),
-        sections=instruction.document.sections.rows(),
-        triggers=values_of({}, TRIGGER_KEYS),
-        loading_tools=loading_tools,
-    )

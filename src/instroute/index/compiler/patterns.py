@@ -22,7 +22,7 @@ _IN_PYTHON_QUOTES = re.compile(r"""r(["'])(?P<expression>.+)\1""")
 _SPECIAL = re.compile(r"[\\\[({|+*?^$]")
 _DOUBLED_BACKSLASH = re.compile(r"^\\\\b.*\\\\b$|(?<!\\)\\\\[dsw][+*{]")
 
-Needles = list[list[str]]  # a match holds at least one text from each list
+Needles = list[list[str]]  # any match contains at least one text from each list
 
 
 def compile_patterns(instructions: list[Instruction], faults: list[Fault]) -> list[Pattern]:
@@ -102,7 +102,7 @@ def _largest_unrolled_size(pattern: str) -> int:
 
 
 def _needles(sequence: Any) -> Needles:
-    """Return the texts that any match of a parsed sequence must hold."""
+    """Return the texts that any match of a parsed sequence must contain."""
     needles: Needles = []
     literal = ""
     steps: list[tuple[object, Any]] = [*sequence, ("END", None)]

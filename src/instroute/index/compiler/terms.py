@@ -55,18 +55,11 @@ _RARE_DENSITY = 0.0001  # and the rarest
 _BRIEF_TERMS = 300  # in a text of this length, a passing mention says half of what it can
 _DISTINCTIVE_RARITY = 0.3  # in English: "commit" is over it, and "update" under
 _AMBIGUOUS_RARITY = 0.4  # a commoner stem has several meanings: "access" is under it, and "deploy" over
-_SMALL_VOCABULARY = 1000
-_LARGE_VOCABULARY = 30_000
 _SIGNIFICANT_BITS = 5  # of a statistic, which so moves in steps of 3 to 6%
 
 # What one file has of one term: frequency, density, on_card, of_name, brief and bare.
 Features = tuple[float, ...]
 _LISTED = (0.0,) * 6  # for a row that only lists files
-
-
-class TermTable(NamedTuple):
-    rows: EncodedMap
-    distinctive: dict[str, list[str]]  # by file number, as text
 
 
 class FileTerms(NamedTuple):
@@ -79,10 +72,13 @@ class Statistics(NamedTuple):
     """Figures for the whole library. They are rounded, since every row is compiled again when one changes."""
 
     size: float  # no less than the number of files
-    mean_lengths: dict[str, float]
+    mean_lengths: dict[str, float]  # by field, over the files that have the field
 
 
-def term_table(files: Derivations, weights: Mapping[str, float] = TERM_WEIGHTS) -> TermTable:
+def term_table(
+    files: Derivations, weights: Mapping[str, float] = TERM_WEIGHTS
+) -> tuple[EncodedMap, dict[str, list[str]]]:
+    """Return the row of each term, and the distinctive terms of each short file, by its number as text."""
     outlines = files.by_file("lengths", _lengths_and_distinctive_terms)
     statistics = _statistics_of([lengths for lengths, _ in outlines])
     rows = files.by_key(
@@ -91,7 +87,7 @@ def term_table(files: Derivations, weights: Mapping[str, float] = TERM_WEIGHTS) 
         lambda term, numbers, features: _term_row(term, numbers, features, statistics, weights),
         (statistics, weights),
     )
-    return TermTable(rows, {str(number): found for number, (_, found) in enumerate(outlines) if found})
+    return rows, {str(number): found for number, (_, found) in enumerate(outlines) if found}
 
 
 def _lengths_and_distinctive_terms(instruction: Instruction) -> tuple[dict[str, int], list[str]]:
@@ -150,8 +146,11 @@ def _declared_texts(instruction: Instruction) -> dict[str, list[str]]:
 
 def _statistics_of(lengths: Sequence[Mapping[str, int]]) -> Statistics:
     """Return the library's statistics, given the `FileTerms.lengths` of each file."""
-    means = {field: _mean_length(lengths, field) for field in _FIELD_WEIGHTS}
-    return Statistics(_coarse(len(lengths), math.ceil), {field: _coarse(mean, round) for field, mean in means.items()})
+    means = {}
+    for field in _FIELD_WEIGHTS:
+        present = [file[field] for file in lengths if file[field]] or [1]
+        means[field] = _coarse(sum(present) / len(present), round)
+    return Statistics(_coarse(len(lengths), math.ceil), means)
 
 
 def _features_of(instruction: Instruction, statistics: Statistics) -> dict[str, Features]:
@@ -226,8 +225,10 @@ def _weighted_row(numbers: Sequence[int], features: Sequence[Features], amounts:
     declarers: list[int] = []
     others: list[int] = []
     for number, (_, _, on_card, _, _, _), amount in zip(numbers, features, amounts, strict=True):
-        postings = declarers if on_card else others
-        postings += (number, int(amount))
+        if on_card:
+            declarers += (number, int(amount))
+        else:
+            others += (number, int(amount))
     return array("H", [len(declarers) // 2, *declarers, *others]).tobytes()
 
 
@@ -248,13 +249,6 @@ def _distinctive_terms(instruction: Instruction, file: FileTerms) -> list[str]:
     return sorted(found)
 
 
-def vocabulary_weight(table: Mapping[str, bytes]) -> float:
-    """Return how telling it is that a word is in no file. That is 0 for a tiny library, which lacks most words."""
-    size = len([term for term in table if "+" not in term])
-    size = min(max(size, _SMALL_VOCABULARY), _LARGE_VOCABULARY)
-    return math.log(size / _SMALL_VOCABULARY)
-
-
 def _ambiguous_stem_rows(instruction: Instruction, file: FileTerms) -> list[str]:
     """Name a row for each everyday stem in the file's name or keywords, and for the words that it means by them."""
     in_english = rarities()
@@ -262,14 +256,6 @@ def _ambiguous_stem_rows(instruction: Instruction, file: FileTerms) -> list[str]
     ambiguous = {stem for stem in topics if stem.isascii() and in_english.get(stem, 1) < _AMBIGUOUS_RARITY}
     forms = _declared_forms(instruction, ambiguous)
     return [AMBIGUOUS_ROW + stem for stem in ambiguous] + [FORM_ROW + form for form in forms]
-
-
-def _mean_length(lengths: Sequence[Mapping[str, int]], field: str) -> float:
-    """Return the mean over the files that have the field."""
-    present = [file[field] for file in lengths if file[field]]
-    if not present:
-        return 1
-    return sum(present) / len(present)
 
 
 def _coarse(value: float, rounded: Callable[[float], int]) -> float:

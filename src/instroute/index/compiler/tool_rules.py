@@ -1,4 +1,4 @@
-"""Compiling `paths`, `commands`, `tools` and `requires` for `routing.tool_rules` and `routing.duties`."""
+"""Compiling `paths`, `commands`, `tools` and `requires` into the tables that a tool call is matched against."""
 
 import re
 import shlex

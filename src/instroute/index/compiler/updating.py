@@ -62,7 +62,9 @@ def _compile(libraries: list[tuple[str, str]], host: str, start: str, path: str 
         stream = build_index(libraries, host, start, path, limited=not wait)
     except Exception as error:
         stream = io.BytesIO(_fallback_index(libraries, error))
-    return Index(stream) if stream else None
+    if stream is None:
+        return None
+    return Index(stream)
 
 
 def _fallback_index(libraries: list[tuple[str, str]], error: Exception) -> bytes:

@@ -3,26 +3,28 @@
 import gzip
 import heapq
 import json
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 from instroute.index import LEXICON_SHARDS, fingerprint
-from instroute.library import Section
 from instroute.library.model import Instruction
 from instroute.storage.memo import remembered
 from instroute.text.languages import language_of
 from instroute.text.tokens import encoding, package_folder
 from instroute.text.words import ENGLISH, words
 
+_SMALL_VOCABULARY = 1000
+_LARGE_VOCABULARY = 30_000
 _SAMPLED_FILES = 30
 _SAMPLED_CHARACTERS = 600
 _MIN_SHARE = 0.2  # of the files, for a language to be the library's
 # A prompt that shows its language is not checked for typos, so these need only cover a short one, or a borrowed word.
 _OTHER_LANGUAGES = ("es", "fr", "de")
 _COMMONEST = 20_000  # words of each
-_VOCABULARY_SIZE = 100_000
+_TOKENIZER_WORDS = 100_000
 
 
 def vocabulary_rows(terms: Iterable[str], forms: Iterable[str]) -> dict[str, tuple[str, str]]:
@@ -40,6 +42,13 @@ def _by_first_letter(listed: Iterable[str]) -> dict[str, str]:
     return {letter: " ".join(sorted(group)) for letter, group in groups.items()}
 
 
+def vocabulary_weight(terms: Iterable[str]) -> float:
+    """Return how telling it is that a word is in no file. That is 0 for a tiny library, which lacks most words."""
+    size = len([term for term in terms if "+" not in term])
+    size = min(max(size, _SMALL_VOCABULARY), _LARGE_VOCABULARY)
+    return math.log(size / _SMALL_VOCABULARY)
+
+
 def languages_of(instructions: list[Instruction]) -> list[str]:
     """Return the languages in which a library is written, the commonest first."""
     sample = instructions[:: len(instructions) // _SAMPLED_FILES + 1]
@@ -48,7 +57,7 @@ def languages_of(instructions: list[Instruction]) -> list[str]:
 
 
 def _language_of_file(instruction: Instruction) -> str:
-    sections = [Section.from_row(row).text for row in instruction.document.sections.rows()[:3]]
+    sections = [section.text for section in instruction.sections[:3]]
     text = " ".join([instruction.value("description"), *sections])
     return language_of(words(text[:_SAMPLED_CHARACTERS]))
 
@@ -79,7 +88,7 @@ def _frequencies(folder: Path, language: str) -> dict[str, int]:
 
 def _tokenizer_words() -> list[str]:
     """The tokenizer knows the names and the jargon that a dictionary lacks."""
-    tokens = encoding().decode_tokens_bytes(range(_VOCABULARY_SIZE))
+    tokens = encoding().decode_tokens_bytes(range(_TOKENIZER_WORDS))
     return [token[1:].decode().lower() for token in tokens if token.startswith(b" ") and token[1:].isalpha()]
 
 

@@ -20,6 +20,7 @@ from instroute.storage.stamps import Watch, stamp
 
 _WHOLE_LIBRARY = (2_000, 10_000_000)  # the most files and bytes that the hook compiles from scratch
 _FEW_CHANGES = (50, 500_000)  # the most changed files and bytes that it compiles in a library of any size
+_PARSED_ALREADY = (6_000, 30_000_000)  # the most that it indexes again, as when an edit shifts all word weights
 _YAML_COST = 10  # a byte of a keymap takes about as long as this many bytes of Markdown
 _PROGRAM = """\
 import sys
@@ -42,14 +43,18 @@ class Workload(Watch):
         self._limited = limited
         self._changes = _Tally(*_FEW_CHANGES)
         self._keymaps = _Tally(*_WHOLE_LIBRARY)
+        self._indexed = _Tally(*_PARSED_ALREADY)
 
     def add(self, path: str) -> int:
         if self._limited and path.lower().endswith(YAML):  # keymaps are not cached, so each compilation reads them all
             self._keymaps.add(path)
         return super().add(path)
 
-    def before_compiling(self, path: str) -> None:
-        """Count a file that is about to be parsed or indexed."""
+    def before_indexing(self, path: str) -> None:
+        if self._limited:
+            self._indexed.add(path)
+
+    def before_parsing(self, path: str) -> None:
         if not self._limited:
             return
         try:
