@@ -185,7 +185,7 @@ def _is_host(name: str) -> bool:
 
 
 def _ends_users_turn(payload: Payload) -> bool:
-    """A subagent's duties pass to the main agent, and a turn that a hook has prolonged is left to end."""
+    """Return False for a subagent, whose duties pass to the main agent, and for a turn that was held already."""
     return not payload.get("agent_id") and not payload.get("stop_hook_active")
 
 
@@ -207,7 +207,7 @@ def context_and_decision(reply: Reply) -> Payload:
 
 
 def continued_turn(reply: Reply) -> Payload:
-    """Refuse the end of a turn. The model gets the reason as a message from the user."""
+    """Hold the end of a turn. The model gets the reason as a message from the user."""
     return {"decision": "block", "reason": reply.context} if reply.context else {}
 
 

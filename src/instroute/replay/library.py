@@ -75,7 +75,7 @@ class HostLibrary:
         self.index = Index(io.BytesIO(compile_libraries(loaded, Watch(), Audience(self.host.cap, native))))
         self.index.header = self.index.header.replace(subscriptions={})
         self.host_files = HostFiles(self.setup, root, native)
-        self.router = FixedRouter(self.index, libraries, root)
+        self.router = FixedRouter(self.index, libraries or [("project", str(root / PROJECT_LIBRARY))], root)
 
 
 def _with_planned_texts(native: NativeContext, planned: PlannedFiles) -> NativeContext:

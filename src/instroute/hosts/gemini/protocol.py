@@ -83,7 +83,7 @@ class GeminiCli(Host):
 
 
 def _without_expanded_files(prompt: str) -> str:
-    """A file may hold these lines too, so all goes from the first start to the last end."""
+    """Cut from the first start marker to the last end marker, since a file may contain the markers too."""
     for start in _EXPANSION_STARTS:
         before, _, expansion = prompt.partition(start)
         _, end, after = expansion.rpartition(_EXPANSION_END)
