@@ -1,6 +1,6 @@
 """Writing a compiled library as the header and the tables that `index.reader` reads.
 
-The fallback index uses this too, so it must work with no dependency installed.
+The fallback index uses this too, so it may need no dependency but the stemmer.
 """
 
 import os

@@ -1,6 +1,6 @@
 """Bringing an index up to date. If the compiler fails, as when a dependency is gone, a fallback index is built.
 
-So the imports at the top of this module must work with no dependency installed.
+So the imports at the top of this module may need no dependency but the stemmer, which every prompt needs.
 """
 
 import io
