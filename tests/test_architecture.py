@@ -2,11 +2,13 @@
 
 import ast
 import graphlib
+import importlib
 import re
 from pathlib import Path
 
 import grimp
 import pytest
+from radon.complexity import cc_visit
 from support import ROOT
 
 import instroute
@@ -14,16 +16,6 @@ from instroute.hosts import host_names
 from instroute.routing.state import State
 
 SOURCE = Path(instroute.__file__).parent
-PUBLIC = (
-    "text",
-    "storage",
-    "project",
-    "terminal",
-    "shell",
-    "hosts.claude.transcripts",
-    "toolkit",
-    "hosts.claude.native",
-)
 PLUGINS = [folder.name for folder in (SOURCE / "plugins").iterdir() if (folder / "__init__.py").exists()]
 CORE = [path for path in SOURCE.rglob("*.py") if "plugins" not in path.relative_to(SOURCE).parts]
 
@@ -35,26 +27,60 @@ def imports():
     return {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
 
 
-def is_within(module, package):
-    return f"{module}.".startswith(f"{package}.")
+def public_names():
+    """The module and the name of everything that docs/plugin-api.md lists."""
+    page = (ROOT / "docs/plugin-api.md").read_text(encoding="utf-8")
+    rows = [re.findall(r"`([\w.]+)`", line) for line in page.splitlines() if line.startswith("| `")]
+    return {(module, name) for module, *names in rows for name in names}
+
+
+def nodes_in(path, kind):
+    return [node for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))) if isinstance(node, kind)]
+
+
+def names_imported_in(path):
+    plain = {(alias.name, "") for node in nodes_in(path, ast.Import) for alias in node.names}
+    return plain | {(node.module, alias.name) for node in nodes_in(path, ast.ImportFrom) for alias in node.names}
 
 
 def strings_in(path):
-    nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-    return [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    return [node.value for node in nodes_in(path, ast.Constant) if isinstance(node.value, str)]
+
+
+def lines_of_code(path):
+    """Those that are not blank, a comment or a docstring."""
+    lines = [line.strip() for line in path.read_text(encoding="utf-8").splitlines()]
+    docstrings = [node for node in nodes_in(path, ast.Expr) if isinstance(node.value, ast.Constant)]
+    for node in docstrings:
+        lines[node.lineno - 1 : node.end_lineno] = [""] * (node.end_lineno - node.lineno + 1)
+    return sum(1 for line in lines if line and not line.startswith("#"))
+
+
+def test_every_public_name_can_be_imported():
+    assert [
+        (module, name) for module, name in public_names() if not hasattr(importlib.import_module(module), name)
+    ] == []
+    assert {name for module, name in public_names() if module == "instroute"} == set(instroute.__all__)
 
 
 @pytest.mark.parametrize("plugin", PLUGINS)
-def test_a_built_in_plugin_imports_only_public_modules(imports, plugin):
-    own = f"instroute.plugins.{plugin}"
-    allowed = [own, *(f"instroute.{name}" for name in PUBLIC)]
-    used = set().union(*(imported for module, imported in imports.items() if is_within(module, own)))
-    assert [module for module in used - {"instroute"} if not any(is_within(module, ok) for ok in allowed)] == []
+def test_a_built_in_plugin_imports_only_public_names(plugin):
+    used = set().union(*map(names_imported_in, (SOURCE / "plugins" / plugin).rglob("*.py")))
+    ours = {(module, name) for module, name in used if module.partition(".")[0] == "instroute"}
+    own = f"instroute.plugins.{plugin}."
+    assert {(module, name) for module, name in ours - public_names() if not f"{module}.".startswith(own)} == set()
 
 
-@pytest.mark.parametrize("name", PUBLIC)
-def test_the_manual_lists_each_public_module(name):
-    assert f"`instroute.{name}" in (ROOT / "docs/writing-plugins.md").read_text(encoding="utf-8")
+def test_conditional_expressions_are_rare():
+    files = list(SOURCE.rglob("*.py"))
+    expressions = sum(len(nodes_in(path, ast.IfExp)) for path in files)
+    assert 1000 * expressions / sum(map(lines_of_code, files)) <= 6
+
+
+def test_few_functions_are_complex():
+    blocks = [block for path in SOURCE.rglob("*.py") for block in cc_visit(path.read_text(encoding="utf-8"))]
+    complex_ones = [block.fullname for block in blocks if block.letter != "C" and block.complexity > 10]
+    assert len(complex_ones) <= 20, complex_ones
 
 
 def test_no_import_is_circular(imports):

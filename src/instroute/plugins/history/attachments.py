@@ -6,8 +6,8 @@ import os
 from typing import NamedTuple
 
 from instroute import Fault, InstrouteError, summarize
-from instroute.text import files
 from instroute.text.display import one_line
+from instroute.text.files import read_bytes, read_text, with_plain_lines
 
 _MAX_BYTES = 100_000_000  # `summarize` refuses a file before it reaches this
 # A summary gets about a quarter of the file's tokens, within these bounds.
@@ -42,7 +42,7 @@ def attach(name: str, query: str, summarize_over: int) -> Attachment:
         return Attachment(name, full_text, full_text, faults)
 
     # A stray byte in a long log is no reason to refuse it.
-    source = files.with_plain_lines(files.read_bytes(name, name, _MAX_BYTES).decode(errors="replace"))
+    source = with_plain_lines(read_bytes(name, name, _MAX_BYTES).decode(errors="replace"))
     full_text = _wrap(name, _WHOLE_NOTE, source)
     summary = summarize(name, _summary_budget(source), query, query_share=_QUERY_SHARE)
     summary_text = _wrap(name, _SUMMARY_NOTE, summary.text)
@@ -52,7 +52,7 @@ def attach(name: str, query: str, summarize_over: int) -> Attachment:
 
 def _read_strictly(name: str) -> str:
     try:
-        return files.read_text(name, name, _MAX_BYTES)
+        return read_text(name, name, _MAX_BYTES)
     except InstrouteError as error:  # like the other refusals of an attachment, this names no line
         raise InstrouteError(error.fault.message, name) from error
 

@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from instroute import InstrouteError
 from instroute.hosts.claude.transcripts import conversation_in
-from instroute.text import files
+from instroute.text.files import check_size, decode
 
 _MAX_BYTES = 500_000_000
 _FORMATS = "Give a JSON list of messages, a whole request, one message a line, or a Claude Code transcript."
@@ -36,8 +36,8 @@ def read_messages(stream: IO[bytes], name: str) -> list[Any]:
 def _read_text(stream: IO[bytes], name: str) -> str:
     content = stream.read(_MAX_BYTES + 1)
     try:
-        files.check_size(len(content), name, _MAX_BYTES)
-        text = files.decode(content, name)
+        check_size(len(content), name, _MAX_BYTES)
+        text = decode(content, name)
     except InstrouteError as error:  # worded like this command's other refusals
         raise InstrouteError(f"This {error.fault.message}", name, error.fault.line) from None
     return text.removeprefix("\ufeff")

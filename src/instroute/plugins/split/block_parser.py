@@ -9,9 +9,9 @@ from markdown_it.tree import SyntaxTreeNode
 
 from instroute.plugins.split.blocks import Block, BlockKind, in_file_order
 from instroute.project.root import PROJECT_LIBRARY
-from instroute.text import markdown
 from instroute.text.files import newline_of
 from instroute.text.frontmatter import find_frontmatter
+from instroute.text.markdown import blocks as markdown_blocks
 
 BOM = "\ufeff"
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++")
@@ -75,7 +75,7 @@ def _find_blocks(lines: list[str]) -> list[Block]:
         end = frontmatter.closing_line
         blocks.append(Block("frontmatter", 0, end))
         masked[:end] = ["\n"] * end
-    tree = SyntaxTreeNode(markdown.blocks("".join(masked)))
+    tree = SyntaxTreeNode(markdown_blocks("".join(masked)))
     for node in tree.children:
         blocks += _blocks_of(node, masked)
     _add_uncovered_lines(blocks, lines)
