@@ -34,7 +34,7 @@ class Tool(Record):
     ranged: a read that said how much it wants, as with an offset or a limit.
     content: what a write would put in the file, or what a finished read of a text file gave.
     lines: of a finished read: the first and last line of `content`, and the number in the file.
-    withheld: the host answered the read with a stub, holding that the model has the text.
+    withheld: the host answered the read with a stub, because it believes that the model has the text.
     truncated: the host cut `content` short, or refused the read for its size.
     """
 
@@ -75,13 +75,13 @@ class Tool(Record):
 class Event(Record):
     """Something that happened in a conversation.
 
-    kind: one of EVENT_KINDS; "start" is that of a context, or of a resumed conversation.
+    kind: one of EVENT_KINDS; "start" comes when a context starts or a conversation is resumed.
     agent_id: set inside a subagent, which has a context of its own.
     parent_session_id: in a subagent, if the host gives it a `session_id` of its own.
     task_id: in a subagent, the id of the call that started it.
     turn_id: the same for all the events of one turn, where the host says.
-    takes_text: False where the host drops text for the model, where another event of the same call takes it,
-        and at a turn's end.
+    takes_text: whether instructions can be sent with this event. They cannot if the host would drop them, if they
+        go with another event of the same call, or at a turn's end.
     payload: what the host sent.
     source: for "start": "startup", "resume", "fork", "clear", "compact" or "subagent".
         For "prompt": "task" where it is a subagent's task.
@@ -175,7 +175,7 @@ class AddContext(Record):
 
 
 class Decline(Record):
-    """Stops a tool call, for a "before_tool" event. The model gets `reason` in place of the result."""
+    """Holds a tool call, for a "before_tool" event. The model gets `reason` in place of the result."""
 
     def __init__(self, reason: str) -> None:
         self.reason = "" + reason
@@ -186,7 +186,7 @@ class PluginResults(Value):
 
     additions: Mapping[str, str] = EMPTY
     declines: Sequence[str] = ()
-    result: str = ""  # replaces a read's
+    result: str = ""  # replaces the result of a read
     notices: Sequence[str] = ()
     states: Mapping[str, bytes] = EMPTY  # each `session.state`, marshalled
     saved: Mapping[str, int] = EMPTY
@@ -199,9 +199,9 @@ class Reply(Value):
 
     context: str = ""  # for the model; at the end of a turn it makes the turn go on
     notice: str = ""  # for the user
-    decline: str = ""  # the reason for not running a tool call
-    result: str = ""  # replaces a read's
-    task: str = ""  # replaces a subagent's
+    decline: str = ""  # the reason for holding a tool call
+    result: str = ""  # replaces the result of a read
+    task: str = ""  # replaces the task of a subagent
 
 
 class SizeCap:

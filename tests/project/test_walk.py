@@ -48,5 +48,5 @@ def test_the_caller_chooses_folders_and_hears_of_errors(project):
 def test_folders_and_other_files_count_towards_the_limit(project):
     write(project, {"a/x.md": "", "a/y.txt": ""})
     assert walked(project, max_entries=3) == ["a/x.md"]
-    with pytest.raises(InstrouteError, match="holds over 2 files"):
+    with pytest.raises(InstrouteError, match="has over 2 files"):
         walked(project, max_entries=2)

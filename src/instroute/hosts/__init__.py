@@ -102,7 +102,7 @@ class Host:
         return ""
 
     def runs_powershell(self, tool_name: str, cwd: str) -> bool:
-        """Most hosts have one shell tool, which is PowerShell on Windows. `cwd` tells that in a transcript too."""
+        """Return whether a shell call is PowerShell. By default, any call in a Windows folder is."""
         return tool_name.lower() == POWERSHELL or cwd[1:2] == ":" or cwd.startswith("\\\\")
 
     def kinds_from(self, trigger: Trigger) -> tuple[str, ...]:
@@ -172,7 +172,7 @@ def host_names() -> list[str]:
 
 
 def load_host(name: str) -> Host:
-    """Raises ValueError if there is no such host."""
+    """Return the host called `name`. Raises ValueError if there is none."""
     if not _is_host(name):
         raise ValueError(f'"{name}" is not a host. The hosts are: {", ".join(host_names())}.')
     host: Host = __import__(f"{__name__}.{name}.protocol", fromlist=["HOST"]).HOST
@@ -185,7 +185,7 @@ def _is_host(name: str) -> bool:
 
 
 def _ends_users_turn(payload: Payload) -> bool:
-    """Return False for a subagent, whose duties pass to the main agent, and for a turn that was held already."""
+    """Return whether the main agent is ending a turn that was not held yet. A subagent's duties pass to that agent."""
     return not payload.get("agent_id") and not payload.get("stop_hook_active")
 
 
@@ -212,7 +212,7 @@ def continued_turn(reply: Reply) -> Payload:
 
 
 def nested_reply(event: Event, reply: Reply, fields: Payload) -> Payload:
-    """Put `fields` under the key for those that belong to one kind of event."""
+    """Return the JSON object of a reply, with `fields` under "hookSpecificOutput"."""
     if fields:
         fields = fields | {"hookEventName": event.payload["hook_event_name"]}
     return {"hookSpecificOutput": fields, "systemMessage": reply.notice}

@@ -70,7 +70,7 @@ def _convert(key: Key, node: yaml.Node, in_list: bool) -> list[Any]:
     if key.kind == "plugins":
         return [(name, _plugin_settings(value)) for name, _, value in items(node)]
     if not isinstance(node, yaml.ScalarNode):
-        raise ValueError("has a list or mapping where text belongs. Put quotes around text that holds : [ or {")
+        raise ValueError("has a list or mapping where text belongs. Put quotes around text that contains : [ or {")
     text = _text_of(node, key)
     if key.kind == "words":
         is_quoted_item = in_list and bool(node.style)
@@ -93,7 +93,7 @@ def _text_of(node: yaml.ScalarNode, key: Key) -> str:
     if not text:
         raise ValueError('has an empty item. "#" starts a comment, so write "#inbox" with the quotes')
     if "\0" in text:
-        raise ValueError("holds a null character. Remove it")
+        raise ValueError("contains a null character. Remove it")
     return text
 
 

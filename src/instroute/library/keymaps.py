@@ -104,7 +104,7 @@ def read_skill_rules(place: LibraryFolder, path: str) -> Iterator[KeymapEntry]:
     except json.JSONDecodeError as error:
         raise InstrouteError(f"is not valid JSON ({error.msg}). Mend it.", file, error.lineno) from error
     except (AttributeError, KeyError, TypeError, RecursionError) as error:
-        raise InstrouteError('should hold "skills", each with its "promptTriggers". Mend it.', file, 1) from error
+        raise InstrouteError('should have "skills", each with its "promptTriggers". Mend it.', file, 1) from error
 
 
 def _as_fields(skill: dict[str, Any], file: str, line: int) -> Fields:

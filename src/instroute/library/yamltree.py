@@ -33,7 +33,7 @@ def parse_yaml(text: str, file: str, lines_before: int = 0, *, frontmatter: bool
         raise InstrouteError(message, file, _line_of_error(error, repaired)) from error
     except yaml.reader.ReaderError as error:
         line = repaired.encode().count(b"\n", 0, error.position) + 1
-        raise InstrouteError("holds a control character. Remove it.", file, line) from error
+        raise InstrouteError("contains a control character. Remove it.", file, line) from error
     return node
 
 
@@ -80,7 +80,7 @@ def plain(node: yaml.Node) -> Any:
     try:
         return _Loader("").construct_object(node)
     except (yaml.YAMLError, KeyError, IndexError) as error:
-        raise ValueError(f'cannot hold "{node.value}" with that tag') from error
+        raise ValueError(f'cannot have "{node.value}" with that tag') from error
 
 
 def _refuse_conflict(text: str, file: str) -> None:

@@ -34,7 +34,7 @@ def walk_files(
         entries = _entries_of(folder, on_error)
         count += len(entries)
         if max_entries is not None and count > max_entries:
-            raise InstrouteError(f"holds over {max_entries:,} files. Use a smaller folder.", top)
+            raise InstrouteError(f"has over {max_entries:,} files. Use a smaller folder.", top)
         for entry in entries:
             if _is_skipped(entry, skip_hidden, follow_symlinks):
                 continue

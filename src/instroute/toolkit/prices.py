@@ -7,7 +7,7 @@ from instroute.text.prices import Prices
 
 
 def prices_in_use(library: str | os.PathLike[str] | None = None, *, cwd: str | os.PathLike[str] = ".") -> Prices:
-    """Return the prices that `library` sets, or else the libraries around `cwd`. Without any, the defaults hold."""
+    """Return the prices that `library` sets, or else the libraries around `cwd`. Without any, the defaults apply."""
     router = Router(library, cwd=cwd)
     if not router.libraries:
         return Prices()

@@ -6,14 +6,14 @@ from instroute.library import SECTION_GAP
 from instroute.routing.messages import NOT_RUN, framed, is_about_missing_commands
 
 _HELD = f"{NOT_RUN}, so that some instructions would come first. Repeat it if it follows them."
-_DECLINE = re.compile(framed([(f"({NOT_RUN}.*?)", 0)]), re.DOTALL)
+_HELD_RESULT = re.compile(framed([(f"({NOT_RUN}.*?)", 0)]), re.DOTALL)
 
 
 def without_instructions(result: str) -> str:
-    """Return the result of a call that the hook declined with only its reason. Any other text stays as it is."""
-    return _DECLINE.sub(_reason_alone, result)
+    """Cut the result of a held call down to the reason for the hold. Any other text stays as it is."""
+    return _HELD_RESULT.sub(_reason_alone, result)
 
 
-def _reason_alone(decline: re.Match[str]) -> str:
-    kept = [part for part in decline[1].split(SECTION_GAP) if is_about_missing_commands(part)]
+def _reason_alone(result: re.Match[str]) -> str:
+    kept = [part for part in result[1].split(SECTION_GAP) if is_about_missing_commands(part)]
     return SECTION_GAP.join(kept) or _HELD

@@ -118,7 +118,7 @@ def _is_reply_to_prompt(row: bytes) -> bool:
 
 
 def _task_id(transcript: str, agent_id: str) -> str:
-    """No payload says which call started a subagent, but a file beside its transcript does."""
+    """Return the id of the call that started a subagent. No payload has it, but a file beside the transcript does."""
     path = f"{transcript.removesuffix('.jsonl')}/subagents/agent-{agent_id}.meta.json"
     try:
         with open(path, encoding="utf-8") as file:

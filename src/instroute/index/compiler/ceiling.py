@@ -72,7 +72,7 @@ def _own_file_fault(instruction: Instruction, own: Iterable[Instruction], max_to
     if cap.limit < max_tokens * 10:
         room += f" and {cap.limit:,} characters"
     problem = (
-        f'"{instruction.name}" is not sent whole: the `always` files have {total:,} tokens, and a reply holds {room}'
+        f'"{instruction.name}" is not sent whole: the `always` files have {total:,} tokens, and a reply may have {room}'
     )
     return Fault(file, line, f"{problem}. It is named, and sent when it matches. Shorten them, or give some keywords.")
 

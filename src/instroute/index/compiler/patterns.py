@@ -62,7 +62,7 @@ def _problem(pattern: str, size: int, room: int) -> str | None:
     if _DOUBLED_BACKSLASH.search(pattern[:MAX_LENGTH]):
         return "has doubled backslashes, which only double quotes need. Write each once"
     if "\b" in pattern:
-        return "holds a backspace, which is what \\b means in double quotes. Use single quotes"
+        return "contains a backspace, which is what \\b means in double quotes. Use single quotes"
     if len(pattern) > MAX_LENGTH or size > MAX_UNROLLED:
         return "is too large. Split it, or use smaller counts and no (?x)"
     if size > room:

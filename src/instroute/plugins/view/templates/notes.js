@@ -17,7 +17,7 @@ function searchableNote(note) {
   return { title: fold(note.title), rest: fold(rest.join("\n")) };
 }
 
-/** Find the notes that hold every word. Those with them all in the title come first. */
+/** Find the notes that contain every word. Those with them all in the title come first. */
 function findNotes(query) {
   const words = fold(query).split(/\s+/).filter(Boolean);
   if (!words.length) {
@@ -82,7 +82,7 @@ function listMoreNotes() {
   const isComplete = list.children.length === matches.length;
   const shown = isComplete ? "" : `${number(list.children.length)} of `;
   const count = shown + counted(matches.length, "note");
-  byId("note-count").textContent = matches.length ? count : "No note holds all these words. Try fewer.";
+  byId("note-count").textContent = matches.length ? count : "No note has all these words. Try fewer.";
   byId("more-notes").hidden = isComplete;
 }
 
