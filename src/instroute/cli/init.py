@@ -6,6 +6,7 @@ import click
 
 from instroute.hosts import DEFAULT_HOST
 from instroute.hosts.setup import host_setups
+from instroute.project.files import one_writer
 from instroute.setup.plugin_plans import plugin_options
 from instroute.setup.starters import STARTERS
 from instroute.terminal import examples, json_option, say_json, say_lines
@@ -36,7 +37,8 @@ def command(folder: Path | None, starter: str | None, hosts: tuple[str, ...], as
     from instroute.setup.init_report import report_json, report_text
     from instroute.setup.initialize import initialize
 
-    done = initialize(folder, starter, hosts=hosts, options=options)
+    with one_writer():
+        done = initialize(folder, starter, hosts=hosts, options=options)
     if as_json:
         say_json(report_json(done))
     else:

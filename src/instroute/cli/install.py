@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from instroute.hosts.setup import HostSetup, host_setup, host_setups
+from instroute.project.files import one_writer
 from instroute.project.root import find_root
 from instroute.setup.changes import HookChange, apply_changes
 from instroute.setup.install import plan_install
@@ -33,9 +34,12 @@ def make_command(name: str, plan: Planner, summary: str, *, needs_host: bool = T
         scope = _scope(user, shared)
         root = Path(find_root(Path.cwd()))
         for each in _hosts(host, root, as_json):
-            change = plan(root, host_setup(each), scope)
-            if not dry_run:
-                apply_changes([change])
+            if dry_run:
+                change = plan(root, host_setup(each), scope)
+            else:
+                with one_writer():
+                    change = plan(root, host_setup(each), scope)
+                    apply_changes([change])
             if as_json:
                 say_json(_report_json(change, dry_run))
             else:

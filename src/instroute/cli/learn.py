@@ -10,6 +10,7 @@ from instroute.errors import InstrouteError, did_you_mean
 from instroute.index.compiler.keywords import key_of_example
 from instroute.library.folder import name_of
 from instroute.library.model import Instruction
+from instroute.project.files import one_writer
 from instroute.routing.explain import Candidate
 from instroute.routing.router import Router
 from instroute.terminal import examples, json_option, library_option, say_json, say_lines, say_paragraph
@@ -24,8 +25,9 @@ _MAX_CHARACTERS = 500
 @json_option
 def command(name: str, prompt: tuple[str, ...], library: str | None, as_json: bool) -> None:
     """Save a prompt that should select an instruction. "-" reads it from stdin."""
-
-    learned = _learn(router_for(library), name, read_prompt(prompt))
+    text = _usable(read_prompt(prompt))
+    with one_writer():
+        learned = _learn(router_for(library), name, text)
     if as_json:
         say_json(learned._asdict())
         return
@@ -50,7 +52,6 @@ def _learn(router: Router, written: str, prompt: str) -> _Learned:
     # Imported late, since `instroute --help` loads every command.
     from instroute.cli.save_example import save_example
 
-    prompt = _usable(prompt)
     library = compile_in_memory(router.libraries)
     instruction = _find(library, written)
     path = _file_with(prompt, instruction)
@@ -68,12 +69,16 @@ def _learn(router: Router, written: str, prompt: str) -> _Learned:
 
 
 def _usable(prompt: str) -> str:
+    from instroute.text.secrets import redacted  # slow to import
+
     prompt = prompt.encode(errors="replace").decode().replace("\r\n", "\n").replace("\0", " ").strip()
     if len(prompt) > _MAX_CHARACTERS:
         problem = f"The prompt has {len(prompt):,} characters, and an example may have {_MAX_CHARACTERS}"
         raise InstrouteError(f"{problem}. Give the sentence that says what you want; nothing was saved.")
     if not key_of_example(prompt):
         raise InstrouteError("The prompt has no words to route on. Code blocks, URLs and absolute paths do not count.")
+    if redacted(prompt) != prompt:
+        raise InstrouteError(f'This seems to have a secret: "{redacted(prompt)}". Leave it out; nothing was saved.')
     return prompt
 
 

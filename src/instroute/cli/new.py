@@ -7,7 +7,7 @@ import click
 from instroute.cli.inputs import router_for
 from instroute.errors import InstrouteError
 from instroute.library.folder import LibraryFolder, name_of
-from instroute.project.files import write_new
+from instroute.project.files import one_writer, write_new
 from instroute.project.walk import MARKDOWN
 from instroute.storage.stamps import Watch
 from instroute.terminal import examples, json_option, library_option, say_json, say_lines, say_next
@@ -35,7 +35,8 @@ examples: []
 def command(name: str, library: str | None, as_json: bool) -> None:
     """Start an instruction file, such as "git" or "backend/api"."""
     kind, folder = router_for(library).libraries[-1]
-    path = _create_instruction(kind, folder, name)
+    with one_writer():
+        path = _create_instruction(kind, folder, name)
     if as_json:
         say_json({"path": str(path)})
     else:

@@ -1,14 +1,35 @@
 """Reading a project's files in order to change them, and writing them back."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from instroute.errors import InstrouteError
 from instroute.project.boundary import real_path
 from instroute.storage.atomic import DraftFolder, replace_file
+from instroute.storage.folders import private_folder
+from instroute.storage.locks import open_private, wait_for_lock
 from instroute.text import files
 
 MAX_BYTES = 5_000_000
+_LOCK_SECONDS = 120
+
+
+@contextmanager
+def one_writer() -> Iterator[None]:
+    """Keep this user's other commands from changing files, so that none writes back what it read too early.
+
+    A command enters this before it reads, and only once. The hook never waits for it.
+    """
+    folder = private_folder("state", "locks")
+    if not folder:
+        yield
+        return
+    with open_private(os.path.join(folder, "writer")) as lock:
+        if not wait_for_lock(lock, _LOCK_SECONDS):
+            raise InstrouteError("Another instroute command is changing files. Run this again when it has ended.")
+        yield
 
 
 def read_bytes(path: Path) -> bytes:

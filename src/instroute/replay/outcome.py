@@ -15,6 +15,7 @@ from instroute.replay.player import Answered, OwnRead, own_reads, play
 from instroute.replay.report import ConversationReport, Moment, ReadSaving
 from instroute.text.display import shortened
 from instroute.text.prices import Prices
+from instroute.text.secrets import redacted_start
 
 _MAX_TEXT = 300  # characters of a prompt or a command
 
@@ -71,7 +72,7 @@ def _moment(answered: Answered) -> Moment:
     return Moment(
         kind=_kind_of(event),
         request=answered.request,
-        text=shortened(_describe(event), _MAX_TEXT),
+        text=shortened(redacted_start(_describe(event), 2 * _MAX_TEXT), _MAX_TEXT),
         sent={name: answer.plan.why(name) for name in _names_sent(answered)},
         missing=answer.hold.missing,
         tokens=reply_tokens(answer.packed.text),

@@ -9,9 +9,10 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from instroute.errors import InstrouteError
 from instroute.hosts.setup import HostSetup
 from instroute.project.boundary import check_destination, real_path
-from instroute.project.files import read_bytes, write_all
+from instroute.project.files import read_bytes, read_text, write_all
 from instroute.project.ignore import is_needed_elsewhere, plan_ignore, without_rule
 from instroute.storage.atomic import remove_file, replace_file
 from instroute.storage.folders import user_folder
@@ -52,6 +53,7 @@ class HookChange:
     path: Path  # of the settings file
     outcome: str  # a key of _SENTENCES
     command: str = ""
+    as_read: str = ""  # the settings from which the plan was made
     receipt: Receipt = field(default_factory=Receipt)  # for the settings file, as it will be after the change
     files: dict[Path, bytes] = field(default_factory=dict)
     deleted: list[Path] = field(default_factory=list)
@@ -103,6 +105,10 @@ def apply_changes(
 ) -> None:
     """Make `changes`, and write `more_files` with them. If the folder `whole` is new, it is created atomically."""
     files = _merged_files(changes)
+    for change in changes:
+        # A running host writes to its settings too, as when the user allows a command.
+        if change.path in (*change.files, *change.deleted) and read_text(change.path) != change.as_read:
+            raise InstrouteError("This changed meanwhile. Run the command again; nothing was changed.", change.path)
     created = {step for path in files for step in (path, *path.parents) if not os.path.lexists(step)}
     write_all((more_files or {}) | files, whole=whole)
     for change in changes:

@@ -13,7 +13,8 @@ from instroute.setup.settings_file import SettingsFile, open_to_edit
 
 def plan_install(root: Path, host: HostSetup, scope: str = "local") -> HookChange:
     settings = open_to_edit(root, host, scope)
-    change = HookChange(host, scope, settings.path, "unchanged", receipt=load_receipt(settings.path))
+    change = HookChange(host, scope, settings.path, "unchanged", as_read=settings.as_read)
+    change.receipt = load_receipt(settings.path)
     had_entries = bool(settings.entries())
     if not had_entries:
         change.receipt.blank = settings.blank

@@ -28,7 +28,7 @@ class SettingsFile(JsonText):
         self.path = path
         self.host = host
         self.blank = None  # the file's text, if it had no JSON yet
-        text = read_text(path)
+        text = self.as_read = read_text(path)
         if not text.strip("\ufeff \t\r\n"):
             self.blank = text
             text += host.blank_settings

@@ -13,7 +13,7 @@ from instroute.setup.settings_file import SettingsFile, open_to_edit, settings_s
 
 def plan_uninstall(root: Path, host: HostSetup, scope: str = "local") -> HookChange:
     settings = open_to_edit(root, host, scope)
-    change = HookChange(host, scope, settings.path, "absent")
+    change = HookChange(host, scope, settings.path, "absent", as_read=settings.as_read)
     change.receipt = load_receipt(settings.path)
     for plan in plan_removals(root, host.name, scope):
         change.deleted += plan.deleted

@@ -16,11 +16,23 @@ def open_locked(path: str, patience: float) -> FileIO:
 
     After `patience` seconds it is returned without the lock, since doing work twice is better than delaying a prompt.
     """
-    stream = open(path, "r+b", buffering=0, opener=_create_private)  # noqa: SIM115
-    deadline = time.monotonic() + patience
-    while _is_taken(stream.fileno()) and time.monotonic() < deadline:
-        time.sleep(0.005)
+    stream = open_private(path)
+    wait_for_lock(stream, patience)
     return stream
+
+
+def open_private(path: str) -> FileIO:
+    return open(path, "r+b", buffering=0, opener=_create_private)
+
+
+def wait_for_lock(stream: FileIO, patience: float) -> bool:
+    """Lock the file until it is closed. Return False if another process still has it after `patience` seconds."""
+    deadline = time.monotonic() + patience
+    while _is_taken(stream.fileno()):
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.005)
+    return True
 
 
 def _create_private(path: str, flags: int) -> int:

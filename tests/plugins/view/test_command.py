@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import FIFOS, cli, has_mode, write
+from support import FIFOS, SYMLINKS, cli, has_mode, write
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +40,7 @@ def test_it_creates_neither_a_library_nor_a_memory(project, home):
 
 
 def test_a_named_file_is_replaced_made_private_and_opened(project, library, opened):
-    write(project, {"my page.html": "old"})
+    view("--output", "my page.html", "--no-open").chmod(0o644)
     page = view("--output", "my page.html")
     assert page == project / "my page.html"
     assert "5 instructions" in page.read_text(encoding="utf-8")
@@ -75,3 +75,21 @@ def test_an_output_that_cannot_be_a_page_is_refused(library, output, problem):
 def test_a_fault_in_the_library_is_on_the_page(library):
     write(library, {"keymaps/broken.yaml": "gti.md: [push]\n"})
     assert "names no instruction" in view().read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("text", ["# Rules\n", "", "<!doctype html>\n<title>Notes · instroute</title>"])
+def test_a_file_that_is_no_earlier_page_is_refused(project, library, text):
+    write(project, {"CLAUDE.md": text})
+    assert "not a page" in cli("view", "--output", "CLAUDE.md").stderr
+    assert (project / "CLAUDE.md").read_text(encoding="utf-8") == text
+
+
+@SYMLINKS
+def test_a_symlink_is_followed_only_to_an_earlier_page(project, library, home):
+    write(home, {"profile": "mine"})
+    view("--output", str(home / "page"))
+    for name in ("profile", "absent", "page"):
+        (project / name).symlink_to(home / name)
+    assert [cli("view", "--output", name).exit_code for name in ("profile", "absent", "page")] == [1, 1, 0]
+    assert (home / "profile").read_text() == "mine"
+    assert not (home / "absent").exists()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from instroute.project.files import one_writer
 from instroute.terminal import SAVING_TOKENS, examples, json_option, listed_under
 
 
@@ -40,9 +41,12 @@ def _audit(folder: Path, requests: int, as_json: bool) -> None:
 def _prune(folder: Path, write: bool, as_json: bool) -> None:
     from instroute.plugins.audit import audit_output, pruning
 
-    plan = pruning.plan_pruning(folder)
     if write:
-        pruning.write_pruning(plan)
+        with one_writer():
+            plan = pruning.plan_pruning(folder)
+            pruning.write_pruning(plan)
+    else:
+        plan = pruning.plan_pruning(folder)
     if as_json:
         audit_output.print_pruning_json(plan, written=write)
     else:

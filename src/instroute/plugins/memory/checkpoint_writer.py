@@ -15,13 +15,12 @@ from instroute.storage.json_values import blocks_in, object_at, text_at
 from instroute.storage.records import digest
 from instroute.text.display import one_line, printable
 from instroute.text.paths import from_root
-from instroute.text.secrets import redacted
+from instroute.text.secrets import redacted_start
 from instroute.toolkit.hosts import tool_kinds
 
 _MAX_ITEMS = 30
 _ITEM_CHARACTERS = 400
 _SUMMARY_CHARACTERS = 12_000
-_REDACTION_MARGIN = 2000  # characters to redact past a cut, since half of a secret may not look like one
 _TODOS = "Open to-dos"
 _SUMMARY_HEADING = "\n## Summary\n"
 _ANALYSIS_AND_TAGS = re.compile(r"\A\s*<analysis>.*?</analysis>|</?summary>", re.DOTALL)
@@ -166,7 +165,7 @@ def _updated_summary(earlier: Checkpoint, activity: Activity, event: Event) -> s
     from_host = _ANALYSIS_AND_TAGS.sub("", event.summary).strip()
     # The transcript's copy comes last, because it may lag behind.
     summary = from_host or earlier.summary or activity.summary
-    return printable(_redact_and_cut(summary, _SUMMARY_CHARACTERS))
+    return printable(redacted_start(summary, _SUMMARY_CHARACTERS))
 
 
 def _first_and_latest(items: list[str]) -> list[str]:
@@ -178,11 +177,4 @@ def _first_and_latest(items: list[str]) -> list[str]:
 
 
 def _list_item(text: str) -> str:
-    return "- " + one_line(_redact_and_cut(text, _ITEM_CHARACTERS))
-
-
-def _redact_and_cut(text: str, length: int) -> str:
-    clean = redacted(text[: length + _REDACTION_MARGIN])
-    if len(clean) <= length:
-        return clean
-    return clean[:length] + "…"
+    return "- " + one_line(redacted_start(text, _ITEM_CHARACTERS))

@@ -11,10 +11,11 @@ from instroute.plugins.memory import queries
 from instroute.plugins.memory.location import MemoryLocation, check_notes_folder
 from instroute.plugins.memory.note_index import IndexReader, NoteIndex
 from instroute.project.boundary import check_destination, real_path
-from instroute.project.files import read_text, write_all
+from instroute.project.files import one_writer, read_text, write_all
 from instroute.project.ignore import is_tracked, plan_ignore
 from instroute.storage.atomic import replace_file
 from instroute.storage.folders import KEPT_DAYS
+from instroute.storage.json_values import object_at
 from instroute.terminal import with_progress
 from instroute.text.tokens import encoding
 from instroute.toolkit.setup import (
@@ -133,11 +134,12 @@ def set_up(chosen_folder: str | None) -> MemorySetup:
     agents = _plan_agents(location.root)
     _plan_server(location.root)  # so that a refusal comes before the first write
     in_use = [host.name for host in hosts_in_use(location.root)]
-    initialized = initialize(location.root, "none", hosts=["claude", *in_use])
-    command, files = _plan_server(location.root)  # again, since the hook's rule may be in the same ignore file
-    files |= agents
-    write_all(files)
-    _create_private_files(location, folder)
+    with one_writer():
+        initialized = initialize(location.root, "none", hosts=["claude", *in_use])
+        command, files = _plan_server(location.root)  # again, since the hook's rule may be in the same ignore file
+        files |= agents
+        write_all(files)
+        _create_private_files(location, folder)
     if folder != earlier_folder:
         location.use_notes_folder(folder)
 
@@ -232,8 +234,12 @@ def _with_server(text: str, path: Path, command: list[str]) -> str:
         document.append([], {"instroute": entry}, key="mcpServers")
     elif "instroute" not in servers:
         document.append(["mcpServers"], entry, key="instroute")
-    elif servers["instroute"] != entry:
-        document.replace(["mcpServers", "instroute"], entry)
+    elif object_at(servers, "instroute").keys() >= entry.keys():
+        for key, value in entry.items():  # what the user added, such as `env`, stays
+            if servers["instroute"][key] != value:
+                document.replace(["mcpServers", "instroute", key], value)
+    else:
+        document.replace(["mcpServers", "instroute"], object_at(servers, "instroute") | entry)
     return document.text
 
 

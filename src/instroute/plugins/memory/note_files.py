@@ -12,6 +12,7 @@ from instroute.storage.atomic import replace_file
 from instroute.text.display import one_line
 from instroute.text.files import read_text
 from instroute.text.frontmatter import with_frontmatter
+from instroute.text.secrets import redacted
 from instroute.text.words import fold
 from instroute.toolkit.library import items, read_frontmatter
 
@@ -105,6 +106,7 @@ def write_note(
     tags: list[str],
     files: list[str],
 ) -> Path:
+    title, body = redacted(title), redacted(body)
     now = datetime.datetime.now()
     fields: dict[str, object] = {
         "title": one_line(title) or "Untitled",
@@ -112,7 +114,7 @@ def write_note(
         "date": now.isoformat(timespec="milliseconds"),
     }
     if tags:
-        fields["tags"] = [one_line(tag) for tag in tags]
+        fields["tags"] = [one_line(redacted(tag)) for tag in tags]
     if files:
         fields["files"] = [one_line(file) for file in files]
     body = body.strip("\n").replace("\0", "")

@@ -22,7 +22,8 @@ def command(output: Path | None, no_open: bool) -> None:
 
     root = Path(find_root(Path.cwd()))
     file = choose_file(output, root)
-    write_page(file, render_page(root, replay(root, timelines=True)))
+    page = render_page(root, replay(root, timelines=True))
+    write_page(choose_file(output, root), page)  # asked again, since a replay can take minutes
     say_lines(f"Wrote {file}")
     say("It contains your prompts and notes, so only you can read it.")
     if no_open or not open_in_browser(file):

@@ -4,6 +4,7 @@ import base64
 import datetime
 import hashlib
 import os
+import re
 import sys
 import webbrowser
 from pathlib import Path
@@ -19,6 +20,8 @@ from instroute.text.prices import describe_prices, show_dollars
 from instroute.toolkit.replay import Report
 
 _SCRIPTS = ("page.js", "conversations.js", "notes.js")
+_PAGE_START = re.compile(r"(?s)<!doctype html>.*require-trusted-types-for.* · instroute</title>".encode())
+_PAGE_START_BYTES = 4000
 
 
 def render_page(root: Path, report: Report) -> str:
@@ -87,12 +90,21 @@ def choose_file(output: Path | None, root: Path) -> Path:
             raise InstrouteError("is not a folder. Create it, or give another --output.", output.parent)
         if output.exists() and not output.is_file():
             raise InstrouteError("is not an ordinary file. Give another --output.", output)
+        if os.path.lexists(output) and not _is_page(output):
+            raise InstrouteError("exists, and is not a page that `view` wrote. Give another --output.", output)
         return output.absolute()
     folder = private_folder("state", f"{PLUGIN_PREFIX}view")
     if not folder:
         raise InstrouteError("There is no private folder for the page. Name a file with --output.")
     code = hashlib.sha256(os.fsencode(root)).hexdigest()
     return Path(folder, f"{code[:12]}.html")
+
+
+def _is_page(file: Path) -> bool:
+    if not file.exists():  # a symlink that leads nowhere
+        return False
+    with file.open("rb") as stream:
+        return bool(_PAGE_START.match(stream.read(_PAGE_START_BYTES)))
 
 
 def write_page(file: Path, page: str) -> None:
