@@ -108,7 +108,7 @@ def test_a_vendored_file_is_not_sent(project, folder):
         {".gitattributes": "api/** linguist-vendored\n"},
         {"api/.git": "gitdir: ../.git/modules/api\n"},
         {".instroute/config.yaml": "nested_files: false\n"},
-        {"api/AGENTS.override.md": "OTHER\n"},
+        {"api/AGENTS.override.md": ""},
         {"api/AGENTS.md": b"\xff\xfe"},
     ],
 )
@@ -211,3 +211,122 @@ def test_it_is_no_saving(project, monkeypatch):
     assert "api/AGENTS.md" in cli("last").output
     assert cli("stats").exit_code == 0
     assert Router(cwd=project).read(lambda index: index.view.tokens) < 100
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<notes>\n</notes>\n",
+        "\ufeff<my-notes>\r\n\r\n</my-notes>",
+        "<a><b/></a>",
+        '<context kind="generated">\n</context>\n',
+        "<notes>\n# Notes\n\n<!-- A tool fills this in. -->\n</notes>\n",
+        "<!-- BEGIN -->\n<!-- END -->\n",
+        "---\ntitle: API\n---\n",
+        "# CLAUDE.md\n\nThis file provides guidance to Claude Code when working here.\n",
+    ],
+)
+def test_a_file_that_says_nothing_is_not_sent(project, text):
+    write(project, {"web/CLAUDE.md": text})
+    assert Agent(project).use("edit", "web/a.ts") == ""
+
+
+@pytest.mark.parametrize("text", ["<notes>WEB-RULE</notes>", '<rule text="WEB-RULE"/>', "<notes></notes>\n\nWEB-RULE"])
+def test_text_among_tags_is_sent(project, text):
+    write(project, {"web/CLAUDE.md": text})
+    assert "WEB-RULE" in Agent(project).use("edit", "web/a.ts")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"web/CLAUDE.md": "@../docs/web.md"},
+        {"web/CLAUDE.md": "\ufeff@../docs/web.md\r\n"},
+        {"web/AGENTS.md": "Keep to @../docs/web.md, always.\n"},
+        {"web/CLAUDE.md": "@more.txt\n", "web/more.txt": "@../docs/web.md\n@CLAUDE.md\n"},
+        {"web/CLAUDE.md": "@../docs/web.md\n", "web/AGENTS.md": "@../docs/web.md\n"},
+        {"web/CLAUDE.md": "@../docs/web.md\n", "web/ui/AGENTS.md": "@../../docs/web.md\n"},
+        {"web/CLAUDE.md": "@../docs/web.md\n", "web/ui/AGENTS.md": "@../CLAUDE.md\n"},
+    ],
+)
+def test_an_import_is_sent_once(project, files):
+    write(project, {"docs/web.md": "WEB-RULE\n", **files})
+    agent = Agent(project)
+    agent.send("prompt", prompt="hello")
+
+    sent = agent.use("edit", "web/ui/a.ts")
+
+    assert sent.count("WEB-RULE") == 1 and "\n@" not in sent
+    assert agent.use("edit", "web/ui/a.ts") + agent.send("prompt", prompt="go on") == ""
+
+
+def test_an_import_is_followed_as_it_changes(project):
+    write(project, {"web/CLAUDE.md": "OWN-RULE\n\n@../docs/web.md\n", "docs/web.md": "FIRST-RULE\n"})
+    agent = Agent(project)
+    assert "FIRST-RULE" in agent.run("cat web/CLAUDE.md")
+    write(project, {"docs/web.md": "SECOND-RULE\n"})
+    assert "SECOND-RULE" in agent.send("prompt", prompt="go on")
+
+
+@pytest.mark.symlinks
+@pytest.mark.parametrize(
+    "line",
+    [
+        "@../../home/out.md",
+        "@~/out.md",
+        "@link.md",
+        "@private.md",
+        "@key.pem",
+        "@.env.txt",
+        "`@a.md`",
+        "```\n@a.md\n```",
+    ],
+)
+def test_an_import_stays_within_the_projects_own_text(project, home, line):
+    write(home, {"out.md": RULE})
+    write(project / "web", dict.fromkeys(["private.md", "key.pem", ".env.txt", "a.md"], RULE))
+    write(project, {".gitignore": "private.md\n", "web/CLAUDE.md": f"WEB-RULE\n\n{line}\n"})
+    (project / "web/link.md").symlink_to(home / "out.md")
+
+    sent = Agent(project).use("edit", "web/a.ts")
+
+    assert "WEB-RULE" in sent and "API-RULE" not in sent
+
+
+@pytest.mark.parametrize("files", [{}, {"web/AGENTS.md": RULE}, {".gitignore": "*.override.md\n"}])
+def test_only_codex_gets_an_override(project, files):
+    write(project, {"web/AGENTS.override.md": "WEB-RULE\n", **files})
+    sent = Agent(project).use("edit", "web/a.ts")
+    assert "WEB-RULE" in sent and "API-RULE" not in sent
+    assert "WEB-RULE" not in Agent(project, "gemini").use("edit", "web/a.ts")
+
+
+@pytest.mark.parametrize(
+    "name, content, cause",
+    [
+        ("web/AGENTS.md", RULE.encode("utf-16"), "UTF-16"),
+        ("web/AGENTS.md", b"caf\xe9", "not UTF-8"),
+        ("web/AGENTS.md", b"word " * 500_000, "over the limit"),
+        ("web/more.md", RULE.encode("utf-16"), "UTF-16"),
+    ],
+    ids=["utf-16", "latin-1", "large", "import"],
+)
+def test_a_file_that_cannot_be_read_gets_one_notice(project, name, content, cause):
+    write(project, {"web/AGENTS.md": "@more.md\n"} | {name: content})
+    conversation = Conversation(project)
+
+    first, second = (conversation.tool("PreToolUse", "Edit", {"file_path": f"web/{one}.ts"}) for one in "ab")
+
+    assert name in first.notice and cause in first.notice
+    assert first.context + second.context + second.notice == ""
+
+
+@pytest.mark.parametrize("workdir, command", [("api", "cat a.ts"), ("web", "cat ../api/a.ts"), ("..", "cat {}/a.ts")])
+def test_a_workdir_is_not_where_codex_started(project, monkeypatch, workdir, command):
+    write(project, {"web/.instroute/instructions/other.md": "Another library.\n"})
+    monkeypatch.chdir(project)
+    conversation = Conversation((project / workdir).resolve(), host="codex")
+
+    answer = conversation.tool("PreToolUse", "Bash", {"command": command.format(project / "api")})
+
+    assert "API-RULE" in answer.context

@@ -42,3 +42,4 @@ class NativeContext(NamedTuple):
     on_demand: Sequence[OnDemandFile] = ()
     skills: Sequence[NativeSkill] = ()
     turned_off: Sequence[Path] = ()  # skills and rules that the host would offer, if a setting did not say otherwise
+    overrides: Sequence[Path] = ()  # a subfolder's files that only this host reads, in place of one that is turned off

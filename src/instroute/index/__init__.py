@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     Row = tuple[Any, ...]  # a value as it is stored
 
-FORMAT = 10
+FORMAT = 11
 LEXICON_SHARDS = 1024
 SHORT_FILE_TOKENS = 500  # up to this size, the index lists a file's distinctive terms
 EVERY_GLOB = "\0"  # looking up this text finds every file that has globs
@@ -109,9 +109,10 @@ class Card(Value):
 
 
 class NestedFile(Value):
-    """A subfolder's AGENTS.md or CLAUDE.md. It is compiled apart from the index, when the agent first works there."""
+    """A subfolder's AGENTS.md or CLAUDE.md, or an import of one. It is compiled when the agent first works there."""
 
-    card: Row  # its name is its path from the project's root
+    card: Row  # its name is its path from the project's root; an import's is like "api/CLAUDE.md @docs/api.md"
+    folder: str  # the one that it is for, from the project's root
     sections: list[Row]
     triggers: dict[str, Any]
     loading_tools: tuple[str, ...]  # the kinds of tool at whose call the host adds its text by itself

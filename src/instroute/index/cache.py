@@ -18,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from instroute.errors import FaultRow
     from instroute.events import Event
     from instroute.index import Row
     from instroute.storage.stamps import Watch
@@ -62,38 +63,49 @@ def with_nested_files(index: Index, key: IndexKey, event: Event, sent: Iterable[
         from instroute.shell.programs import searchable  # a prompt does not need it
 
         paths = [event.cwd, *event.tool.paths, *possible_paths(searchable(event.tool), event.cwd)]
-        files = _nested_files_above(paths, root, key)
-        return index.with_nested(files) if files else index
-    paths = [os.path.normpath(os.path.join(root, name)) for name in sent if name.endswith(NESTED_NAMES)]
+        files, faults = _nested_files_above(paths, root, key)
+        return index.with_nested(files, faults) if files or faults else index
+    paths = [os.path.normpath(os.path.join(root, name)) for name in sent if _is_nested(name)]
     if not paths:
         return index
     # Even with no file left this changes the index's version, which is how a deleted file is noticed.
-    return index.with_nested(_nested_files_above(paths, root, key))
+    return index.with_nested(*_nested_files_above(paths, root, key))
 
 
-def _nested_files_above(paths: list[str], root: str, key: IndexKey) -> list[NestedFile]:
-    return [file for folder in nested_folders(root, paths) for file in _nested_files_in(folder, root, key)]
+def _is_nested(name: str) -> bool:
+    return any(f"/{file_name}" in name for file_name in NESTED_NAMES)  # an import's name goes on after that
 
 
-def _nested_files_in(folder: str, root: str, key: IndexKey) -> list[NestedFile]:
+def _nested_files_above(paths: list[str], root: str, key: IndexKey) -> tuple[list[NestedFile], list[FaultRow]]:
+    files: list[NestedFile] = []
+    faults: list[FaultRow] = []
+    for folder in nested_folders(root, paths):
+        file_rows, fault_rows = _nested_rows_in(folder, root, key)
+        files += map(NestedFile.from_row, file_rows)
+        faults += fault_rows
+    return files, faults
+
+
+def _nested_rows_in(folder: str, root: str, key: IndexKey) -> tuple[list[Row], list[FaultRow]]:
     from instroute.storage.memo import remembered_by_key
 
     path = _index_path(key)
 
-    def compile_rows(watch: Watch) -> list[Row]:
+    def compile_rows(watch: Watch) -> tuple[list[Row], list[FaultRow]]:
         from instroute.index.compiler.nested import compile_nested
 
         if path:
             watch.add(path)  # the index is replaced when a package changes, or a file that the host loads
-        return [file.to_row() for file in compile_nested(folder, root, key.host, key.start, watch)]
+        files, faults = compile_nested(folder, root, key.host, key.start, watch)
+        return [file.to_row() for file in files], [fault.row() for fault in faults]
 
     try:
-        return list(map(NestedFile.from_row, remembered_by_key("nested", (path, folder), compile_rows)))
+        return remembered_by_key("nested", (path, folder), compile_rows)
     except Exception as error:
         from instroute.storage.error_log import unexpected_fault
 
         unexpected_fault("compiling a nested file", error)  # this only logs it, so the other rules are still sent
-        return []
+        return [], []
 
 
 def _index_path(key: IndexKey) -> str | None:

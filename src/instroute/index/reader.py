@@ -94,7 +94,7 @@ class Index(Record):
         always = [number for number in sorted(numbers) if self.entry(number).triggers["always"]]
         return self.replace(view=self.view.replace(native=self.view.native - numbers, always=self.view.always + always))
 
-    def with_nested(self, files: Sequence[NestedFile]) -> Index:
+    def with_nested(self, files: Sequence[NestedFile], faults: Sequence[FaultRow]) -> Index:
         """Return a copy that also has `files`. They are found by number and by name, but no trigger selects them."""
         nested = dict(enumerate(files, self._tables.length("cards")))
         version = digest(self.header.version, [file.sections for file in files])
@@ -102,7 +102,8 @@ class Index(Record):
             self._tables.add_item("cards", number, file.card)
             self._tables.add_item("sections", number, file.sections)
             self._tables.add_item("triggers", number, file.triggers)
-        return self.replace(nested=nested, header=self.header.replace(version=version))
+        header = self.header.replace(version=version, warnings=[*self.header.warnings, *faults])
+        return self.replace(nested=nested, header=header)
 
     def other_sources(self) -> tuple[bytes, list[int]]:
         """Return the paths and stamps of the sources that are not in `header.watched`."""

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 PROJECT_LIBRARY = ".instroute"
 VAULT = ".obsidian"
 VAULT_INSTRUCTIONS = ".claude/memory/instructions"
-NESTED_NAMES = ("AGENTS.md", "CLAUDE.md")
+OVERRIDE_NAME = "AGENTS.override.md"  # only Codex reads it
+NESTED_NAMES = (OVERRIDE_NAME, "AGENTS.md", "CLAUDE.md")
 _LIBRARY_PARTS = ("instructions", "keymaps", "config.yaml")
 _ROOT_MARKS = (PROJECT_LIBRARY, ".git", VAULT, VAULT_INSTRUCTIONS)
 _WORD_BREAKS = str.maketrans(dict.fromkeys("\"'`();&|<>=", " "))
@@ -113,7 +114,7 @@ def checkouts_around(start: FilePath) -> Iterator[str]:
 
 
 def nested_folders(root: str, paths: Iterable[str]) -> list[str]:
-    """Return the folders below `root` that contain one of `paths` and have an AGENTS.md or CLAUDE.md, outer first."""
+    """Return the folders below `root` that contain one of `paths` and have one of NESTED_NAMES, outer first."""
     passed = {folder for path in paths for folder in _folders_down_to(path, root)}
     found = {as_stored(folder) for folder in passed if _has_instructions(folder)}
     return sorted(found)

@@ -42,14 +42,15 @@ def with_nested_matches(matches: Matches, index: Index, event: Event, tool: Tool
     fired = {}
     brought = set()
     for entry in entries:
-        path = os.path.normpath(os.path.join(root, entry.name))
-        folder = os.path.dirname(path)
-        loading_tools = index.nested[entry.number].loading_tools
-        if path in touched.shown or (tool.kind in loading_tools and folder in nested_folders(root, tool.paths)):
+        file = index.nested[entry.number]
+        folder = os.path.normpath(os.path.join(root, file.folder))
+        loading_tools = file.loading_tools
+        is_shown = os.path.normpath(entry.path) in touched.shown
+        if is_shown or (tool.kind in loading_tools and folder in nested_folders(root, tool.paths)):
             brought.add(entry.number)
         # What the host will add at its next read is left to it, unless a change would come first.
         elif folder in (changed if loading_tools else used):
-            fired[entry.number] = [f"{os.path.dirname(entry.name)}/"]
+            fired[entry.number] = [f"{file.folder}/"]
     return matches.replace(
         numbers=[*matches.numbers, *fired],
         fired={**matches.fired, **fired},

@@ -45,10 +45,10 @@ def load_native(start: Path, depend_on: DependOn) -> NativeContext:
 
 
 def load_nested(start: Path, folder: Path, depend_on: DependOn) -> NativeContext:
-    """Codex loads nothing after the start, but a folder's AGENTS.override.md turns its AGENTS.md off."""
+    """Codex loads nothing after the start, but a folder's AGENTS.override.md takes the place of its AGENTS.md."""
     override, usual = _NAMES
     if NativeReader(depend_on).is_file(folder / override):
-        return NativeContext(turned_off=[folder / usual])
+        return NativeContext(turned_off=[folder / usual], overrides=[folder / override])
     return NativeContext()
 
 

@@ -5,8 +5,11 @@ Codex fails a hook whose reply has a key that it does not know.
 
 from __future__ import annotations
 
+import os
+
 from instroute.events import TURN_END, Event, Reply, SizeCap
 from instroute.hosts import Host, Trigger, continued_turn
+from instroute.project.root import as_stored, folders_upwards
 from instroute.storage.json_values import write_object
 
 _TOOL_KINDS = {"Bash": "shell", "apply_patch": "edit", "spawn_agent": "agent"}
@@ -34,12 +37,20 @@ class Codex(Host):
             if event.tool.command.lstrip().startswith("apply_patch"):
                 return None  # Codex reports it again, as a call of apply_patch
             event.takes_text = event.kind == "before_tool"
+            event.project = _launch_folder(event.cwd)
         return event
 
     def render(self, event: Event, reply: Reply) -> str:
         if event.kind == TURN_END:
             return write_object(continued_turn(reply) | {"systemMessage": reply.notice})
         return super().render(event, reply)
+
+
+def _launch_folder(cwd: str) -> str:
+    """Return the folder in which Codex runs its hooks. A call's `cwd` is its own `workdir`, which may be anywhere."""
+    here = os.getcwd()
+    spellings = (folder for folder in folders_upwards(cwd) if os.path.realpath(folder) == here)
+    return next(spellings, as_stored(here))  # through the same symlinks as `cwd`, if it can be
 
 
 HOST = Codex()
