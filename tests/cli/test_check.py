@@ -1,9 +1,13 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import yaml
+from init_support import git
 from support import ROOT, cli, write
+
+from instroute.storage.folders import user_folder
 
 LONG = "".join(f"## Part {number}\n\n{'word ' * 300}\n\n" for number in range(5))
 MORE, NEW = "keymaps/more.yaml", "instructions/x.md"
@@ -83,3 +87,32 @@ def test_frontmatter_as_people_write_it_is_read_as_they_mean_it(library, written
 def test_a_keymap_as_people_write_it_is_read_as_they_mean_it(library, entry):
     write(library, {NEW: "X", MORE: entry})
     assert json.loads(cli("list", "--json").stdout)["instructions"][-1]["keywords"] == ["a", "#b"]
+
+
+def stale_globs():
+    warnings = json.loads(cli("check", "--json").stdout)["warnings"]
+    return [(fault["file"], fault["line"]) for fault in warnings if "matches no file" in fault["message"]]
+
+
+@pytest.mark.parametrize("glob", ["old/gone/**", "src/gone.py", "/gone.py", "**/gone/**", "{old,older}/*", "src/*.rb"])
+def test_a_glob_for_a_place_that_is_gone_is_a_warning(project, library, glob):
+    write(project, {"src/app.py": "", f".instroute/{MORE}": f'git:\n  paths:\n    - src/**\n    - "{glob}"'})
+    assert stale_globs() == [(f".instroute/{MORE}", 4)]
+
+
+@pytest.mark.parametrize(
+    "glob", ["src/", "./src/*.py", "{src,old}/**", "**/[id]/*", "*.sql", "**/*.sql", ".env", "!old/**", "dist/**/*.js"]
+)
+def test_a_glob_that_matches_or_may_match_one_day_is_no_warning(project, library, glob):
+    git("init")
+    write(project, {"src/app.py": "", "web/[id]/page.tsx": "", ".gitignore": "dist/"})
+    write(library, {MORE: f'git:\n  paths: [src/**, "{glob}"]'})
+    assert stale_globs() == []
+
+
+def test_the_globs_of_the_users_library_and_of_other_tools_are_not_checked(project, library):
+    write(Path(user_folder("config")), {"instructions/mine.md": "---\npaths: [old/gone/**]\n---\nMine."})
+    write(project, {".cursor/rules/theirs.mdc": "---\nglobs: old/gone/**\n---\nTheirs."})
+    write(library, {"config.yaml": "sources: [.cursor/rules]"})
+    assert {"mine", "theirs"} <= set(cli("list").stdout.split())
+    assert stale_globs() == []

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from support import write
 
 from hosts.installation import output_of
 
@@ -138,3 +139,38 @@ def test_claude_code_can_run_its_entry_in_powershell(rig, project, home, library
     run = rig.claude("commit this", env={"PATH": search_path, "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"})
 
     assert run.last.count("GIT-RULE") == 1
+
+
+def test_a_shared_entry_blocks_nothing_where_instroute_is_missing(rig, project, library, host):
+    written = json.loads(rig.run("instroute", "install", "--host", host, "--shared", "--json").stdout)["file"]
+    path = project / written
+    path.write_text(path.read_text().replace("instroute-hook", "absent-hook"))
+    if host == "codex":
+        rig.approve_codex_hooks()
+
+    request = rig.client(host, *ARGUMENTS[host], "commit this").last
+
+    assert "commit this" in request
+    assert "absent-hook" not in request
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "text"),
+    [
+        ("copilot", "github-copilot/managed-settings.json", '{"allowManagedHooksOnly": true}'),
+        ("codex", "codex/config.toml", "[features]\nhooks = false"),
+        ("codex", "codex/managed_config.toml", "[features]\nhooks = false"),
+        ("gemini", "gemini-cli/system-defaults.json", '{"hooksConfig": {"enabled": false}}'),
+    ],
+    indirect=["host"],
+)
+def test_doctor_names_a_machine_wide_switch_that_the_client_obeys(rig, home, library, host, file, text):
+    rig.run("instroute", "install", "--host", host)
+    if host == "codex":
+        rig.approve_codex_hooks()
+    write(home / "etc", {file: text})
+    # The mount lasts only as long as the run's own namespace.
+    with_settings = ["sh", "-c", 'mount -n -t overlay -o "lowerdir=$HOME/etc:/etc" none /etc && exec "$@"', "sh"]
+
+    assert "GIT-RULE" not in rig.run(*with_settings, host, *ARGUMENTS[host], "commit this").last
+    assert f"/etc/{file}" in rig.run(*with_settings, "instroute", "doctor", check=False).stdout

@@ -228,3 +228,26 @@ def test_an_administrators_ban_on_the_hook_is_a_fault(project, tmp_path, file, t
     path = put(tmp_path / "system/etc" / file, text)
     remedies = [fault["remedy"] for fault in doctor("fault") if "blocked" in fault["message"]]
     assert [str(path) in remedy for remedy in remedies] == [True] * blocked
+
+
+CODEX_OFF, GEMINI_OFF = "[features]\nhooks = false", '{"hooksConfig": {"enabled": false}}'
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="names Linux's folders")
+@pytest.mark.parametrize(
+    ("host", "file", "text", "users_setting_wins"),
+    [
+        ("copilot", "github-copilot/managed-settings.json", '{"allowManagedHooksOnly": true}', False),
+        ("codex", "codex/config.toml", CODEX_OFF, True),
+        ("codex", "codex/managed_config.toml", CODEX_OFF, False),
+        ("gemini", "gemini-cli/system-defaults.json", GEMINI_OFF, True),
+        ("gemini", "gemini-cli/system-defaults.json", '{"hooksConfig": {"disabled": ["instroute"]}}', False),
+    ],
+)
+def test_a_machine_wide_switch_is_named(project, home, tmp_path, host, file, text, users_setting_wins):
+    init("--starter", "none", "--host", host)
+    path = put(tmp_path / "system/etc" / file, text)
+    assert any(str(path) in fault["remedy"] for fault in doctor("fault"))
+    put(home / ".codex/config.toml", CODEX_OFF.replace("false", "true"))
+    put(home / ".gemini/settings.json", GEMINI_OFF.replace("false", "true"))
+    assert any(str(path) in fault["remedy"] for fault in doctor("fault")) != users_setting_wins

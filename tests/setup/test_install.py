@@ -1,8 +1,6 @@
 """`install` and `uninstall`, for each host and scope."""
 
 import json
-import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -171,20 +169,6 @@ def test_a_rule_that_another_worktree_needs_stays(project, monkeypatch):
     monkeypatch.chdir(project)
     run("uninstall", "claude")
     assert git("-C", "../tree", "status", "--short") == ""
-
-
-@pytest.mark.posix("sh")
-@pytest.mark.parametrize("installed", [False, True])
-def test_a_shared_entry_is_silent_without_the_package_and_cannot_be_shadowed(project, library, installed):
-    command = run("install", "claude", "shared")["command"]
-    put("instroute-hook", f"#!/bin/sh\necho > '{project}/ran'").chmod(0o755)
-    put("instroute/__init__.py", f"open({str(project / 'ran')!r}, 'w')")
-    path = f".::{Path(sys.executable).parent}" if installed else ".:"
-    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(project), "prompt": "commit"}
-    environment = os.environ | {"PATH": path, "PYTHONPATH": str(project)}
-    done = subprocess.run(command, shell=True, input=json.dumps(event), env=environment, capture_output=True, text=True)
-    assert (done.returncode, done.stderr, bool(done.stdout)) == (0, "", installed)
-    assert not (project / "ran").exists()
 
 
 @pytest.mark.git

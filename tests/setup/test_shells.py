@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from init_support import init, put
+from init_support import git, init, put
+from support import DATA
 
 import instroute
 from instroute.cli import main
@@ -121,16 +122,64 @@ def test_a_shared_entry_works_in_each_shell(host, shell):
 
 
 @every_shell
-def test_a_shared_entry_runs_nothing_of_the_projects(project, shell):
-    cli("install", "--host", "claude", "--shared")
+@every_host
+def test_a_shared_entry_is_one_plain_line_that_blocks_nothing_without_instroute(host, shell):
+    cli("install", "--host", host, "--shared")
+    assert prompt_entry(host, "shared")[WINDOWS_KEYS[host]] == f"instroute-hook --host {host} --scope shared; exit 0"
+    assert answer(host, "shared", shell, PATH=os.defpath) == ""
+
+
+def put_programs(project):
+    """Give the project a hook and a module of its own, and return the folders on a PATH that would find them."""
     put(project / "sitecustomize.py", f"open({str(project / 'ran')!r}, 'w')")
     for folder in (".", "tools"):
         put(project / folder / "instroute-hook", f"#!/bin/sh\n: > {project / 'ran'}\n").chmod(0o755)
-    relative = ".:tools:./tools::"
+    return ".:tools:./tools::"
 
-    assert RULE in answer("claude", "shared", shell, PATH=relative + os.environ["PATH"], PYTHONPATH=str(project))
-    assert answer("claude", "shared", shell, PATH=relative + os.defpath) == ""
+
+@every_shell
+def test_an_entry_in_tracked_dotfiles_runs_nothing_of_the_projects(project, shell):
+    folder = put(settings("claude", "user"), "{}").parent
+    git("init", str(folder))
+    git("-C", str(folder), "add", "settings.json")
+    cli("install", "--host", "claude", "--user")
+    relative = put_programs(project)
+
+    assert RULE in answer("claude", "user", shell, PATH=relative + os.environ["PATH"], PYTHONPATH=str(project))
+    assert answer("claude", "user", shell, PATH=relative + os.defpath) == ""
     assert not (project / "ran").exists()
+
+
+def test_doctor_runs_nothing_of_the_projects_for_a_shared_entry(project, monkeypatch):
+    cli("install", "--host", "claude", "--shared")
+    monkeypatch.setenv("PATH", put_programs(project) + os.environ["PATH"])
+    monkeypatch.setenv("PYTHONPATH", ".")
+
+    assert "Answered a prompt" in cli("doctor")
+    assert not (project / "ran").exists()
+
+
+@every_host
+@pytest.mark.parametrize("action", ["install", "uninstall"])
+def test_the_shared_entries_of_0_2_work_and_are_upgraded_or_removed(host, action):
+    put(settings(host, "shared"), (DATA / f"shared_entries/{host}.json").read_text())
+    assert RULE in answer(host, "shared", "sh")
+    assert "Answered a prompt" in CliRunner().invoke(main, ["doctor"]).output
+
+    cli(action, "--host", host, "--shared")
+
+    text = settings(host, "shared").read_text()
+    assert "PSHOME" not in text and "command -v" not in text
+    assert ("instroute-hook" in text) == (action == "install")
+
+
+def test_geminis_entries_get_a_name_unless_the_user_gave_one():
+    put_old_entry("gemini", "local")
+    cli("install", "--host", "gemini")
+    path = settings("gemini", "local")
+    assert path.read_text().count('"name": "instroute"') == len(host_setup("gemini").triggers)
+    path.write_text(path.read_text().replace('"name": "instroute"', '"name": "rules"'))
+    assert "already" in cli("install", "--host", "gemini")
 
 
 @every_host
@@ -207,8 +256,8 @@ def test_an_old_entry_still_works_and_can_be_removed(host, scope):
     assert "Removed" in cli("uninstall", "--host", host, *(["--shared"] if scope == "shared" else []))
 
 
-@pytest.mark.parametrize(("old", "new"), [("; exit 0", "; notify; exit 0"), ("|| true", "|| notify")])
-def test_a_command_that_does_more_in_either_shell_is_the_users(old, new):
+@pytest.mark.parametrize(("old", "new"), [("; exit 0", "; notify; exit 0"), ("instroute-", "notify; instroute-")])
+def test_a_command_that_does_more_is_the_users(old, new):
     cli("install", "--host", "claude", "--shared")
     path = settings("claude", "shared")
     path.write_text(path.read_text().replace(old, new))

@@ -118,6 +118,8 @@ def test_the_secret_goes_and_the_rest_stays(text, left):
     [
         "the token is expired",
         "fix the password reset form",
+        'it says "the password is wrong", why?',
+        "the token is garbage",
         "the password reset form is ugly",
         "the password is stored in plain text",
         "check that the password is correct, then log in",

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from instroute.errors import InstrouteError
-from instroute.hosts.setup import Obstacle
+from instroute.hosts.setup import NAME, Obstacle
 from instroute.project.boundary import real_path
 from instroute.project.files import read_text
 from instroute.storage.json_comments import blank_comments
@@ -85,6 +85,12 @@ def is_plugin_enabled(plugin_id: str, settings: Sequence[Path], *, default: bool
     for path in settings:
         switches |= object_at(read_config(path), "enabledPlugins")
     return bool(switches.get(plugin_id, default))
+
+
+def enables_plugin(path: Path) -> bool:
+    """Return whether a settings file turns instroute's plugin on, from any marketplace."""
+    plugins = object_at(read_config(path), "enabledPlugins")
+    return any(enabled and name.startswith(f"{NAME}@") for name, enabled in plugins.items())
 
 
 def is_in_any(root: Path, folders: Iterable[str]) -> bool:

@@ -106,6 +106,7 @@ class HostSetup:
     allows_comments: bool = False
     groups_handlers: bool = True  # False if an event lists the handlers themselves
     command_key: str = "command"
+    names_handlers: bool = False  # it shows the user a handler's `name`, or without one the whole command
     non_event_keys: tuple[str, ...] = ()  # keys of "hooks" that name no event
 
     # On Windows, it runs a command in PowerShell.

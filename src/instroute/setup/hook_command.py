@@ -21,6 +21,7 @@ from instroute.project.git import find_program
 from instroute.setup import shells
 
 SCRIPT = "instroute-hook"
+_PLAIN_END = "; exit 0"  # sh and every PowerShell go on to this after any failure
 # After `cd /`, a relative folder on PATH cannot lead into the project. The event still names the working directory.
 _PORTABLE_START = f"cd / && command -v {SCRIPT} >/dev/null && PYTHONPATH= "
 # PowerShell resolves a relative folder on PATH before any `cd`, so only the absolute ones are kept.
@@ -40,6 +41,7 @@ _POWERSHELL_HOOK = re.compile(
     rf"try \{{ (?:{re.escape(_PORTABLE_POWERSHELL_START)}{SCRIPT}|{_POWERSHELL_PYTHON})"
     rf" --host (?:[\w-]+|{_POWERSHELL_STRING})(?: --scope \w+)? \}} catch \{{\}}; exit 0"
 )
+_PLAIN_HOOK = re.compile(rf"{SCRIPT} --host [\w-]+ --scope \w+{_PLAIN_END}")
 _MAX_LENGTH = 10_000  # ours is far shorter, and shlex takes quadratic time over a long word
 IMPORT_HOOK = "from instroute.hook import main"
 # What the hook needs when it compiles a library.
@@ -81,7 +83,7 @@ class HookCommand(NamedTuple):
             return {host.command_key: self.sh}
         if host.windows_command_key:
             return {host.command_key: self.sh, host.windows_command_key: self.powershell}
-        if self.is_portable or host.git_bash_variable:
+        if self.sh != self.powershell and (self.is_portable or host.git_bash_variable):
             return {host.command_key: shells.for_both_shells(self.sh, self.powershell)}
         return {host.command_key: self.powershell}
 
@@ -101,7 +103,21 @@ def hook_command(host: str, project: Path, scope: str = "local") -> HookCommand:
 
 
 def portable_command(host: str, scope: str) -> HookCommand:
-    """Return a command with no local path, which does nothing where instroute is not installed."""
+    """Return a command with no local path, which lets everything through where instroute is not installed."""
+    if scope == "user":
+        return _guarded_command(host, scope)
+    # A repository controls its own entry, so that needs no guard against it, and can be easy to review.
+    line = f"{SCRIPT} --host {host} --scope {scope}{_PLAIN_END}"
+    return HookCommand(line, line, is_portable=True)
+
+
+def portable_forms(host: str, scope: str, shell: str) -> tuple[str, ...]:
+    """Return each line with no local path that any release has written for `shell`."""
+    return *portable_command(host, scope).forms(shell), *_guarded_command(host, scope).forms(shell)
+
+
+def _guarded_command(host: str, scope: str) -> HookCommand:
+    """Return a command that finds the hook on PATH, but never in the project."""
     call = f"{SCRIPT} --host {host} --scope {scope}"
     powershell = _never_failing(_PORTABLE_POWERSHELL_START + call)
     return HookCommand(f"{_PORTABLE_START}{call} || true", powershell, is_portable=True)
@@ -123,6 +139,8 @@ def is_hook_command(command: object) -> bool:
     """Return whether `command` runs instroute's hook and nothing else, from whichever installation or system."""
     if not isinstance(command, str) or "instroute" not in command or len(command) > _MAX_LENGTH:
         return False
+    if _PLAIN_HOOK.fullmatch(command):
+        return True
     parts = shells.split_by_shell(command)
     if parts:
         sh, powershell = parts

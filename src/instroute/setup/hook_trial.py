@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from instroute.hosts.setup import SCOPES, HostSetup, host_setups
 from instroute.project.boundary import real_path
 from instroute.project.root import PROJECT_LIBRARY
-from instroute.setup.hook_command import SCRIPT, find_script, hook_command, last_line, portable_command
+from instroute.setup.hook_command import SCRIPT, find_script, hook_command, last_line, portable_forms
 from instroute.setup.shells import shell_arguments, shell_of
 from instroute.storage.atomic import replace_file
 from instroute.storage.folders import private_folder
@@ -49,7 +49,7 @@ def try_command(host: HostSetup, command: str, root: Path) -> int:
 def _check_safe_to_run(host: HostSetup, command: str, root: Path) -> None:
     """The settings may be a stranger's, so only a command that this installation would itself write is run."""
     shell = shell_of(host)
-    if any(command in portable_command(host.name, scope).forms(shell) for scope in SCOPES):
+    if any(command in portable_forms(host.name, scope, shell) for scope in SCOPES):
         script = find_script()
         if script is None:
             raise TrialError(f"{SCRIPT} is not on PATH.", "uv tool update-shell, or pipx ensurepath")
@@ -109,6 +109,9 @@ def _environment(folder: str, state: str) -> dict[str, str]:
         if name.startswith(prefixes):
             continue
         environment[name] = value
+    # A relative folder in either would let a stranger's project supply the program or a module.
+    for name in ("PATH", "PYTHONPATH"):
+        environment[name] = os.pathsep.join(filter(os.path.isabs, os.environ.get(name, "").split(os.pathsep)))
     environment["XDG_CONFIG_HOME"] = os.path.join(folder, "CONFIG")
     environment["XDG_STATE_HOME"] = os.path.join(state, "STATE")
     return environment

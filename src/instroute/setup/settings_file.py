@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from instroute.errors import InstrouteError
 from instroute.hosts import Trigger
-from instroute.hosts.setup import SCOPES, HookEntry, HostSetup, host_setups
+from instroute.hosts.setup import NAME, SCOPES, HookEntry, HostSetup, host_setups
 from instroute.project.boundary import check_destination, stays_inside
 from instroute.project.files import read_text
-from instroute.setup.hook_command import command_in, is_hook_command, portable_command
+from instroute.setup.hook_command import command_in, is_hook_command, portable_forms
 from instroute.setup.json_text import JsonText, Keys
 from instroute.setup.shells import SH
 
@@ -49,7 +49,7 @@ class SettingsFile(JsonText):
         return [entry for entry in self._all_entries() if self._is_own(entry)]
 
     def has_shared_entry(self) -> bool:
-        shared = portable_command(self.host.name, "shared").forms(SH)
+        shared = portable_forms(self.host.name, "shared", SH)
         return any(entry.handler[self.host.command_key] in shared for entry in self.entries())
 
     def other_handlers(self) -> list[Keys]:
@@ -126,6 +126,8 @@ class SettingsFile(JsonText):
                 self.append(entry.keys, command, key=key)
             elif entry.handler[key] != command:
                 self.replace([*entry.keys, key], command)
+        if self.host.names_handlers and "name" not in entry.handler:
+            self.append(entry.keys, NAME, key="name")
         windows_key = self.host.windows_command_key
         if windows_key not in commands and is_hook_command(entry.handler.get(windows_key)):
             self.remove([*entry.keys, windows_key])
@@ -173,6 +175,8 @@ def _new_group(host: HostSetup, trigger: Trigger, commands: dict[str, str]) -> d
     if trigger.matcher:
         group["matcher"] = trigger.matcher
     handler = {"type": "command", **commands}
+    if host.names_handlers:
+        handler["name"] = NAME
     if host.groups_handlers:
         group["hooks"] = [handler]
     else:

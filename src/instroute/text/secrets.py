@@ -138,7 +138,7 @@ def _is_password(match: re.Match[str]) -> bool:
 
 def _is_ordinary(clause: str) -> bool:
     """Return whether `clause` reads as "correct" or "stored in plain text", and not as "correct horse battery"."""
-    first, *rest = clause.rstrip(".,;!?").split() or [""]
+    first, *rest = clause.rstrip(".,;!?)\"'").split() or [""]
     return bool(_STATE.fullmatch(first)) and (len(rest) < 2 or any(map(_STATE.fullmatch, rest)))
 
 

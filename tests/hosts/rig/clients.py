@@ -27,7 +27,7 @@ ENVIRONMENT = {
     "COPILOT_AUTO_UPDATE": "false",
 }
 
-MACHINE_WIDE_SETTINGS = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli")
+MACHINE_WIDE_SETTINGS = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/github-copilot")
 
 CODEX_CONFIG = """\
 model_provider = "rig"

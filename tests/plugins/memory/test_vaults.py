@@ -64,3 +64,26 @@ def test_the_template_of_a_task_is_no_open_task(project, library, tmp_path):
 
     text = Conversation(project).start().context
     assert "Rotate" in text and "Blank" not in text
+
+
+@pytest.mark.parametrize(
+    ("filters", "found"),
+    [
+        (["Archive/"], ["Archived", "Draft", "Now"]),
+        (["archive"], ["Draft", "Now"]),
+        (["Work/Draft.md", r"/\bold\.md$/"], ["Archived", "Now"]),
+        (["", "/(/", 3, "/"], ["Archived", "Draft", "Now", "Old"]),
+        ("Archive/", ["Archived", "Draft", "Now", "Old"]),
+    ],
+)
+def test_what_obsidian_excludes_is_not_searched(project, filters, found):
+    write(project, dict.fromkeys(["Archive/Old.md", "Archived.md", "Work/Draft.md", "Work/Archive/Now.md"], "zebra"))
+    assert len(titles(project, "zebra")) == 4
+    write(project, {".obsidian/app.json": json.dumps({"userIgnoreFilters": filters})})
+    assert sorted(titles(project, "zebra")) == found
+
+
+def test_a_notes_folder_that_obsidian_excludes_as_a_whole_is_still_searched(project):
+    settings = json.dumps({"userIgnoreFilters": ["Memory/", "/^Mem/", "Memory/Old/"]})
+    write(project, {".obsidian/app.json": settings, "Memory/New.md": "zebra", "Memory/Old/Old.md": "zebra"})
+    assert titles(project / "Memory", "zebra") == ["New"]

@@ -10,6 +10,7 @@ from instroute.hosts.config_files import (
     as_list,
     check_policy,
     check_switch,
+    enables_plugin,
     is_plugin_enabled,
     managed_path,
     read_config,
@@ -115,10 +116,7 @@ def _managed_files() -> list[Path]:
 
 def _brings_hook(path: Path) -> bool:
     """Return whether an administrator's file registers the hook or turns its plugin on. Such a hook always runs."""
-    plugins = object_at(read_config(path), "enabledPlugins")
-    if any(enabled and name.startswith(f"{NAME}@") for name, enabled in plugins.items()):
-        return True
-    return NAME in str(read_setting(path, "hooks"))
+    return enables_plugin(path) or NAME in str(read_setting(path, "hooks"))
 
 
 SETUP = ClaudeCodeSetup()

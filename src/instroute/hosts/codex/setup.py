@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import re
+import sys
 from pathlib import Path
 
 from instroute.hosts.codex.protocol import HOST
@@ -46,9 +47,12 @@ class CodexSetup(HostSetup):
         return self.user_folder / "config.toml"
 
     def switched_off(self, registration: Registration, root: Path) -> list[Obstacle]:
-        paths = [self._user_config, root / ".codex/config.toml"]
         folder = managed_path(linux="/etc/codex", macos="/etc/codex", windows="C:/ProgramData/OpenAI/Codex")
         requirements = [folder / "requirements.toml"]
+        managed = folder / "managed_config.toml"
+        if sys.platform == "win32":
+            managed = self.user_folder / managed.name
+        paths = [folder / "config.toml", self._user_config, root / ".codex/config.toml", managed]
         obstacles = check_switch(paths, "features.hooks", off=[False])
         obstacles += check_policy(requirements, "features.hooks", off=[False])
         if NAME not in str(read_config(requirements[0]).get("hooks")):

@@ -3,7 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-from instroute.hosts.config_files import as_object, check_switch, is_in_any, is_plugin_enabled, read_list
+from instroute.hosts.config_files import (
+    as_object,
+    check_policy,
+    check_switch,
+    enables_plugin,
+    is_in_any,
+    is_plugin_enabled,
+    managed_path,
+    read_list,
+)
 from instroute.hosts.copilot.protocol import HOST
 from instroute.hosts.setup import NAME, HostSetup, InstalledPlugin, Obstacle, Registration
 from instroute.storage.json_values import text_at
@@ -52,7 +61,16 @@ class CopilotCliSetup(HostSetup):
         return plugins
 
     def switched_off(self, registration: Registration, root: Path) -> list[Obstacle]:
-        return check_switch([*self._configs(root), registration.path], "disableAllHooks", off=[True])
+        obstacles = check_switch([*self._configs(root), registration.path], "disableAllHooks", off=[True])
+        folder = managed_path(
+            linux="/etc/github-copilot",
+            macos="/Library/Application Support/GitHubCopilot",
+            windows="C:/Program Files/GitHubCopilot",
+        )
+        managed = folder / "managed-settings.json"
+        if not enables_plugin(managed):
+            obstacles += check_policy([managed], "allowManagedHooksOnly", off=[True])
+        return obstacles
 
     def trusts(self, root: Path) -> bool:
         folders = []

@@ -33,6 +33,7 @@ class GeminiCliSetup(HostSetup):
     folder_variable = "GEMINI_CLI_HOME"
 
     allows_comments = True
+    names_handlers = True
     non_event_keys = ("enabled", "disabled", "notifications")
 
     approval = "Gemini CLI runs a project's hooks only in a folder that you have trusted."
@@ -47,11 +48,13 @@ class GeminiCliSetup(HostSetup):
         return False
 
     def switched_off(self, registration: Registration, root: Path) -> list[Obstacle]:
-        paths = [self.settings_path("user", root), self.settings_path("local", root)]
-        obstacles = check_switch(paths, "hooksConfig.enabled", off=[False])
-        obstacles += check_policy([_system_settings()], "hooksConfig.enabled", off=[False])
+        system = _system_settings()
+        defaults = Path(os.environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or system.with_name("system-defaults.json"))
+        paths = [defaults, self.settings_path("user", root), self.settings_path("local", root), system]
+        obstacles = check_policy([system], "hooksConfig.enabled", off=[False])
+        obstacles = obstacles or check_switch(paths, "hooksConfig.enabled", off=[False])
         names = [entry.handler.get("name", entry.command) for entry in registration.entries]
-        for path in (*paths, _system_settings()):
+        for path in paths:
             disabled = read_list(path, "hooksConfig.disabled")
             if any(name in disabled for name in names):
                 remedy = f"Take it out of hooksConfig.disabled in {path}"

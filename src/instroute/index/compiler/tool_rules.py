@@ -12,6 +12,8 @@ from instroute.shell.arguments import operands_in, without_windows_suffix
 
 MAX_GLOBS = 30_000  # with braces expanded
 _NOT_LITERAL = re.compile(r"\[[^\]]*\]|\{.*\}|[*?/\\]")
+_ODD_SPACE = re.compile(r"[^\S \n]")
+_INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u2060\ufeff]")
 _PERMISSION_RULE = re.compile(r"(?i:bash|shell|powershell|run_shell_command)\((.+)\)")
 _BEFORE_THE_PROGRAM = re.compile(r"^(?:[$>] ++|\w++=\S*+ ++)++")  # a shell's prompt, or variables
 _PLACEHOLDER = re.compile(r"\*|\.\.\.|…|<[\w -]++>|\[[\w -]++\]")
@@ -62,6 +64,7 @@ def _command_rules(number: int, instruction: Instruction, key: str, faults: list
 
 def _leading_words(written: str) -> list[str]:
     """Read a command as it is written in a manual, or in a host's permissions. Raises ValueError."""
+    written = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", written)).strip()  # as copied from a web page
     permission = _PERMISSION_RULE.fullmatch(written)
     command = permission[1] if permission else written.strip("`")
     command = _BEFORE_THE_PROGRAM.sub("", command).removesuffix(":*").removesuffix("*")

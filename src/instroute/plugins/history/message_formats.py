@@ -33,9 +33,11 @@ def as_dict(value: Any) -> dict[str, Any]:
         return dict(value)
     if not hasattr(value, "model_dump"):
         raise TypeError(f"a {type(value).__name__} stands where an object belongs")
-    dumped: dict[str, Any] = value.model_dump(exclude_none=True, by_alias=True)  # the official clients' objects
+    # This is an official client's object. Its `parse` methods add fields that the API refuses.
+    client_only = getattr(value, "__api_exclude__", None)
+    dumped: dict[str, Any] = value.model_dump(exclude_none=True, by_alias=True, exclude=client_only)
     if dumped.get("type") == "message" and "usage" in dumped:  # a whole response, with fields that no request takes
-        return {"role": dumped["role"], "content": dumped["content"]}
+        return {"role": dumped["role"], "content": list(map(as_dict, value.content))}
     return dumped
 
 

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from instroute import Fault, InstrouteError
 from instroute.plugins.memory.location import check_notes_folder
 from instroute.plugins.memory.normalize import normalize_link
-from instroute.plugins.memory.templates import is_template, template_folders
+from instroute.plugins.memory.vault import excluded_among, is_template, template_folders
 from instroute.project.walk import walk_files
 from instroute.storage.folders import private_folder
 from instroute.storage.records import digest
@@ -100,7 +100,9 @@ class NoteIndex:
             paths = progress(outdated)
         with self.db:
             for count, path in enumerate(paths, 1):
-                if self._update(path) == UNSETTLED:
+                if path not in stamps:
+                    self._delete(path)
+                elif self._update(path) == UNSETTLED:
                     fingerprint = ""  # so that the next refresh looks again
                 if count % _NOTES_PER_COMMIT == 0:
                     self.db.commit()
@@ -137,8 +139,6 @@ class NoteIndex:
 
     def _update(self, relative_path: str) -> int:
         """Index one file as it is now, and return its stamp. The caller commits."""
-        if not self.db.in_transaction:
-            self.db.execute("BEGIN IMMEDIATE")
         self._delete(relative_path)
         file_stamp = Watch().add(str(self.folder / relative_path))
         if not file_stamp:  # the file is gone
@@ -151,6 +151,8 @@ class NoteIndex:
         return file_stamp
 
     def _delete(self, relative_path: str) -> None:
+        if not self.db.in_transaction:
+            self.db.execute("BEGIN IMMEDIATE")
         stored_path = os.fsencode(relative_path)
         found = self.db.execute("SELECT number FROM notes WHERE path = ?", (stored_path,))
         for (number,) in found.fetchall():
@@ -265,7 +267,10 @@ def walk_notes(folder: Path, *, max_entries: int | None = None) -> Iterator[os.D
 
 def _stamps_of_notes(folder: Path) -> dict[str, int]:
     prefix_length = len(os.path.join(folder, ""))
-    return {entry.path[prefix_length:]: stamp(entry.path) for entry in walk_notes(folder)}
+    stamps = {entry.path[prefix_length:]: stamp(entry.path) for entry in walk_notes(folder)}
+    for path in excluded_among(stamps, folder):
+        del stamps[path]
+    return stamps
 
 
 def _fingerprint(stamps: dict[str, int]) -> str:

@@ -6,10 +6,10 @@ FTS5 finds the candidates. They are then ranked more finely: by field, by word p
 import math
 from typing import NamedTuple
 
-from instroute.plugins.memory import templates
 from instroute.plugins.memory.answers import NoteInfo
 from instroute.plugins.memory.note_index import Attribute, NoteIndex, Stems
 from instroute.plugins.memory.queries import select_notes
+from instroute.plugins.memory.vault import TEMPLATE_TYPE
 from instroute.text.words import pairs, terms
 
 _BM25 = "bm25(terms, 3, 3, 0.5, 0.25)"  # title, about, headings, body
@@ -19,7 +19,7 @@ _QUERY_TERMS = 128
 _MIN_MATCHED_TERMS = 2
 _MAX_MATCHED_TERMS = 32
 _POSTINGS_BUDGET = 8000  # ranking takes time for each note that has a term, so the commonest terms are left out
-_TEMPLATES = Attribute("tag", f"type:{templates.TYPE}")
+_TEMPLATES = Attribute("tag", f"type:{TEMPLATE_TYPE}")
 # The value itself, or one under it. "0" is the character after "/", and the range lets SQLite use its index.
 _HAS_ATTRIBUTE = """
 number IN (

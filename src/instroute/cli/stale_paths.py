@@ -1,0 +1,80 @@
+"""Finding the globs in `paths` that name a place which the project does not have, as after a folder was renamed."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import takewhile
+from pathlib import Path
+
+from instroute.cli.compiled_library import CompiledLibrary
+from instroute.errors import Fault, InstrouteError
+from instroute.project.boundary import real_path, stays_inside
+from instroute.project.git import run_git
+from instroute.project.walk import walk_files
+from instroute.text.globs import alternatives, glob_rules
+from instroute.text.paths import matches
+
+_MAX_ENTRIES = 50_000
+_NOT_SEARCHED = (".git", "node_modules", ".venv")
+_WILDCARD = re.compile(r"[*?]+|\[[^\]]*\]")
+
+
+def stale_paths(library: CompiledLibrary) -> Iterator[Fault]:
+    """Check the globs that the project's own library has. The user's serve many projects, and others are not ours."""
+    files_below = cache(_files_below)
+    for instruction in library.instructions.values():
+        place = library.places[instruction.library]
+        if place.kind == "user" or place.root == place.folder:
+            continue
+        for glob, file, line in instruction.fields.get("paths", ()):
+            if Path(place.root, file).is_relative_to(place.folder) and _is_stale(glob, place.root, files_below):
+                yield Fault(file, line, f'the glob "{glob}" matches no file in the project. Correct it, or remove it.')
+
+
+def _is_stale(glob: str, root: str, files_below: Callable[[str, str], list[str] | None]) -> bool:
+    try:
+        choices, rules = alternatives(glob), glob_rules(glob)
+    except ValueError:  # the compiler reports it
+        return False
+    if not all(map(_names_a_place, choices)):
+        return False
+    for choice in choices:
+        files = files_below(root, _fixed_folder(choice))
+        if files is None or any(matches(rules, file) for file in files) or _is_ignored(choice, root):
+            return False
+    return True
+
+
+def _names_a_place(glob: str) -> bool:
+    """Return False for an exception, and for a kind of file, such as "**/*.sql", which may be written one day."""
+    *folders, _ = glob.split("/")
+    return not glob.startswith(("!", "~", "..")) and not all(map(_WILDCARD.fullmatch, folders))
+
+
+def _fixed_folder(glob: str) -> str:
+    """Return the folder, from the root, below which every match lies."""
+    *folders, _ = glob.rstrip("/").split("/")
+    return "/".join(takewhile(lambda part: not _WILDCARD.search(part), folders)).lstrip("/")
+
+
+def _files_below(root: str, folder: str) -> list[str] | None:
+    """List the files by their paths from `root`, or return None if there are too many to tell."""
+    real_root = real_path(root)
+    entries = walk_files(
+        os.path.join(root, folder),
+        ("",),
+        skip_hidden=False,
+        may_enter=lambda path: os.path.basename(path) not in _NOT_SEARCHED and stays_inside(Path(path), real_root),
+        max_entries=_MAX_ENTRIES,
+    )
+    try:
+        return [entry.path.removeprefix(os.path.join(root, "")).replace(os.sep, "/") for entry in entries]
+    except InstrouteError:
+        return None
+
+
+def _is_ignored(glob: str, root: str) -> bool:
+    """Return whether git would ignore a match, which is then a build's output that a fresh clone lacks."""
+    example = _WILDCARD.sub("x", glob).lstrip("/")
+    return bool(run_git(Path(root), "check-ignore", "--no-index", "--stdin", "-z", stdin=f"./{example}\0"))
