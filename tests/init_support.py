@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from instroute.cli import main
 from instroute.contract.discovery import installed_plugins
+from instroute.project.files import one_writer
 
 SETTINGS = ".claude/settings.local.json"
 
@@ -21,6 +22,8 @@ def init(*arguments):
 def refusal(root, *arguments):
     """The message of an `init` that fails and changes nothing in or beside `root`."""
     installed_plugins()  # whichever command first asks the plugins caches their list
+    with one_writer():  # its lock file is all that a refused command may leave
+        pass
     before = snapshot(root.parent)
     result = CliRunner().invoke(main, ["init", *arguments], catch_exceptions=False)
     assert result.exit_code == 1

@@ -168,9 +168,12 @@ def test_doctor_names_a_machine_wide_switch_that_the_client_obeys(rig, home, lib
     rig.run("instroute", "install", "--host", host)
     if host == "codex":
         rig.approve_codex_hooks()
-    write(home / "etc", {file: text})
     # The mount lasts only as long as the run's own namespace.
     with_settings = ["sh", "-c", 'mount -n -t overlay -o "lowerdir=$HOME/etc:/etc" none /etc && exec "$@"', "sh"]
+    write(home / "etc", {file: "{}" if file.endswith(".json") else ""})
+    assert "GIT-RULE" in rig.run(*with_settings, host, *ARGUMENTS[host], "commit this").last
+
+    write(home / "etc", {file: text})
 
     assert "GIT-RULE" not in rig.run(*with_settings, host, *ARGUMENTS[host], "commit this").last
     assert f"/etc/{file}" in rig.run(*with_settings, "instroute", "doctor", check=False).stdout

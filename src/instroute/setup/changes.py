@@ -105,10 +105,7 @@ def apply_changes(
 ) -> None:
     """Make `changes`, and write `more_files` with them. If the folder `whole` is new, it is created atomically."""
     files = _merged_files(changes)
-    for change in changes:
-        # A running host writes to its settings too, as when the user allows a command.
-        if change.path in (*change.files, *change.deleted) and read_text(change.path) != change.as_read:
-            raise InstrouteError("This changed meanwhile. Run the command again; nothing was changed.", change.path)
+    _check_not_outdated(changes)
     created = {step for path in files for step in (path, *path.parents) if not os.path.lexists(step)}
     write_all((more_files or {}) | files, whole=whole)
     for change in changes:
@@ -119,6 +116,13 @@ def apply_changes(
             _save_receipt(change.path, change.receipt)
     for path in created:
         _save_receipt(path, replace(load_receipt(path), created=True))
+
+
+def _check_not_outdated(changes: list[HookChange]) -> None:
+    """A running host writes to its settings too, as when the user allows a command."""
+    for change in changes:
+        if change.path in (*change.files, *change.deleted) and read_text(change.path) != change.as_read:
+            raise InstrouteError("This changed meanwhile. Run the command again; nothing was changed.", change.path)
 
 
 def _merged_files(changes: list[HookChange]) -> dict[Path, bytes]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import FIFOS, SYMLINKS, cli, has_mode, write
+from transcript_support import ClaudeTranscript
 
 
 @pytest.fixture(autouse=True)
@@ -93,3 +94,10 @@ def test_a_symlink_is_followed_only_to_an_earlier_page(project, library, home):
     assert [cli("view", "--output", name).exit_code for name in ("profile", "absent", "page")] == [1, 1, 0]
     assert (home / "profile").read_text() == "mine"
     assert not (home / "absent").exists()
+
+
+def test_a_secret_in_a_prompt_is_not_on_the_page(project, library, home):
+    ClaudeTranscript(project).prompt("Run pytest, the password for staging is hunter2").reply("Done.").save(home)
+    page = view().read_text(encoding="utf-8")
+    assert "the password for staging is [redacted]" in page
+    assert "hunter2" not in page

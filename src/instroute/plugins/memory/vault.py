@@ -59,15 +59,13 @@ def excluded_among(relative_paths: Collection[str], folder: Path) -> set[str]:
 
 def _matching(written: str, from_vault: dict[str, str], start: str) -> list[str]:
     """Apply a filter, which is the start of a path or a /regular expression/. It cannot exclude all of `start`."""
-    if len(written) <= len("//") or not written[0] == written[-1] == "/":
-        prefix = written.lower()
-        if start.lower().startswith(prefix):
-            return []
-        return [path for path, full in from_vault.items() if full.lower().startswith(prefix)]
     import regex  # slow to import, and unlike `re` it has a time limit
 
+    pattern = "^" + regex.escape(written)
+    if len(written) > len("//") and written[0] == written[-1] == "/":
+        pattern = written[1:-1]
     try:
-        search = regex.compile(written[1:-1], regex.IGNORECASE).search
+        search = regex.compile(pattern, regex.IGNORECASE).search
         if start and search(start, timeout=_PATTERN_SECONDS):
             return []
         return [path for path, full in from_vault.items() if search(full, timeout=_PATTERN_SECONDS)]
