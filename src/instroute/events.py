@@ -36,6 +36,7 @@ class Tool(Record):
     lines: of a finished read: the first and last line of `content`, and the number in the file.
     withheld: the host answered the read with a stub, because it believes that the model has the text.
     truncated: the host cut `content` short, or refused the read for its size.
+    viewed: the files of a shell line that the host is expected to treat as a read, and so to add their rules for.
     """
 
     def __init__(
@@ -52,6 +53,7 @@ class Tool(Record):
         lines: tuple[int, int, int] | None = None,
         withheld: bool = False,
         truncated: bool = False,
+        viewed: list[str] | None = None,
         id: str = "",
         name: str = "",
         input: dict[str, Any] | None = None,
@@ -67,6 +69,7 @@ class Tool(Record):
         self.lines = lines
         self.withheld = withheld
         self.truncated = truncated
+        self.viewed = viewed or []
         self.id = id
         self.name = name
         self.input = input or {}

@@ -158,11 +158,12 @@ def test_what_a_neighbour_adds_is_sent(project, text):
     assert sent.count("API-RULE") == sent.count("OWN-RULE") == 1 and "@AGENTS" not in sent
 
 
-def test_what_the_host_adds_is_left_to_it_unless_a_change_comes_first(project):
+def test_what_the_host_adds_is_left_to_it_unless_the_shell_comes_first(project):
     write(project, {"CLAUDE.md": "Root.\n", "api/CLAUDE.md": "@AGENTS.md\n"})
     agent = Agent(project, "claude")
 
-    assert agent.run("cat api/a.ts") + agent.use("read", "api/a.ts") + agent.run("rm api/a.ts") == ""
+    assert agent.run("pytest api") + agent.use("read", "api/a.ts") + agent.run("rm api/a.ts") == ""
+    assert "API-RULE" in Agent(project, "claude").run("cat api/a.ts | wc")
     assert "API-RULE" in Agent(project, "claude").run("rm api/a.ts")
 
 

@@ -93,6 +93,10 @@ class Host:
         """Return whether the agent that `event` belongs to was given the host's own instruction files."""
         return True
 
+    def added_texts(self, event: Event) -> list[str]:
+        """Return the rules and nested files that its transcript shows it to have added to the agent's context."""
+        return []
+
     def is_fork(self, event: Event) -> bool:
         """Return whether `event` starts a subagent that has a copy of its parent's context."""
         return False

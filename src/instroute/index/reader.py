@@ -105,6 +105,10 @@ class Index(Record):
         header = self.header.replace(version=version, warnings=[*self.header.warnings, *faults])
         return self.replace(nested=nested, header=header)
 
+    def is_host_rule(self, number: int) -> bool:
+        """Return whether the host adds this file by itself at some tool calls."""
+        return number in self.view.host_rules or (number in self.nested and bool(self.nested[number].loading_tools))
+
     def other_sources(self) -> tuple[bytes, list[int]]:
         """Return the paths and stamps of the sources that are not in `header.watched`."""
         paths, stamps = self._tables.item("watched", 0)

@@ -43,9 +43,9 @@ class HostFiles:
     def loaded_by(self, tool: Tool) -> dict[Path, int]:
         """Return the files that the host adds once this call has succeeded, each with its tokens."""
         rules = list(self._rules)
-        for folder in nested_folders(str(self._root), tool.paths):
+        for folder in nested_folders(str(self._root), tool.paths + tool.viewed):
             rules += self._rules_in(folder)
-        return {path: tokens for path, rule, tokens in rules if is_loaded_by(rule, tool)}
+        return {path: tokens for path, rule, tokens in rules if is_loaded_by(rule, tool.kind, tool.paths + tool.viewed)}
 
     def _rules_in(self, folder: str) -> list[_SizedRule]:
         if folder not in self._rules_by_folder:

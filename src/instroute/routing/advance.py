@@ -105,6 +105,13 @@ def note_event(state: State, event_key: str, seen_by: Sequence[str]) -> State:
     return state.replace(host=state.host.replace(answered=answered))
 
 
+def note_added(state: State, added: dict[str, frozenset[str]]) -> State:
+    """Record the section digests of files that the host added earlier."""
+    context = state.context
+    context = context.replace(sent={**context.sent, **added}, complete=context.complete.union(added))
+    return state.replace(context=context)
+
+
 def note_transcript(state: State, path: str, offset: int) -> State:
     offsets = {**state.host.transcript_offsets, path: offset}
     return state.replace(host=state.host.replace(transcript_offsets=offsets))

@@ -61,6 +61,14 @@ class Driver:
 
         def run_steps(may_hold: bool) -> Answer:
             def with_index(index: Index) -> Answer:
+                nonlocal state
+                answer = steps_on(index)
+                if added := _added_by_host(index, event, answer, state.context):
+                    state = advance.note_added(state, added)
+                    return steps_on(index)
+                return answer
+
+            def steps_on(index: Index) -> Answer:
                 return answer_event(
                     index,
                     event,
@@ -93,6 +101,19 @@ class Driver:
         if self._main_store is None or answer.duties is None:
             return True
         return self._main_store.save(advance.note_duties(self._main_store.load(), answer))
+
+
+def _added_by_host(index: Index, event: Event, answer: Answer, context: Context) -> dict[str, frozenset[str]]:
+    """Return the section digests of the answer's files that the host has added already, where no event said so."""
+    if event.kind == "start" or not event.transcript:  # a compaction may not be in the transcript yet
+        return {}
+    chosen = [*answer.plan.selected, *answer.plan.pointers, *answer.plan.overflow]
+    lacking = [entry for entry in chosen if index.is_host_rule(entry.number) and not context.contains(entry)]
+    if not lacking:
+        return {}
+    from instroute.routing.host_texts import found_in_transcript
+
+    return found_in_transcript(lacking, event)
 
 
 def is_repeat(event: Event, context: Context) -> bool:

@@ -70,7 +70,7 @@ def _match_tool_call(index: Index, event: Event, tool: Tool) -> Matches:
         changing=matches.changing - view.skills.keys(),
         skills=[number for number in matches.numbers if number in view.skills],
         skills_in_use=_skills_called_by(index, tool),
-        host_loads=_rules_loaded_by(index, tool),
+        host_loads=_rules_loaded_by(index, event, tool),
     )
 
 
@@ -96,18 +96,26 @@ def _match_rules(index: Index, event: Event, tool: Tool) -> Matches:
     )
 
 
-def _rules_loaded_by(index: Index, tool: Tool) -> set[int]:
+def loading_paths(event: Event, tool: Tool) -> list[str]:
+    """Return the paths of a call for which the host is counted on to add its own rules."""
+    if event.kind == "after_tool" and event.transcript:  # which will show whether it did so for a shell line
+        return tool.paths
+    return tool.paths + tool.viewed
+
+
+def _rules_loaded_by(index: Index, event: Event, tool: Tool) -> set[int]:
     """Return the files whose text the host itself adds once this call has succeeded."""
-    rules = index.view.host_rules.items()
-    return {number for number, rows in rules if any(is_loaded_by(HostRule.from_row(row), tool) for row in rows)}
+    paths = loading_paths(event, tool)
+    rules = [(number, HostRule.from_row(row)) for number, rows in index.view.host_rules.items() for row in rows]
+    return {number for number, rule in rules if is_loaded_by(rule, tool.kind, paths)}
 
 
-def is_loaded_by(rule: HostRule, tool: Tool) -> bool:
-    if tool.kind not in rule.tools or not tool.paths:
+def is_loaded_by(rule: HostRule, tool_kind: str, paths: list[str]) -> bool:
+    if tool_kind not in rule.tools or not paths:
         return False
     from instroute.text.paths import from_root, matches
 
-    relative = [from_root(path, rule.base) for path in tool.paths]
+    relative = [from_root(path, rule.base) for path in paths]
     inside = [path for path in relative if not path.startswith("/") and path[1:2] != ":"]
     return any(matches(rule.rules, path) for path in inside)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from instroute.project.root import absolute_path, as_stored, nested_folders
+from instroute.routing.match import loading_paths
 from instroute.routing.tool_rules import patched_files
 from instroute.values import Value
 
@@ -26,6 +27,7 @@ class _Touched(Value):
 
     used: Sequence[str] = ()
     changed: Sequence[str] = ()
+    read_by_shell: Sequence[str] = ()
     shown: Sequence[str] = ()  # the model gets all their text
 
 
@@ -36,8 +38,10 @@ def with_nested_matches(matches: Matches, index: Index, event: Event, tool: Tool
         return matches
     touched = _touched_by(tool, event.cwd)
     root = index.header.root
-    changed = nested_folders(root, touched.changed)
-    used = nested_folders(root, [event.cwd, *touched.used]) + changed
+    # An agent that reads with the shell may edit with it too, and never make the call that the host waits for.
+    urgent = nested_folders(root, [*touched.changed, *touched.read_by_shell])
+    used = nested_folders(root, [event.cwd, *touched.used]) + urgent
+    loading = nested_folders(root, loading_paths(event, tool))
 
     fired = {}
     brought = set()
@@ -46,10 +50,9 @@ def with_nested_matches(matches: Matches, index: Index, event: Event, tool: Tool
         folder = os.path.normpath(os.path.join(root, file.folder))
         loading_tools = file.loading_tools
         is_shown = os.path.normpath(entry.path) in touched.shown
-        if is_shown or (tool.kind in loading_tools and folder in nested_folders(root, tool.paths)):
+        if is_shown or (tool.kind in loading_tools and folder in loading):
             brought.add(entry.number)
-        # What the host will add at its next read is left to it, unless a change would come first.
-        elif folder in (changed if loading_tools else used):
+        elif folder in (urgent if loading_tools else used):  # the host's own file can wait for its next read
             fired[entry.number] = [f"{file.folder}/"]
     return matches.replace(
         numbers=[*matches.numbers, *fired],
@@ -76,7 +79,8 @@ def _touched_by_line(tool: Tool, cwd: str) -> _Touched:
     line = ShellLine(tool.command, cwd, tool.shell)
     named = [word for words in line.commands if words[0] not in _ONLY_LOOKING for word in words]
     is_lone_cat = [words[0] for words in line.commands] == ["cat"] and not line.written
-    touched = _Touched(used=_absolute(line.read + named, cwd), changed=_absolute(line.written + line.replaced, cwd))
+    changed = _absolute(line.written + line.replaced, cwd)
+    touched = _Touched(used=_absolute(named, cwd), changed=changed, read_by_shell=_absolute(line.read, cwd))
     if is_lone_cat:
         return touched.replace(shown=list(map(as_stored, _absolute(line.read, cwd))))
     return touched

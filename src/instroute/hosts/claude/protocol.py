@@ -62,6 +62,12 @@ class ClaudeCode(Host):
         event.summary = text_at(event.payload, "compact_summary")
         if event.agent_id:
             event.task_id = _task_id(event.transcript, event.agent_id)
+        if event.tool and event.tool.command.startswith(("cat ", "head ", "tail ", "sed -n ", "nl ", "echo ")):
+            from instroute.hosts.claude.viewers import viewed_files
+
+            # The variable is like "claude-code_2-1-358_harness".
+            version = os.environ.get("AI_AGENT", "").removeprefix("claude-code_").removesuffix("_harness")
+            event.tool.viewed = viewed_files(event.tool, event.cwd, version.replace("-", "."))
         return event
 
     def read_tool(self, payload: Payload, cwd: str) -> Tool:
@@ -101,6 +107,11 @@ class ClaudeCode(Host):
 
     def loads_own_files(self, event: Event) -> bool:
         return not event.agent_id or event.payload.get("agent_type") not in ("Explore", "Plan")
+
+    def added_texts(self, event: Event) -> list[str]:
+        from instroute.hosts.claude.transcripts import added_instructions, transcript_of
+
+        return added_instructions(transcript_of(event))
 
     def is_fork(self, event: Event) -> bool:
         return event.source == "subagent" and event.payload.get("agent_type") == "fork"

@@ -9,6 +9,7 @@ from pathlib import Path
 from instroute.hosts.claude.native.paths import SLUG_LENGTH, slug
 from instroute.hosts.claude.protocol import HOST
 from instroute.hosts.claude.transcripts import blocks_of, command_as_typed, reply_id
+from instroute.hosts.claude.viewers import viewed_files
 from instroute.hosts.config_files import as_list
 from instroute.hosts.recordings import Call, Compaction, HostText, Prompt, Read, Recording, Request, Usage
 from instroute.hosts.transcripts import (
@@ -85,6 +86,7 @@ class _Reader(Recorder):
         self.started = 0.0
         self.is_partial = False
         self._cwd = ""
+        self._version = ""
         self._seen: set[str] = set()
         self._reply_id = ""
         self._boundary: int | None = None  # the place of a compaction whose summary is still to come
@@ -95,6 +97,7 @@ class _Reader(Recorder):
             return
         self._seen.add(uuid)
         self._cwd = text_at(row, "cwd") or self._cwd
+        self._version = text_at(row, "version")
         self.first_cwd = self.first_cwd or self._cwd
         self.started = self.started or time_of(row)
         self._add_by_type(row)
@@ -134,6 +137,7 @@ class _Reader(Recorder):
     def _add_call(self, block: Row) -> None:
         arguments = object_at(block, "input")
         tool = recorded_tool(HOST, text_at(block, "id"), text_at(block, "name"), arguments, self._cwd)
+        tool.viewed = viewed_files(tool, self._cwd, self._version)
         self.open_call(tool, self._cwd, value_tokens(arguments))
 
     def _add_result(self, block: Row, details: Row) -> None:

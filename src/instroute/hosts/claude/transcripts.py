@@ -165,6 +165,19 @@ def _may_be_a_request(line: bytes) -> bool:
     return b'"tool_use_id"' not in line
 
 
+def added_instructions(path: str) -> list[str]:
+    """Return the text of each rule and nested file that Claude Code has added since the last compaction."""
+    texts = []
+    lines = (line for line in lines_backwards(path) if b'"nested_memory"' in line or b'"compact_boundary"' in line)
+    for row in rows_of(lines):
+        if row.get("subtype") == "compact_boundary":
+            break
+        attachment = object_at(row, "attachment")
+        if attachment.get("type") == "nested_memory":
+            texts.append(text_at(object_at(attachment, "content"), "content"))
+    return texts
+
+
 def typed_in_mid_turn(path: str) -> dict[str, list[str]]:
     """Return the messages that the user typed while the agent worked, since the last compaction.
 

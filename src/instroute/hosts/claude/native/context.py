@@ -16,8 +16,7 @@ from instroute.hosts.claude.native.skills import find_skills, list_skills
 from instroute.hosts.native import DependOn, NativeContext, NativeFile, NativeSkill, OnDemandFile
 from instroute.project.root import NESTED_NAMES
 
-# Some shell commands, such as a lone `cat`, load a rule too. Most do not, so none is counted on.
-_LOADING_TOOLS = ("read", "write", "edit")
+_LOADING_TOOLS = ("read", "write", "edit", "shell")  # of a shell line, only the files in `Tool.viewed` count
 
 
 class ClaudeContext(NamedTuple):
