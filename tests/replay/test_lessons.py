@@ -49,7 +49,16 @@ def test_a_suggested_line_can_be_pasted_and_mends_the_miss(project, home):
     assert (after["lessons"], after["never_arrived"]) == ([], [])
 
 
-@pytest.mark.parametrize("prompt", ["yes", "Fix the invoice total", "Tidy up billing.md", "Log in with password=abc"])
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "yes",
+        "Fix the invoice total",
+        "Tidy up billing.md",
+        "Log in with password=abc",
+        "Reset the box, the password is hunter2",
+    ],
+)
 def test_no_line_where_an_example_would_not_help_or_would_leak(project, home, prompt):
     reading(project, prompt).reply("Done.").save(home)
     assert report()["lessons"] == []
