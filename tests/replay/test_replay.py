@@ -152,6 +152,22 @@ def test_what_the_host_loads_on_demand_counts_on_both_sides(project, home):
     assert totals["carried_without"] == totals["carried_with"] == pytest.approx(loaded, rel=0.05)
 
 
+@pytest.mark.parametrize("version, is_the_hosts", [("2.1.358", True), ("2.1.240", False)])
+def test_a_plain_view_brings_the_hosts_own_rule_in_a_recent_client(project, home, version, is_the_hosts):
+    write(project, {".claude/rules/api.md": f"---\npaths: [api/**]\n---\n{API}", "api/users.py": "a"})
+    write(project, {".instroute/config.yaml": "sources: [.claude/rules]\n"})
+    transcript = ClaudeTranscript(project).prompt("Go")
+    shell(shell(transcript, "cat api/users.py"), "sed -i s/a/b/ api/users.py")
+    for row in transcript.rows:
+        row["version"] = version
+    transcript.save(home)
+
+    totals = report()["totals"]
+
+    assert totals["carried_with"] > 0
+    assert totals["carried_without"] == totals["carried_with"] * is_the_hosts
+
+
 def test_text_is_carried_only_until_a_compaction_and_then_restored(project, home):
     write(project, SPLIT)
     plain = report(api_work(project).reply("More.").save(home))["totals"]

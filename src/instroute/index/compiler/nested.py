@@ -96,16 +96,20 @@ class _FolderReader:
 
     def texts(self) -> Iterator[tuple[str, str, str]]:
         """Yield the name, the path from the root and the text of each file, followed by those of its imports."""
-        names = [name for name in NESTED_NAMES if name != OVERRIDE_NAME or self._native.overrides]
-        paths = [self._folder / name for name in names if self._watch.add(str(self._folder / name))]
+        paths = self._paths()
         for path in paths:
             name = path.relative_to(self._root).as_posix()
             for source, text in self._with_imports(path, depth=0):
                 relative = source.relative_to(self._root).as_posix()
                 if source != path:
                     yield f"{name} @{relative}", relative, text
-                elif len(paths) == 1 or fingerprints(_PREAMBLE.sub("", _POINTER.sub("", text))):
-                    yield name, relative, text  # it does more than refer to its neighbour
+                elif len(paths) == 1 or not _only_refers_to_neighbour(text):
+                    yield name, relative, text
+
+    def _paths(self) -> list[Path]:
+        names = [name for name in NESTED_NAMES if name != OVERRIDE_NAME or self._native.overrides]
+        paths = [self._folder / name for name in names]
+        return [path for path in paths if self._watch.add(str(path))]  # a missing file's stamp is 0
 
     def _with_imports(self, path: Path, depth: int) -> list[tuple[Path, str]]:
         text = self._read(path)
@@ -146,6 +150,10 @@ class _FolderReader:
         """Return whether `path` is a nested file of this folder, or of one between it and the root."""
         is_on_the_way = path.parent != self._root and self._folder.is_relative_to(path.parent)
         return is_on_the_way and path.name in NESTED_NAMES and path.name != OVERRIDE_NAME
+
+
+def _only_refers_to_neighbour(text: str) -> bool:
+    return not fingerprints(_PREAMBLE.sub("", _POINTER.sub("", text)))
 
 
 def _says_something(instruction: Instruction) -> bool:
