@@ -2,12 +2,14 @@
 
 from instroute.library.documents import read_frontmatter
 from instroute.library.fields import read_fields
+from instroute.library.keymaps import KEYMAP_NAMES
 from instroute.library.loader import instruction_names
 from instroute.library.schema import SENDING_KEYS, TRIGGER_KEYS, Key, value_of
 from instroute.library.yamltree import is_empty, items, line_of, parse_yaml, plain
 from instroute.routing.inventory import Inventory, ListedFile, read_inventory
 
 __all__ = [
+    "KEYMAP_NAMES",
     "SENDING_KEYS",
     "TRIGGER_KEYS",
     "Inventory",

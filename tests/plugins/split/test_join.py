@@ -13,8 +13,10 @@ from support import ROOT, cli
 
 from instroute.plugins.split.block_parser import parse_source
 from instroute.plugins.split.blocks import line_ranges
+from instroute.plugins.split.topic_plan import fingerprint
 
 RELEASING = f"{TOPICS}/releasing.md"
+RECORD = ".instroute/originals/CLAUDE.md.json"
 LINK = f"Before publishing, read [Releasing]({RELEASING})."
 
 
@@ -70,9 +72,25 @@ def test_an_edit_lands_as_if_made_in_the_whole_file(guide, project, file, old, n
     assert not list(project.glob(".instroute/*/*.md"))
 
 
-def test_a_topic_goes_back_to_each_of_its_places_in_their_new_order(guide, project):
+def test_a_topic_from_four_places_has_one_link_and_goes_back_to_each(guide, project):
+    text = "".join(f"## {name}\n\n{name} text\n\n" for name in "ABCDE") + "## F\n\n- f1\n- f2\n- f3\n"
+    put(guide, text)
+    write({"all": {"lines": "1-3, 9-11, 17-19, 24"}})
+    kept = "## B\n\nB text\n\n## D\n\nD text\n\n## F\n\n- f1\n- f3\n"
+    assert guide.read_text() == f"## A\n\nSee [A, C, E]({TOPICS}/all.md).\n\n{kept}"
+    for path, old, new in [(project / TOPICS / "all.md", "C text", "C news"), (guide, "D text", "D news")]:
+        edit(path, old, new)
+        text = text.replace(old, new)
+    join()
+    assert guide.read_text() == text
+
+
+def test_a_topic_with_a_link_at_each_place_goes_back_in_their_new_order(guide, project):
     put(guide, "## A\n\na\n\n## B\n\nb\n\n## C\n\nc\n")
     write({"ac": {"lines": "1-3, 9-11"}})
+    record = json.loads((project / RECORD).read_text())
+    record["places"] = [["ac", 2, 4, f"See [A]({TOPICS}/ac.md)."], ["ac", 10, 11, f"See [C]({TOPICS}/ac.md)."]]
+    put(RECORD, json.dumps(record))  # as 0.2.0 wrote it
     edit(project / TOPICS / "ac.md", "a\n\n## C\n\nc", "x\n\n## C\n\nc\n\ny")
     put(guide, f"## C\n\nSee [C]({TOPICS}/ac.md).\n\n## B\n\nb\n\n## A\n\nSee [A]({TOPICS}/ac.md).\n")
     join()
@@ -99,11 +117,12 @@ def test_a_renamed_topic_is_found_by_its_link(guide, project):
     assert guide.read_text() == GUIDE
 
 
-def test_a_topic_deleted_with_its_link_stays_out_and_no_other_is_taken(guide, project):
+@pytest.mark.parametrize("line", ["We follow [my rules]({}).", "See [mine]({}).", "See [Releasing]({})."])
+def test_a_topic_deleted_with_its_link_stays_out_and_no_other_is_taken(guide, project, line):
     write()
-    mine = put(project / TOPICS / "mine.md", "Mine.\n")
+    mine = put(project / TOPICS / "mine.md", "Mine.\n\n```sh\nls\n```\n")
     (project / RELEASING).unlink()
-    edit(guide, LINK, f"We follow [my rules]({TOPICS}/mine.md).")
+    edit(guide, LINK, line.format(f"{TOPICS}/mine.md"))
     assert "releasing was deleted" in join()["notes"][0]
     assert "tarball" not in guide.read_text()
     assert mine.exists()
@@ -159,7 +178,7 @@ def test_the_links_are_enough(guide, project, lost):
     write()
     for path in project.glob(f".instroute/originals/{lost}"):
         path.unlink()
-    join()
+    assert cli("join", "CLAUDE.md", "--force").exit_code == 0
     assert guide.read_text() == GUIDE
 
 
@@ -196,6 +215,116 @@ def test_an_old_split_is_joined_after_a_rename_an_addition_and_a_new_split(old_s
     write({"intro": {"lines": "3"}})
     join()
     assert guide.read_text() == f"{old_split}\n## New\n\nNews.\n"
+
+
+TAKING_BACK = pytest.mark.parametrize("command", [["join", "CLAUDE.md"], ["split", "CLAUDE.md", "--undo"]])
+
+
+def test_a_core_that_moved_to_another_file_is_joined_there(guide, project):
+    write()
+    agents = put("AGENTS.md", guide.read_text())
+    put(guide, "@AGENTS.md\n")
+    assert "AGENTS.md:7" in refusal(project, "join", "CLAUDE.md")
+    refusal(project, "split", "CLAUDE.md", "--undo")
+    assert cli("join", "AGENTS.md", "--force").exit_code == 0
+    assert agents.read_text() == GUIDE
+
+
+@TAKING_BACK
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("AGENTS.md", LINK),
+        ("CLAUDE.local.md", f"@{RELEASING}"),
+        ("web/AGENTS.md", f"Read `{RELEASING}`."),
+        ("docs/a.md", f"[r]: <../{RELEASING}#top>".encode("utf-16")),
+        (f"{TOPICS}/mine.md", "See [it](releasing.md)."),
+        (".instroute/config.yaml", "fallback: instructions/releasing.md"),
+    ],
+)
+def test_no_topic_goes_while_a_file_links_to_it(guide, project, command, file, text):
+    write()
+    put(file, text)
+    assert "links to releasing.md" in refusal(project, *command)
+
+
+@TAKING_BACK
+@pytest.mark.symlinks
+def test_no_topic_goes_while_a_symlink_leads_to_it(guide, project, command):
+    write()
+    (project / "GEMINI.md").symlink_to(RELEASING)
+    assert "links to releasing.md" in refusal(project, *command)
+
+
+@TAKING_BACK
+@pytest.mark.symlinks
+def test_a_namesake_another_checkout_and_a_symlink_to_the_core_are_no_links(guide, project, command):
+    write()
+    put("docs/a.md", "See [it](releasing.md).")
+    put(".claude/worktrees/a/.git", "gitdir: elsewhere")
+    put(".claude/worktrees/a/CLAUDE.md", guide.read_text())
+    (project / "AGENTS.md").symlink_to("CLAUDE.md")
+    assert cli(*command).exit_code == 0
+
+
+def test_a_hand_written_link_is_joined_only_with_force(guide, project):
+    mine = put(project / TOPICS / "mine.md", "---\nrequires: [make test]\n---\nTest it.\n")
+    put(guide, f"Before committing, read [mine]({TOPICS}/mine.md).\n")
+    assert "join CLAUDE.md --force" in " ".join(refusal(project, "join", "CLAUDE.md").split())
+    assert "requires: make test" in cli("join", "CLAUDE.md", "--force").stdout
+    assert guide.read_text() == "Test it.\n" and not mine.exists()
+
+
+def test_a_file_that_links_to_itself_is_not_its_own_topic(guide, project):
+    put(project / TOPICS / "mine.md", "See [mine](mine.md).\n")
+    assert "not split" in refusal(project, "join", f"{TOPICS}/mine.md", "--force")
+
+
+@pytest.mark.parametrize(
+    "keymap",
+    [
+        "releasing: &words [ship]\nmine: *words\n",
+        "releasing: &keys\n  keywords: [ship]\nmine:\n  <<: *keys\n",
+        "releasing: [&word ship]\nmine: [*word, mine]\n",
+        "{releasing: [ship], mine: [mine]}\n",
+    ],
+)
+def test_no_other_entry_of_a_keymap_changes(guide, project, keymap):
+    write()
+    put(".instroute/keymaps/a.yaml", keymap)
+    assert "would change other entries" in refusal(project, "join", "CLAUDE.md")
+
+
+def test_only_a_keymap_in_use_loses_the_entry_and_undo_leaves_that_to_join(guide, project):
+    write()
+    text = "mine: &words [ship]\nreleasing: *words\n"
+    keymap, backup = put(".instroute/keymap.yaml", text), put(".instroute/keymap-old.yaml", text)
+    assert "keymap.yaml" in refusal(project, "split", "CLAUDE.md", "--undo")
+    join()
+    assert (keymap.read_text(), backup.read_text()) == ("mine: &words [ship]\n", text)
+
+
+@pytest.mark.symlinks
+@pytest.mark.parametrize(
+    "named",
+    [
+        ".instroute/up/README.md",
+        f"{TOPICS}/up/README.md",
+        f"{TOPICS}/../../README.md",
+        f"{TOPICS}/mine.md",
+        ".instroute/config.yaml",
+        ".instroute/originals/AGENTS.md",
+    ],
+)
+def test_a_journal_removes_only_topics(guide, project, named):
+    for file in ("README.md", f"{TOPICS}/mine.md", ".instroute/originals/AGENTS.md"):
+        put(file, "Mine.\n")
+    (project / ".instroute/up").symlink_to("..")
+    (project / TOPICS / "up").symlink_to("../..")
+    journal = {"joined": fingerprint(GUIDE), "to_remove": {named: fingerprint((project / named).read_text())}}
+    put(".instroute/originals/CLAUDE.md+join", json.dumps(journal))
+    cli("join", "CLAUDE.md")
+    assert (project / named).exists()
 
 
 HEADINGS = ["# Title", "## Part", "### Deep: *one*", "Under\n===", "---"]

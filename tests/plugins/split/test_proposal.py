@@ -167,6 +167,8 @@ def test_a_plans_idle_and_crowded_globs_are_named():
     assert split(*write_plan(topics))["notes"] == [
         "No file of the repository matches: nope/**.",
         "The topics for billing/** do not fit one reply, so some of them will come late.",
+        "Under 300 tokens, a topic rarely pays for the request in which an agent follows its link."
+        " Merge these, or leave them in the core: part5, part7, part9, part11.",
     ]
 
 
@@ -202,3 +204,41 @@ def test_an_agent_with_the_hook_is_told_that_links_arrive(project):
     split_with("")
     started = Conversation(project).start("startup").context
     assert "arrive when they apply" in started and "invoices" not in started
+
+
+def test_a_topic_too_small_to_pay_for_a_fetch_stays():
+    section = f"## Queue\n\nIt is in `jobs/runner.py`.\n\n{filler('first') * 3}"
+    assert section in split_with(section)[0]
+
+
+@pytest.mark.parametrize(
+    "mention",
+    ["Then `./tool.py sync`.", "Run `tool.py`.", "Use `python tool.py sync`.", "```sh\nuv run tool.py\n```"],
+)
+@pytest.mark.parametrize(("touched", "paths"), [("", None), ("It goes in `jobs/NAME.py`.", ["jobs/**"])])
+def test_a_task_comes_with_the_files_that_it_touches_and_not_with_a_script(mention, touched, paths):
+    put("tool.py", "x")
+    _, topics = split_with(f"## Adding a report\n\n{touched}\n\n{mention}\n\n{LONG}")
+    assert topics.get("adding-report", {}).get("paths") == paths
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"CLAUDE.md": "@tool/CLAUDE.md"},
+        {"CLAUDE.md": "@docs/all.md", "docs/all.md": "@../tool/CLAUDE.md"},
+        {".claude/CLAUDE.md": "See @../tool/CLAUDE.md"},
+    ],
+)
+def test_a_nested_file_that_is_imported_is_always_loaded(files):
+    for file, text in {**files, "tool/CLAUDE.md": f"# Tool\n\nA tool.\n\n{INVOICES}"}.items():
+        put(file, text)
+    assert [topic["name"] for topic in split(file="tool/CLAUDE.md")["topics"]] == ["invoices"]
+
+
+@pytest.mark.parametrize(("example", "passes"), [("why was it charged twice?", False), ("fix the prorations", True)])
+def test_split_names_an_example_that_check_would_fail(example, passes):
+    put("CLAUDE.md", INVOICES)
+    topic = {"lines": "1-19", "keywords": ["proration"], "examples": [example], "text_match": False}
+    notes = split(*write_plan({"billing": topic}), "--write")["notes"]
+    assert (not notes, cli("check", "--strict").exit_code == 0) == (passes, passes)

@@ -20,6 +20,7 @@ from instroute.plugins.split.originals import (
     refuse_during_join,
     without_old_fallback,
 )
+from instroute.plugins.split.references import check_not_linked, take_keymap_entries
 from instroute.plugins.split.split_texts import topic_path
 from instroute.plugins.split.splitting import Split
 from instroute.plugins.split.topic_plan import fingerprint
@@ -119,13 +120,15 @@ def undo_split(path: Path) -> list[str]:
     if is_whole:
         _check_unedited(topics | {original: record.original}, file, root)
     else:
-        _check_unedited(topics | {root / file: record.core}, file, root)
+        keymaps = take_keymap_entries(root, {name: {} for name in record.topics})  # a split writes no entry there
+        _check_unedited(topics | {root / file: record.core} | dict.fromkeys(keymaps, ""), file, root)
         if fingerprint_of(original, root) != record.original:
             problem = "This original is missing or was edited. Restore it, or use `instroute join`."
             raise InstrouteError(problem, original)
         changes[root / file] = read_inside(original, root)
     changes |= without_old_fallback(root)
     changes |= dict.fromkeys([*topics, original, record_path(original)])
+    check_not_linked(changes, root)
     apply_changes(changes, root)
     return list(record.topics)
 

@@ -77,8 +77,9 @@ def _undo(file: Path, as_json: bool) -> None:
 @listed_under(SAVING_TOKENS)
 @click.command("join", epilog=examples("join CLAUDE.md"))
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--force", is_flag=True, help="Without a record of a split, take the instructions that FILE links to.")
 @json_option
-def join_command(file: Path, as_json: bool) -> None:
+def join_command(file: Path, force: bool, as_json: bool) -> None:
     """Put the topics of a split file back into it.
 
     They go back as they are now, with every edit, and their files are removed.
@@ -86,7 +87,7 @@ def join_command(file: Path, as_json: bool) -> None:
     from instroute.plugins.split.joining import join_file
     from instroute.plugins.split.split_output import print_joined
 
-    joined = join_file(file)
+    joined = join_file(file, force=force)
     if as_json:
         say_json({"file": str(file), "removed": list(joined.dropped), **joined._asdict()})
     else:

@@ -1,11 +1,11 @@
 """Joining a split file: its topics go back into it, and their files and keymap entries are removed."""
 
 import os
+import re
+import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-
-import yaml
 
 from instroute import InstrouteError
 from instroute.plugins.split.block_parser import Source, parse_source, styled_like
@@ -28,12 +28,15 @@ from instroute.plugins.split.originals import (
     record_path,
     without_old_fallback,
 )
-from instroute.plugins.split.split_texts import topic_name, topic_path
+from instroute.plugins.split.references import check_not_linked, take_keymap_entries
+from instroute.plugins.split.split_texts import INSTRUCTIONS, topic_name, topic_path
 from instroute.plugins.split.topic_plan import fingerprint
-from instroute.project.root import PROJECT_LIBRARY
+from instroute.project.boundary import real_path
 from instroute.text.files import with_plain_lines
 from instroute.text.frontmatter import find_frontmatter
-from instroute.toolkit.library import items, parse_yaml, plain, read_frontmatter
+from instroute.toolkit.library import plain, read_frontmatter
+
+_LINE_OF_TEXT = re.compile(r"(?!#|```|~~~)\W*+\w")  # any two files may share a heading, a fence or a rule
 
 
 class Joined(NamedTuple):
@@ -41,19 +44,20 @@ class Joined(NamedTuple):
     notes: list[str]
 
 
-def join_file(path: Path) -> Joined:
+def join_file(path: Path, *, force: bool = False) -> Joined:
+    """Join the file at `path`. With `force`, it also takes instructions that no record shows to be its topics."""
     root, file = locate(path)
     journal = journal_path(root, file)
     left = left_to_remove(root, file)
     if left is not None:
-        apply_changes(dict.fromkeys([*left, journal]), root)
+        _finish_join(root, file, left, force)
         return Joined({}, ["That finished a join that was interrupted."])
 
     text = read_inside(root / file, root)
-    splits = past_splits(root, file) or _split_from_links(root, file, text)
+    splits = past_splits(root, file) or _split_from_links(root, file, text, force)
     text, pages = _join_all(root, file, text, splits)
     triggers = {topic_name(page.path): page.triggers for page in pages}
-    keymaps = _take_keymap_entries(root, triggers)
+    keymaps = take_keymap_entries(root, triggers)
     removed = [root / page.path for page in pages]
     notes: list[str] = []
     for original, record in reversed(splits):
@@ -65,14 +69,38 @@ def join_file(path: Path) -> Joined:
 
     # The file is written last and the removals follow, so after a crash each rule is in at least one place.
     changes: Changes = {journal: dump_journal(text, removed, root), **keymaps, **without_old_fallback(root)}
-    apply_changes(changes | {root / file: text} | dict.fromkeys(removed), root)
+    changes |= {root / file: text} | dict.fromkeys(removed)
+    check_not_linked(changes, root)
+    apply_changes(changes, root)
     apply_changes({journal: None}, root)
     return Joined(triggers, notes + _notes_on_deleted(splits, pages))
 
 
+def _finish_join(root: Path, file: str, left: list[Path], force: bool) -> None:
+    """Remove the topics and records among `left`. A journal may have come with the repository, and name any file."""
+    splits = past_splits(root, file)
+    records = [path for split in splits for path in (split.original, record_path(split.original))]
+    topics = [path for path in left if path.is_relative_to(root / INSTRUCTIONS) and real_path(path) == path]
+    if not force:
+        recorded = {root / topic_path(name) for split in splits for name in split.record.topics}
+        _refuse_unrecorded([path.name for path in topics if path not in recorded], file)
+    changes: Changes = dict.fromkeys([*topics, *(path for path in left if path in records), journal_path(root, file)])
+    check_not_linked(changes, root)
+    apply_changes(changes, root)
+
+
+def _refuse_unrecorded(names: list[str], file: str) -> None:
+    if names:
+        problem = f"No record shows that a split of this file wrote {', '.join(names)}."
+        remedy = (
+            f"To join and delete them, with their triggers and duties: `instroute join {shlex.quote(file)} --force`"
+        )
+        raise InstrouteError(f"{problem} Nothing was changed. {remedy}.", file)
+
+
 def _join_all(root: Path, file: str, text: str, splits: list[PastSplit]) -> tuple[str, list[Page]]:
     """Return `text` with the topics of all `splits` in it, and those topics. The latest split is joined first."""
-    taken = {topic_path(name) for split in splits for name in split.record.topics}
+    taken = {file, *(topic_path(name) for split in splits for name in split.record.topics)}
     pages: list[Page] = []
     for original_file, record in reversed(splits):
         original = read_inside(original_file, root)
@@ -95,13 +123,15 @@ def _is_unedited(root: Path, core: str, original: str, record: SplitRecord, page
     return is_same_core and topics == record.topics and fingerprint(original) == record.original
 
 
-def _split_from_links(root: Path, file: str, core: str) -> list[PastSplit]:
+def _split_from_links(root: Path, file: str, core: str, force: bool) -> list[PastSplit]:
     """Rebuild the record of a split from the core's links, for a file whose record is lost."""
-    links = [link for link in find_links(parse_source(core), file) if link.looks_generated]
+    links = [link for link in find_links(parse_source(core), file) if link.looks_generated and link.path != file]
     if not links:
         raise InstrouteError("This file is not split, so there is nothing to join.", file)
     places = tuple(Place(topic_name(link.path), link.line, link.line + 1, link.text) for link in links if link.label)
     topics = {topic_name(link.path): "" for link in links}
+    if not force:
+        _refuse_unrecorded([f"{name}.md" for name in topics], file)
     return [PastSplit(original_path(root, file), SplitRecord("", "", topics, places))]
 
 
@@ -144,8 +174,12 @@ def _new_paths(links: list[TopicLink], record: SplitRecord, known: set[str]) -> 
 def _find_renamed(
     root: Path, names: list[str], paths: list[str], record: SplitRecord, original: Source
 ) -> dict[str, Page]:
-    """Give each of the missing topics `names` the file among `paths` that has most of its original lines."""
+    """Give each of the missing topics `names` the file among `paths` that has most of its original lines.
+
+    A file that has none of them is the user's own.
+    """
     candidates = [_read_page(root, name, path) for name in names for path in paths if (root / path).exists()]
+    candidates = [page for page in candidates if _count_original_lines(page, record, original)]
     candidates.sort(key=lambda page: _count_original_lines(page, record, original), reverse=True)
     pages: dict[str, Page] = {}
     for page in candidates:
@@ -155,9 +189,11 @@ def _find_renamed(
 
 
 def _count_original_lines(page: Page, record: SplitRecord, original: Source) -> int:
+    """Count the lines of text that `page` shares with the topic's places, or with the original if none is recorded."""
     places = [place for place in record.places if place.topic == page.name]
-    lines = {line.rstrip("\n") for place in places for line in original.lines[place.start : place.end]}
-    return len(lines.intersection(page.body.splitlines()) - {""})
+    moved = [line for place in places for line in original.lines[place.start : place.end]] or original.lines
+    shared = {line.rstrip("\n") for line in moved}.intersection(page.body.splitlines())
+    return sum(bool(_LINE_OF_TEXT.match(line)) for line in shared)
 
 
 def _read_page(root: Path, name: str, path: str) -> Page:
@@ -173,48 +209,3 @@ def _read_page(root: Path, name: str, path: str) -> Page:
             triggers = plain(node)
     triggers.pop("catalogue", None)
     return Page(name, path, above + body, triggers)
-
-
-def _take_keymap_entries(root: Path, triggers: dict[str, dict[str, object]]) -> Changes:
-    """Return the keymaps without the entries of the topics in `triggers`, and add those entries' keys to `triggers`."""
-    changes: Changes = {}
-    library = root / PROJECT_LIBRARY
-    by_name = {name.casefold(): keys for name, keys in triggers.items()}
-    for path in sorted([*library.glob("keymap*.y*ml"), *library.glob("keymap*/**/*.y*ml")]):
-        text = read_inside(path, root)
-        lines = text.splitlines(keepends=True)
-        end = len(lines)
-        for key, line, value in reversed(_entries(text, path)):
-            name = key.casefold().removeprefix("./").removeprefix("instructions/").removesuffix(".md")
-            if name in by_name:
-                lines[line - 1 : end] = _comments_at_the_end(lines[line:end])
-                changes[path] = "".join(lines)
-                _add_triggers(by_name[name], value)
-            end = line - 1
-    return changes
-
-
-def _add_triggers(triggers: dict[str, object], entry: object) -> None:
-    if not isinstance(entry, dict):
-        entry = {"keywords": entry}
-    for key, value in entry.items():
-        triggers[f"{key} (keymap)" if key in triggers else key] = value
-
-
-def _entries(text: str, path: Path) -> list[tuple[str, int, object]]:
-    """Return each entry's key, line and value. Return none if the keymap is faulty or in flow style."""
-    try:
-        node = parse_yaml(text.removeprefix("\ufeff"), str(path))
-        if not isinstance(node, yaml.MappingNode) or node.flow_style:
-            return []
-        return [(key, line, plain(value)) for key, line, value in items(node)]
-    except (InstrouteError, ValueError):
-        return []
-
-
-def _comments_at_the_end(lines: list[str]) -> list[str]:
-    """Return the comments and blank lines that lead up to the next entry."""
-    start = len(lines)
-    while start and (lines[start - 1].startswith("#") or not lines[start - 1].strip()):
-        start -= 1
-    return lines[start:]

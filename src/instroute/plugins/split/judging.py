@@ -77,8 +77,7 @@ class Judge:
         """Judge a section's title and its text up to the first subsection."""
         force = max([_title_force(section), *map(self._block_force, section.own)])
         # The steps under a title such as "Adding a field" are orders, but only for someone who does that task.
-        is_task = any(is_task_title(above.title) for above in section.lineage())
-        if force == Force.REFERENCE and not is_task and _mostly_orders(section.own):
+        if force == Force.REFERENCE and not is_in_task(section) and _mostly_orders(section.own):
             force = Force.RULE
         return force
 
@@ -122,6 +121,10 @@ def is_foreign(text: str, *, is_code: bool = False) -> bool:
 
 def is_task_title(title: str) -> bool:
     return bool(_TASK_TITLE.match(title))
+
+
+def is_in_task(section: Section) -> bool:
+    return any(is_task_title(above.title) for above in section.lineage())
 
 
 def _teaches_everyday_commands(section: Section) -> bool:

@@ -125,7 +125,10 @@ class Merger:
         head, tail = _around_old_list(core, {page.path for page in self._pages})
         if set(map(self._key, _blocks_of(tail))) & set(map(self._key, self._old_blocks)):
             head, tail = head + tail, ""  # the list was not at the end
-        kept = align(self._file, self._unlinked_blocks(head, self._file), self._old_blocks, self._key)
+        # A line of the core may look like one from a place without a link, but cannot be that line.
+        without_link = [place for place in self._places if not place.link]
+        old_blocks = [block for block in self._old_blocks if not _was_moved(block, without_link)]
+        kept = align(self._file, self._unlinked_blocks(head, self._file), old_blocks, self._key)
         last = [Piece("", block) for block in self._unlinked_blocks(tail, self._file)]
         present = {piece.anchor for piece in kept if piece.is_unchanged}
         for piece in pieces:
@@ -197,7 +200,8 @@ def _pair_links(places: list[Place], links: list[TopicLink], old_blocks: list[Bl
         return (link.text == place.link) + is_under_the_same_heading, link.looks_generated
 
     paired: dict[Place, TopicLink] = {}
-    for place, link in sorted(((place, link) for place in places for link in links), key=likeness, reverse=True):
+    pairs = [(place, link) for place in places if place.link for link in links]
+    for place, link in sorted(pairs, key=likeness, reverse=True):
         if place not in paired and link not in paired.values():
             paired[place] = link
     return paired

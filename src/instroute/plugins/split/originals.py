@@ -33,7 +33,7 @@ class Place(NamedTuple):
     topic: str
     start: int  # from 0, and `end` is not included
     end: int
-    link: str
+    link: str  # empty if the topic's link is at an earlier place
 
 
 class SplitRecord(NamedTuple):
@@ -137,13 +137,11 @@ def left_to_remove(root: Path, file: str) -> list[Path] | None:
     with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
         journal = json.loads(text)
         if journal["joined"] == fingerprint_of(root / file, root):
-            return [
-                root / path for path, known in journal["to_remove"].items() if _may_remove(root / path, known, root)
-            ]
+            return [root / path for path, known in journal["to_remove"].items() if _is_left(root / path, known, root)]
     return None
 
 
-def _may_remove(path: Path, known_fingerprint: str, root: Path) -> bool:
+def _is_left(path: Path, known_fingerprint: str, root: Path) -> bool:
     is_in_library = Path(os.path.normpath(path)).is_relative_to(root / PROJECT_LIBRARY)
     return is_in_library and fingerprint_of(path, root) == known_fingerprint
 

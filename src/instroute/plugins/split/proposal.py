@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from instroute.plugins.split.block_parser import Source
 from instroute.plugins.split.blocks import Block, total_tokens, with_context
-from instroute.plugins.split.judging import Force, Judge, is_foreign, is_task_title
+from instroute.plugins.split.judging import Force, Judge, is_foreign, is_in_task, is_task_title
 from instroute.plugins.split.repository import Repository, Tree, globs_for, read_repository
 from instroute.plugins.split.section_tree import Section, section_tree
 from instroute.plugins.split.topic_naming import KeywordChooser, describe, title_of, unused_name
 from instroute.plugins.split.topic_plan import Topic
+from instroute.project.boundary import real_path
 from instroute.text.frontmatter import find_frontmatter
+from instroute.toolkit.setup import hosts_in_use
 
 _LOADED_BY_FOLDER = ("claude.md", "agents.md", "gemini.md")
 _HOST_FOLDERS = (".claude", ".gemini", ".codex", ".github")
@@ -22,8 +24,11 @@ _SCOPING_KEY = re.compile(r"^(?:paths|globs|applyTo):", re.IGNORECASE | re.MULTI
 _LINK_TOKENS = 25  # of the link that stays in the core
 _WRAPPER_TOKENS = 20  # that are added around a topic when it is sent
 _MAX_GLOBS = 8
-_MIN_TOKENS_FOR_KEYWORDS_ALONE = 250
-_MIN_TOPIC_SAVING = 50  # tokens
+# An agent that needs a topic before it arrives follows its link. That request costs about 90,000 cached tokens,
+# which is as much as carrying _FETCH_TOKENS through a whole conversation.
+_FETCH_TOKENS = 1400
+_SHARE_FETCHED = 0.4  # of the topics that a real model needed
+MIN_TOPIC_TOKENS = 300  # a smaller topic is a loss if one conversation in six fetches it
 _MIN_FILE_SAVING = 400  # a smaller saving is lost as soon as the agent reads one topic by itself
 # The largest topic that is sent whole, with room for link targets that grow.
 _MAX_TOKENS = 2000
@@ -61,6 +66,10 @@ class Group(NamedTuple):
     def tokens(self) -> int:
         return sum(section.tokens for section in self.sections)
 
+    @property
+    def is_task(self) -> bool:
+        return all(map(is_in_task, self.sections))
+
     def precedes(self, other: "Group") -> bool:
         parent = self.sections[-1].parent
         return parent is not None and (self.sections[-1], other.sections[0]) in pairwise(parent.children)
@@ -74,19 +83,19 @@ class _Candidate(NamedTuple):
     group: Group
     paths: list[str]
     keywords: list[str]
-    saving: float  # the tokens that an average conversation does not load
+    saving: float  # the tokens that an average conversation does not load; 0 if the group should stay
 
 
 def propose(source: Source, root: Path, file: PurePosixPath, names_in_use: set[str]) -> Proposal:
     """Propose the topics of `file`, a path from `root`. `names_in_use` are in lower case."""
-    if _is_loaded_on_demand(source, file):
+    if _is_loaded_on_demand(source, file) and not _is_loaded_at_the_start(root / file, root):
         return Proposal([], "It is loaded only when the agent works on its files, so a split would not pay.")
     repository = read_repository(root)
     tree = Tree(repository.files)
     chooser = KeywordChooser(source.text, repository)
     groups = _join_neighbours(_find_groups(section_tree(source.blocks), Judge(source.blocks), tree), tree)
     candidates = [_candidate(group, tree, chooser, repository) for group in groups]
-    worthwhile = _that_fit_a_reply([candidate for candidate in candidates if candidate.saving >= _MIN_TOPIC_SAVING])
+    worthwhile = _that_fit_a_reply([candidate for candidate in candidates if candidate.saving])
     saving = sum(candidate.saving for candidate in worthwhile)
     if saving < _MIN_FILE_SAVING:
         next_step = (
@@ -114,6 +123,12 @@ def _is_loaded_on_demand(source: Source, file: PurePosixPath) -> bool:
     return bool(frontmatter and _SCOPING_KEY.search(frontmatter.source))
 
 
+def _is_loaded_at_the_start(path: Path, root: Path) -> bool:
+    """Return whether a host always loads the file, as it does if another file imports it or is a symlink to it."""
+    contexts = (host.native_context(root, lambda _: None) for host in hosts_in_use(root))
+    return any(real_path(file.path) == path for context in contexts for file in context.files)
+
+
 def _join_neighbours(groups: list[Group], tree: Tree) -> list[Group]:
     """Merge neighbouring groups that have the same globs. They would be sent together, and so need only one link."""
     joined: list[Group] = []
@@ -131,12 +146,14 @@ def _join_neighbours(groups: list[Group], tree: Tree) -> list[Group]:
 def _candidate(group: Group, tree: Tree, chooser: KeywordChooser, repository: Repository) -> _Candidate:
     paths = _paths_for(group, tree)
     keywords = chooser.choose(group.sections)
-    # Most prompts are too terse for a keyword, so a short section without paths is better left in the core.
-    if not paths and (not keywords or group.tokens < _MIN_TOKENS_FOR_KEYWORDS_ALONE):
-        return _Candidate(group, [], [], saving=0)
     # The share of work that touches a topic's files is taken as the share of requests that carry the topic.
     carried = repository.share_touching(paths)
     saving = group.tokens - _LINK_TOKENS - carried * (group.tokens + _WRAPPER_TOKENS)
+    pays = group.tokens >= MIN_TOPIC_TOKENS and saving > carried * _SHARE_FETCHED * _FETCH_TOKENS
+    # Most prompts are too terse for a keyword, so the steps of a task need paths.
+    can_arrive = paths or (keywords and not group.is_task)
+    if not (pays and can_arrive):
+        saving = 0
     return _Candidate(group, paths, keywords, saving)
 
 
@@ -152,7 +169,7 @@ def _that_fit_a_reply(candidates: list[_Candidate]) -> list[_Candidate]:
 
 def _paths_for(group: Group, tree: Tree) -> list[str]:
     """Return a group's globs: for rules its whole scope, and for reference the files that it names in that scope."""
-    named = tree.named_in(group.blocks)
+    named = tree.touched_by(group.blocks) if group.is_task else tree.named_in(group.blocks)
     inside = [path for path in named if path.startswith(tuple(group.scope))]
     if group.binds:
         # A bare name means the file in the scope, and not its namesake elsewhere.

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from posixpath import dirname
@@ -14,7 +15,7 @@ from instroute.plugins.split.blocks import Block
 from instroute.project.git import Commit, recent_commits, run_git
 from instroute.project.root import PROJECT_LIBRARY
 from instroute.text.globs import glob_rules
-from instroute.text.markdown import code_spans
+from instroute.text.markdown import CODE_SPAN, code_spans
 from instroute.text.words import terms
 
 _LITERAL_FOLDER = re.compile(r"([\w./-]+)/.")
@@ -33,6 +34,9 @@ dev development general project rule style convention guide guideline standard p
 _VAGUE_FOLDERS = frozenset(terms(_VAGUE_WORDS))
 # A folder such as docs/releases/ only describes releases, so rules on releases are not tied to it.
 _HIDDEN_OR_IN_THE_DOCS = re.compile(r"^\.|(?:^|/)(?:docs?|documentation|wiki)/.", re.IGNORECASE)
+_SHELL_FENCE = re.compile(r" *+(?:```|~~~) ?(?:bash|sh|shell|zsh|console|powershell)\b")
+_SHELL_LINE = re.compile(r"^ *+(?:\$ |\./|(?:python3?|node|bash|sh|bun|npx|uv) ).*", re.MULTILINE)
+_RUN_BEFORE_CODE = re.compile(r"\b(?:run|execute)(?:s|ning)? +`[^`\n]++`", re.IGNORECASE)
 _FURTHER_READING = re.compile(r"\bsee (?:also )?`.*", re.IGNORECASE)
 
 
@@ -104,6 +108,12 @@ class Tree:
         found = [path for block in blocks for written in _written_paths(block) for path in self.find(written)]
         return list(dict.fromkeys(found))
 
+    def touched_by(self, steps: list[Block]) -> list[str]:
+        """Return the paths that a task works on. A script that it runs is none, and a new file means its folder."""
+        written = [path for step in steps for path in _written_paths(replace(step, text=_without_commands(step)))]
+        found = [path for each in written for path in self.find(each) or self.find(dirname(each))]
+        return list(dict.fromkeys(found))
+
     def named_by_title(self, title: str, blocks: list[Block], *, has_subsections: bool) -> list[str]:
         """Return the paths in a heading, or else the folders that one of its words names, as "Frontend" may.
 
@@ -158,6 +168,15 @@ def folders_above(file: str) -> list[str]:
     """Return "a/" and "a/b/" for "a/b/c"."""
     parts = file.split("/")
     return ["/".join(parts[:depth]) + "/" for depth in range(1, len(parts))]
+
+
+def _without_commands(block: Block) -> str:
+    if _SHELL_FENCE.match(block.text):
+        return ""
+    text = _RUN_BEFORE_CODE.sub("", _SHELL_LINE.sub("", block.text))
+    if block.kind == "code":
+        return text
+    return CODE_SPAN.sub(lambda span: "" if " " in span[0] else span[0], text)
 
 
 def _written_paths(block: Block) -> list[str]:

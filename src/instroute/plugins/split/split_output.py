@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from itertools import groupby
 from pathlib import Path
 
-from instroute.plugins.split.blocks import in_file_order, line_ranges
+from instroute.plugins.split.blocks import in_file_order, line_ranges, total_tokens, with_context
 from instroute.plugins.split.joining import Joined
 from instroute.plugins.split.prohibitions import find_prohibitions
-from instroute.plugins.split.proposal import fit_one_reply, is_too_large
+from instroute.plugins.split.proposal import MIN_TOPIC_TOKENS, fit_one_reply, is_too_large
 from instroute.plugins.split.split_texts import INSTRUCTIONS
 from instroute.plugins.split.splitting import Split, loaded_tokens
+from instroute.plugins.split.topic_naming import has_keyword
 from instroute.plugins.split.topic_plan import Topic
 from instroute.terminal import say, say_json, say_next, say_paragraph, say_result
 from instroute.text.display import counted
@@ -138,7 +139,7 @@ def _notes(split: Split) -> list[str]:
     moved = in_file_order(find_prohibitions(split.source.blocks) - set(split.rendering.core_blocks))
     if moved:
         notes.append(f"The plan moves what looks like a prohibition out of the core: lines {line_ranges(moved)}.")
-    return notes + _notes_on_globs(split) + _notes_on_topics(split)
+    return notes + _notes_on_globs(split) + _notes_on_topics(split) + _notes_on_small_topics(split)
 
 
 def _notes_on_globs(split: Split) -> list[str]:
@@ -157,6 +158,28 @@ def _notes_on_topics(split: Split) -> list[str]:
     for topic in split.topics:
         if not any(map(topic.triggers.get, SENDING_KEYS.keys() - {"pause"})):
             notes.append(f"{topic.name} has no trigger, so it may never be sent. Give it paths, commands or keywords.")
+        notes += _notes_on_examples(topic)
         if is_too_large(topic.blocks):
             notes.append(f"{topic.name} is too large to send whole.")
     return notes
+
+
+def _notes_on_small_topics(split: Split) -> list[str]:
+    """A duty is a topic in order to be checked, and not to save tokens."""
+    others = [topic for topic in split.topics if not (topic.triggers.get("requires") or topic.triggers.get("pause"))]
+    small = [topic.name for topic in others if total_tokens(with_context(topic.blocks)) < MIN_TOPIC_TOKENS]
+    if not small:
+        return []
+    problem = (
+        f"Under {MIN_TOPIC_TOKENS} tokens, a topic rarely pays for the request in which an agent follows its link."
+    )
+    return [f"{problem} Merge these, or leave them in the core: {', '.join(small)}."]
+
+
+def _notes_on_examples(topic: Topic) -> list[str]:
+    keywords = topic.triggers.get("keywords", ())
+    without = [f'"{example}"' for example in topic.triggers.get("examples", ()) if not has_keyword(example, keywords)]
+    if not without:
+        return []
+    problem = f"These examples have no keyword of {topic.name}, so `check --strict` may fail: {', '.join(without)}."
+    return [f"{problem} Add a keyword, or remove them."]

@@ -30,7 +30,7 @@ class Rendering(NamedTuple):
 
 
 class Run(NamedTuple):
-    """Adjacent blocks that leave the core for one topic. One link takes their place."""
+    """Adjacent blocks that leave the core for one topic. The topic's link takes the place of its first run."""
 
     topic: str
     blocks: list[Block]
@@ -60,10 +60,10 @@ def render(source: Source, file: str, topics: list[Topic]) -> Rendering:
         bodies[topic.name] = body
         files[topic.name] = with_frontmatter({**topic.triggers, "catalogue": False}, body, inline_lists=True)
 
-    occasions = {topic.name: topic.before for topic in topics}
-    links = [_link_block(run, occasions[run.topic], file, core_blocks) for run in runs]
+    links = [_link_block(topic, runs, file, core_blocks) for topic in topics]
     core = _text_of(in_file_order(core_blocks + links), file, relinker)
-    places = [Place(run.topic, link.start, link.end, link.text.strip()) for run, link in zip(runs, links, strict=True)]
+    link_at = {link.start: link.text.strip() for link in links}
+    places = [Place(name, run[0].start, run[-1].end, link_at.get(run[0].start, "")) for name, run in runs]
     return Rendering(styled_like(source.text, core), core_blocks, bodies, files, tuple(places))
 
 
@@ -77,11 +77,16 @@ def _anchor_files(blocks_by_file: dict[str, list[Block]]) -> dict[str, str]:
     return anchor_files
 
 
-def _link_block(run: Run, before: str, file: str, core_blocks: list[Block]) -> Block:
-    """Return the link that replaces `run`. It is a sentence, or an item or row if the core keeps part of the list."""
-    first, last = run.blocks[0], run.blocks[-1]
-    link = f"[{_label(run)}]({relative_url(topic_path(run.topic), file)})"
-    sentence = _sentence(one_line(before), link)
+def _link_block(topic: Topic, runs: list[Run], file: str, core_blocks: list[Block]) -> Block:
+    """Return the topic's link. It is a sentence, or an item or row if the core keeps part of the list."""
+    own = [run.blocks for run in runs if run.topic == topic.name]
+    first, last = own[0][0], own[0][-1]
+    heading = first.heading_above()
+    if heading and heading.end == first.start:
+        own[0] = [heading, *own[0]]
+    titles = dict.fromkeys(title for blocks in own for title in _titles(blocks))
+    label = _LINK_SYNTAX.sub("", ", ".join(titles)).strip() or topic.name
+    sentence = _sentence(one_line(topic.before), f"[{label}]({relative_url(topic_path(topic.name), file)})")
     block = Block("link", first.start, last.end, text=f"{sentence}\n\n")
     if first.is_in_same_list(last) and any(first.is_in_same_list(other) for other in core_blocks):
         marker = _LIST_MARKER.match(first.text)
@@ -99,18 +104,15 @@ def _sentence(before: str, link: str) -> str:
     return f"See {link}."
 
 
-def _label(run: Run) -> str:
-    """Return the titles of the sections in `run`, or the topic's name if it is only a part of one."""
-    heading = run.blocks[0].heading_above()
-    if not heading or heading.end != run.blocks[0].start:
-        return run.topic
-    titles = [heading.title]
-    level = heading.level
-    for block in run.blocks:
+def _titles(run: list[Block]) -> list[str]:
+    """Return the titles of the outermost sections in `run`. It has none if it starts in the middle of one."""
+    titles = []
+    level = run[0].level
+    for block in run:
         if 0 < block.level <= level:
             titles.append(block.title)
             level = block.level
-    return _LINK_SYNTAX.sub("", ", ".join(titles)).strip() or run.topic
+    return titles
 
 
 def _text_of(blocks: list[Block], file: str, relinker: Relinker) -> str:
@@ -135,16 +137,18 @@ def _needs_blank_line(first: Block, second: Block) -> bool:
 
 def find_runs(blocks: list[Block], topics: list[Topic]) -> list[Run]:
     runs = []
+    linked = set()
     for name, group in groupby(blocks, _owners(blocks, topics).get):
         moved = list(group)
-        if not name:
+        if not name or all(block.kind == "heading" for block in moved):
             continue
-        if moved[0].kind == "heading":
-            del moved[0]
-        if len(moved) > 1 and _HORIZONTAL_RULE.fullmatch(moved[-1].text):
+        if moved[0].kind == "heading" and name not in linked:
+            del moved[0]  # it stays above the link
+        takes_whole_sections = moved[0].kind == "heading" and name in linked
+        if len(moved) > 1 and not takes_whole_sections and _HORIZONTAL_RULE.fullmatch(moved[-1].text):
             del moved[-1]  # a horizontal rule stays, since it divides the core's sections
-        if moved:
-            runs.append(Run(name, moved))
+        runs.append(Run(name, moved))
+        linked.add(name)
     return runs
 
 

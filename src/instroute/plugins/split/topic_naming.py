@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from instroute.plugins.split.repository import Repository
 from instroute.plugins.split.section_tree import Section
@@ -113,8 +114,7 @@ class KeywordChooser:
         """Leave out common candidates, and those that contain a shorter keyword."""
         chosen: list[str] = []
         for candidate in sorted(dict.fromkeys(candidates), key=lambda phrase: phrase.count(" ")):
-            is_covered = any(_spaced(keyword) in _spaced(candidate) for keyword in chosen)
-            if not is_covered and not self._is_common(candidate):
+            if not has_keyword(candidate, chosen) and not self._is_common(candidate):
                 chosen.append(candidate)
         return chosen[:_MAX_KEYWORDS]
 
@@ -147,6 +147,10 @@ class KeywordChooser:
         commits = sum(needle in subject for subject in self._subjects)
         is_everyday = any(needle in prompt for prompt in self._everyday)
         return commits > max(1, MAX_SHARE_OF_COMMITS * len(self._subjects)) or is_everyday
+
+
+def has_keyword(prompt: str, keywords: Iterable[str]) -> bool:
+    return any(_spaced(keyword) in _spaced(prompt) for keyword in keywords)
 
 
 def _spaced(text: str) -> str:
