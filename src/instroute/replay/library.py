@@ -1,13 +1,12 @@
 """What one host would get: the files that it loads by itself, and the library with any planned files."""
 
 import io
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from instroute.events import Tool
 from instroute.hosts import load_host
-from instroute.hosts.native import NativeContext, OnDemandFile
+from instroute.hosts.native import NativeContext, NativeFile, OnDemandFile
 from instroute.hosts.setup import HostSetup, host_setup
 from instroute.index import HostRule
 from instroute.index.compiler.build import compile_libraries, load_libraries_cached
@@ -24,13 +23,15 @@ from instroute.storage.stamps import Watch
 from instroute.text.markdown import without_comments
 from instroute.text.tokens import count_tokens
 
+_INSTRUCTIONS = f"{PROJECT_LIBRARY}/instructions"
 _SizedRule = tuple[Path, HostRule, int]  # with its file and its tokens
 PlannedFiles = Mapping[Path, str]  # the text that each file would have
 
 
 class HostFiles:
-    def __init__(self, setup: HostSetup, root: Path, native: NativeContext) -> None:
+    def __init__(self, setup: HostSetup, root: Path, native: NativeContext, planned: PlannedFiles) -> None:
         self._setup = setup
+        self._planned = planned
         self._root = root
         self._rules = self._sized(native.on_demand)
         self._rules_by_folder: dict[str, list[_SizedRule]] = {}
@@ -50,7 +51,7 @@ class HostFiles:
     def _rules_in(self, folder: str) -> list[_SizedRule]:
         if folder not in self._rules_by_folder:
             nested = self._setup.nested_context(self._root, Path(folder), lambda path: None)
-            self._rules_by_folder[folder] = self._sized(nested.on_demand)
+            self._rules_by_folder[folder] = self._sized(_with_planned_texts(nested, self._planned).on_demand)
         return self._rules_by_folder[folder]
 
     def _sized(self, files: Iterable[OnDemandFile]) -> list[_SizedRule]:
@@ -70,34 +71,47 @@ class HostLibrary:
         self.host = load_host(host)
         self.setup = host_setup(host)
 
+        planned = {real_path(path): text for path, text in planned.items()}
         native = _with_planned_texts(self.setup.native_context(root, lambda path: None), planned)
         loaded = _with_planned_topics(libraries, root, planned)
         self.index = Index(io.BytesIO(compile_libraries(loaded, Watch(), Audience(self.host.cap, native))))
         self.index.header = self.index.header.replace(subscriptions={})
-        self.host_files = HostFiles(self.setup, root, native)
+        self.host_files = HostFiles(self.setup, root, native, planned)
         self.router = FixedRouter(self.index, libraries or [("project", str(root / PROJECT_LIBRARY))], root)
 
 
 def _with_planned_texts(native: NativeContext, planned: PlannedFiles) -> NativeContext:
-    texts = {real_path(path): text for path, text in planned.items()}
-    files = []
-    for file in native.files:
-        text = texts.get(real_path(file.path))
-        if text is not None:
-            file = file._replace(text=without_comments(text))
-        files.append(file)
-    return native._replace(files=files)
+    """Give the host's files their planned texts. The paths in `planned` are real ones."""
+
+    def text_of(file: NativeFile | OnDemandFile) -> str:
+        text = planned.get(real_path(file.path))
+        return file.text if text is None else without_comments(text)
+
+    files = [file._replace(text=text_of(file)) for file in native.files]
+    on_demand = [file._replace(text=text_of(file)) for file in native.on_demand]
+    return native._replace(files=files, on_demand=on_demand)
 
 
 def _with_planned_topics(libraries: list[tuple[str, str]], root: Path, planned: PlannedFiles) -> list[Library]:
-    """A project with no library yet gets an empty one, as `init` would make."""
+    """A project with no library yet, or with only its settings, gets an empty one, as `init` would make."""
     loaded = load_libraries_cached(libraries, Watch())
     if all(kind == "user" for kind, _ in libraries):
         loaded.append(Library(root=str(root)))
-    folder = root / PROJECT_LIBRARY / "instructions"
+    library = loaded[-1]
+    folder = real_path(root / _INSTRUCTIONS)
+    if library.fatal_error and library.fatal_error.file == _INSTRUCTIONS and not folder.exists():
+        library.faults.remove(library.fatal_error)
+        library.fatal_error = None
+
+    existing = {real_path(instruction.path): instruction for instruction in library.instructions.values()}
     for path, text in planned.items():
-        if path.is_relative_to(folder):
-            name = name_of(os.path.relpath(path, folder))
+        if path in existing:
+            existing[path].document = parse_document(text, existing[path].name)
+        elif path.is_relative_to(folder):
+            relative = path.relative_to(folder)
+            name = name_of(str(relative))
             document = parse_document(text, name)
-            loaded[-1].instructions[name] = Instruction(name, str(path), document, document.fields)
+            library.instructions[name] = Instruction(
+                name, str(root / _INSTRUCTIONS / relative), document, document.fields
+            )
     return loaded

@@ -40,6 +40,14 @@ class Totals(NamedTuple):
     def share_of_bill_saved(self) -> float | None:
         return self.dollars_saved / self.bill if self.bill else None
 
+    def against(self, baseline: "Totals") -> "Totals":
+        """Return these totals with `baseline`, another replay of the same conversation, as the side without."""
+        return self._replace(
+            carried_without=baseline.carried_with,
+            dollars_without=baseline.dollars_with,
+            extra_requests=max(0, self.extra_requests - baseline.extra_requests),
+        )
+
 
 class Moment(NamedTuple):
     """A line of a conversation's timeline."""
@@ -131,11 +139,11 @@ class Report(NamedTuple):
         return sum(one.tokens for one in self.never_arrived if one.was_loaded)
 
 
-def verdict_on(totals: Totals, conversations: int, noun: str) -> str:
+def verdict_on(totals: Totals, conversations: int, noun: str, subject: str = "instroute") -> str:
     """Return the one sentence that sums a replay up."""
     if not conversations:
         return "There is no conversation or commit to replay yet."
-    lead = f"Over {counted(conversations, noun)}, instroute would have"
+    lead = f"Over {counted(conversations, noun)}, {subject} would have"
     without, with_hook = totals.tokens_without, totals.tokens_with
     if without == with_hook and not totals.extra_requests:
         return f"{lead} changed nothing: a request holds {without:,} tokens of instructions either way."

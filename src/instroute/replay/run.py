@@ -67,6 +67,7 @@ class Replayer:
         self._sources = find_libraries(library, str(root))
         self._prices = Prices()
         self._libraries: dict[str, HostLibrary] = {}
+        self._unplanned: dict[str, HostLibrary] = {}
         self._skipped = 0
         self._request_ids: set[str] = set()
         self.outcomes: list[Outcome] = []
@@ -79,8 +80,19 @@ class Replayer:
                 continue
             own = without_copies(recording, self._request_ids)
             if any(isinstance(step, Request) for step in own.steps):
-                library = self.library_for(own.host)
-                self.outcomes.append(outcome_of(own, library, self._prices, self._timelines))
+                self.outcomes.append(self._outcome_of(own))
+
+    def _outcome_of(self, recording: Recording) -> Outcome:
+        """A plan is charged only for itself, so its baseline is the library as it is now."""
+        host = recording.host
+        outcome = outcome_of(recording, self.library_for(host), self._prices, self._timelines)
+        if not self._planned:
+            return outcome
+        if host not in self._unplanned:
+            self._unplanned[host] = HostLibrary(self._root, self._sources, host, EMPTY)
+        now = outcome_of(recording, self._unplanned[host], self._prices, with_timeline=False)
+        totals = outcome.report.totals.against(now.report.totals)
+        return outcome._replace(report=outcome.report._replace(totals=totals))
 
     def library_for(self, host: str) -> HostLibrary:
         if host not in self._libraries:
@@ -95,7 +107,7 @@ class Replayer:
         duties = duty_reports(outcomes, indexes)
         report = Report(
             source=source,
-            verdict=verdict_on(totals, len(outcomes), _UNITS[source]),
+            verdict=verdict_on(totals, len(outcomes), _UNITS[source], "this split" if self._planned else "instroute"),
             totals=totals,
             conversations=[outcome.report for outcome in outcomes],
             instructions=instruction_reports(outcomes, indexes, sees_commands=source == TRANSCRIPTS),
