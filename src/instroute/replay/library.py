@@ -85,7 +85,9 @@ def _with_planned_texts(native: NativeContext, planned: PlannedFiles) -> NativeC
 
     def text_of(file: NativeFile | OnDemandFile) -> str:
         text = planned.get(real_path(file.path))
-        return file.text if text is None else without_comments(text)
+        if text is None:
+            return file.text
+        return without_comments(text)
 
     files = [file._replace(text=text_of(file)) for file in native.files]
     on_demand = [file._replace(text=text_of(file)) for file in native.on_demand]

@@ -105,9 +105,12 @@ class Replayer:
         indexes = [library.index for library in self._libraries.values()]
         totals = add_totals(outcome.report.totals for outcome in outcomes)
         duties = duty_reports(outcomes, indexes)
+        subject = "instroute"
+        if self._planned:
+            subject = "this split"
         report = Report(
             source=source,
-            verdict=verdict_on(totals, len(outcomes), _UNITS[source], "this split" if self._planned else "instroute"),
+            verdict=verdict_on(totals, len(outcomes), _UNITS[source], subject),
             totals=totals,
             conversations=[outcome.report for outcome in outcomes],
             instructions=instruction_reports(outcomes, indexes, sees_commands=source == TRANSCRIPTS),

@@ -79,14 +79,19 @@ def join_file(path: Path, *, force: bool = False) -> Joined:
 def _finish_join(root: Path, file: str, left: list[Path], force: bool) -> None:
     """Remove the topics and records among `left`. A journal may have come with the repository, and name any file."""
     splits = past_splits(root, file)
-    records = [path for split in splits for path in (split.original, record_path(split.original))]
+    originals = [split.original for split in splits]
+    records = {*originals, *map(record_path, originals)}
     topics = [path for path in left if path.is_relative_to(root / INSTRUCTIONS) and real_path(path) == path]
     if not force:
-        recorded = {root / topic_path(name) for split in splits for name in split.record.topics}
+        recorded = {root / path for path in _recorded_topics(splits)}
         _refuse_unrecorded([path.name for path in topics if path not in recorded], file)
-    changes: Changes = dict.fromkeys([*topics, *(path for path in left if path in records), journal_path(root, file)])
+    changes: Changes = dict.fromkeys([*topics, *filter(records.__contains__, left), journal_path(root, file)])
     check_not_linked(changes, root)
     apply_changes(changes, root)
+
+
+def _recorded_topics(splits: list[PastSplit]) -> set[str]:
+    return {topic_path(name) for split in splits for name in split.record.topics}
 
 
 def _refuse_unrecorded(names: list[str], file: str) -> None:
@@ -100,7 +105,7 @@ def _refuse_unrecorded(names: list[str], file: str) -> None:
 
 def _join_all(root: Path, file: str, text: str, splits: list[PastSplit]) -> tuple[str, list[Page]]:
     """Return `text` with the topics of all `splits` in it, and those topics. The latest split is joined first."""
-    taken = {file, *(topic_path(name) for split in splits for name in split.record.topics)}
+    taken = {file, *_recorded_topics(splits)}
     pages: list[Page] = []
     for original_file, record in reversed(splits):
         original = read_inside(original_file, root)

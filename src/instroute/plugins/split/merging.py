@@ -125,10 +125,7 @@ class Merger:
         head, tail = _around_old_list(core, {page.path for page in self._pages})
         if set(map(self._key, _blocks_of(tail))) & set(map(self._key, self._old_blocks)):
             head, tail = head + tail, ""  # the list was not at the end
-        # A line of the core may look like one from a place without a link, but cannot be that line.
-        without_link = [place for place in self._places if not place.link]
-        old_blocks = [block for block in self._old_blocks if not _was_moved(block, without_link)]
-        kept = align(self._file, self._unlinked_blocks(head, self._file), old_blocks, self._key)
+        kept = align(self._file, self._unlinked_blocks(head, self._file), self._old_blocks_of_core(), self._key)
         last = [Piece("", block) for block in self._unlinked_blocks(tail, self._file)]
         present = {piece.anchor for piece in kept if piece.is_unchanged}
         for piece in pieces:
@@ -139,6 +136,11 @@ class Merger:
                 present.add(piece.anchor)
         kept.sort(key=lambda piece: (piece.anchor.start, not piece.is_unchanged))
         return text_of(kept + last)
+
+    def _old_blocks_of_core(self) -> list[Block]:
+        """Leave out the places without a link. A line of the core may look like one from there, but is another."""
+        without_link = [place for place in self._places if not place.link]
+        return [block for block in self._old_blocks if not _was_moved(block, without_link)]
 
     def _unlinked_blocks(self, text: str, file: str) -> list[Block]:
         blocks = _blocks_of(text)

@@ -70,6 +70,11 @@ class Group(NamedTuple):
     def is_task(self) -> bool:
         return all(map(is_in_task, self.sections))
 
+    def paths_in(self, tree: Tree) -> list[str]:
+        if self.is_task:
+            return tree.touched_by(self.blocks)
+        return tree.named_in(self.blocks)
+
     def precedes(self, other: "Group") -> bool:
         parent = self.sections[-1].parent
         return parent is not None and (self.sections[-1], other.sections[0]) in pairwise(parent.children)
@@ -169,7 +174,7 @@ def _that_fit_a_reply(candidates: list[_Candidate]) -> list[_Candidate]:
 
 def _paths_for(group: Group, tree: Tree) -> list[str]:
     """Return a group's globs: for rules its whole scope, and for reference the files that it names in that scope."""
-    named = tree.touched_by(group.blocks) if group.is_task else tree.named_in(group.blocks)
+    named = group.paths_in(tree)
     inside = [path for path in named if path.startswith(tuple(group.scope))]
     if group.binds:
         # A bare name means the file in the scope, and not its namesake elsewhere.

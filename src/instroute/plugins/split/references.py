@@ -26,7 +26,7 @@ def check_not_linked(changes: Changes, root: Path) -> None:
     """Refuse `changes` if they remove a topic to which a file of the project would still lead."""
     after = {_in_real_folder(path): text for path, text in changes.items()}
     removed = {path for path, text in after.items() if text is None and not path.is_relative_to(root / ORIGINALS)}
-    names = {path.name for path in removed}
+    names = set(map(os.path.basename, removed))
     for path in _files_that_may_link(root):
         if path in removed:
             continue
@@ -107,7 +107,9 @@ def _add_triggers(triggers: dict[str, object], entry: object) -> None:
     if not isinstance(entry, dict):
         entry = {"keywords": entry}
     for key, value in entry.items():
-        triggers[f"{key} (keymap)" if key in triggers else key] = value
+        if key in triggers:
+            key = f"{key} (keymap)"
+        triggers[key] = value
 
 
 def _entries(text: str, path: Path) -> list[tuple[str, int, object]]:

@@ -81,12 +81,8 @@ def _link_block(topic: Topic, runs: list[Run], file: str, core_blocks: list[Bloc
     """Return the topic's link. It is a sentence, or an item or row if the core keeps part of the list."""
     own = [run.blocks for run in runs if run.topic == topic.name]
     first, last = own[0][0], own[0][-1]
-    heading = first.heading_above()
-    if heading and heading.end == first.start:
-        own[0] = [heading, *own[0]]
-    titles = dict.fromkeys(title for blocks in own for title in _titles(blocks))
-    label = _LINK_SYNTAX.sub("", ", ".join(titles)).strip() or topic.name
-    sentence = _sentence(one_line(topic.before), f"[{label}]({relative_url(topic_path(topic.name), file)})")
+    link = f"[{_label(own) or topic.name}]({relative_url(topic_path(topic.name), file)})"
+    sentence = _sentence(one_line(topic.before), link)
     block = Block("link", first.start, last.end, text=f"{sentence}\n\n")
     if first.is_in_same_list(last) and any(first.is_in_same_list(other) for other in core_blocks):
         marker = _LIST_MARKER.match(first.text)
@@ -102,6 +98,16 @@ def _sentence(before: str, link: str) -> str:
     if before:
         return f"Before {before.rstrip('.,')}, read {link}."
     return f"See {link}."
+
+
+def _label(runs: list[list[Block]]) -> str:
+    """Return the titles of the sections that a topic's `runs` take, including the heading right above its link."""
+    first, *later = runs
+    heading = first[0].heading_above()
+    if heading and heading.end == first[0].start:
+        first = [heading, *first]
+    titles = dict.fromkeys(title for run in (first, *later) for title in _titles(run))
+    return _LINK_SYNTAX.sub("", ", ".join(titles)).strip()
 
 
 def _titles(run: list[Block]) -> list[str]:
@@ -142,14 +148,20 @@ def find_runs(blocks: list[Block], topics: list[Topic]) -> list[Run]:
         moved = list(group)
         if not name or all(block.kind == "heading" for block in moved):
             continue
-        if moved[0].kind == "heading" and name not in linked:
-            del moved[0]  # it stays above the link
-        takes_whole_sections = moved[0].kind == "heading" and name in linked
-        if len(moved) > 1 and not takes_whole_sections and _HORIZONTAL_RULE.fullmatch(moved[-1].text):
-            del moved[-1]  # a horizontal rule stays, since it divides the core's sections
+        if name not in linked or moved[0].kind != "heading":
+            moved = _without_frame(moved)
         runs.append(Run(name, moved))
         linked.add(name)
     return runs
+
+
+def _without_frame(run: list[Block]) -> list[Block]:
+    """Leave in the core the heading above a link, and a horizontal rule that divides the core's sections."""
+    if run[0].kind == "heading":
+        run = run[1:]
+    if len(run) > 1 and _HORIZONTAL_RULE.fullmatch(run[-1].text):
+        run = run[:-1]
+    return run
 
 
 def _owners(blocks: list[Block], topics: list[Topic]) -> dict[Block, str]:
