@@ -53,6 +53,7 @@ def test_a_plan_can_word_the_link_in_the_files_language(guide):
 
 
 def test_topics_are_routed_and_sound_without_a_fallback(guide, project):
+    put("db/migrations/1.sql", "")
     config = (project / ".instroute/config.yaml").read_bytes()
     write()
     assert Router().route("Add a migration for the orders table").names == ["migrations"]
