@@ -5,14 +5,17 @@ safety.md:
   default: true
 
 organization.md:
-  keywords: [inbox, organize, organise, reorganize, reorganise, folder, archive]
+  keywords: [inbox, organize, organise, reorganize, reorganise, folder, archive, new note, create note, write note]
   default: true
 
 linking.md:
-  keywords: [link, connect, reference, backlink, wikilink, map of content]
+  keywords: [link, connect, reference, backlink, wikilink, map of content, new note, create note, write note]
+  # The tools with which coding agents create a file. `paths` would also fire on reading a note.
+  tools: [Write, write_file, create, apply_patch]
 
 standards.md:
-  keywords: [frontmatter, front matter, yaml, tags, naming, note template]
+  keywords: [frontmatter, front matter, yaml, tags, naming, note template, new note, create note, write note]
+  tools: [Write, write_file, create, apply_patch]
 
 git.md:
   keywords: [git, commit, backup, back up]

@@ -45,10 +45,11 @@ class ClaudeTranscript(Transcript):
     def attachment(self, kind, **fields):
         return self.row("attachment", attachment={"type": kind, **fields})
 
-    def reply(self, *blocks, cache_read=20_000, cache_write=500, output=50):
+    def reply(self, *blocks, cache_read=20_000, cache_write=500, output=50, **more_usage):
         """One response of the model. A block is a text, or a call as (id, name, input)."""
         name = f"msg_{self.name}_{len(self.rows)}"
         usage = {"input_tokens": 3, "cache_creation_input_tokens": cache_write, "cache_read_input_tokens": cache_read}
+        usage |= more_usage
         for number, block in enumerate(blocks, 1):
             if isinstance(block, str):
                 content = {"type": "text", "text": block}

@@ -24,7 +24,10 @@ def _step(position: int, event: dict) -> Step:
             return Prompt(event["text"], event["tokens"], in_mid_turn=event["origin"] == "queued")
         case "request":
             reply_tokens = event["text_tokens"] + event["thinking_tokens"]
-            return Request(Usage(*event["usage"]), reply_tokens, datetime.fromisoformat(event["time"]).timestamp())
+            # The data does not say how long a write was kept. In the transcripts, nearly all are kept for an hour.
+            uncached, written, read, output = event["usage"]
+            usage = Usage(uncached, cache_write_1h=written, cache_read=read, output=output)
+            return Request(usage, reply_tokens, datetime.fromisoformat(event["time"]).timestamp())
         case "tool":
             return _call(position, event)
         case "compact":

@@ -135,7 +135,7 @@ def test_ten_turns_add_no_copy_and_lose_no_rule(rig, project, name):
     write_project(project)
     without = converse(rig, name)
 
-    rig.run("instroute", "init", "--host", name)
+    rig.run("instroute", "init", "--host", name, "--adopt")
     if name == "codex":
         rig.approve_codex_hooks()
     routed = converse(rig, name)

@@ -55,7 +55,7 @@ CASES = [
 
 
 def adopt(project, files):
-    write(project, files)
+    write(project, files | {".instroute/instructions/.gitkeep": ""})
     write(project, {".instroute/config.yaml": f"sources: {json.dumps(find_sources(project))}"})
 
 
@@ -112,10 +112,33 @@ def test_the_catalogue_leaves_out_only_what_this_host_loads(project):
 
 def test_init_adds_the_sources_that_it_finds(project):
     write(project, {".cursor/rules/x.mdc": "---\nglobs: *.ts\n---\nX-RULE", ".kiro/steering/y.md": "Y-RULE"})
-    assert ".cursor/rules" in cli("init").stdout
+    assert ".cursor/rules" in cli("init", "--adopt").stdout
     assert list(Router().route("see src/a.ts").sent) == ["y", "x"]
 
 
 def test_folders_of_standing_rules_are_told_from_folders_of_skills():
     assert {".openhands/skills", ".openhands/microagents", ".cursor/rules"} <= set(RULE_FOLDERS)
     assert {".claude/skills", ".agents/skills"}.isdisjoint(RULE_FOLDERS)
+
+
+@pytest.mark.parametrize("source", [".github/skills", ".github/skills/", ".github"])
+@pytest.mark.parametrize("loose", ["triage.md", "bots/triage.md", "triage.instructions.md", "SKILL.md"])
+def test_only_skills_are_routed_from_a_folder_of_skills(project, source, loose):
+    write(project, {f".github/skills/{loose}": "---\nkeywords: [bug]\n---\nBOT-PROMPT"})
+    assert find_sources(project) == []
+    write(project, {".github/skills/fix/SKILL.md": "---\nkeywords: [bug]\n---\nFix it."})
+    write(project, {".instroute/config.yaml": f"sources: [{source}]"})
+    assert "BOT-PROMPT" not in Router().route("fix this bug").text
+    listed = json.loads(cli("list", "--json").stdout)
+    assert [rule["path"] for rule in listed["instructions"]] == [str(project / ".github/skills/fix/SKILL.md")]
+    assert "not a skill" in cli("list").stdout
+
+
+def test_a_named_folder_inside_a_skill_and_a_project_that_is_a_skill_are_routed(project):
+    rule = "---\nkeywords: [bug]\n---\nRULE"
+    write(
+        project, {".claude/skills/db/notes/a.md": rule, ".instroute/config.yaml": "sources: [.claude/skills/db/notes]"}
+    )
+    assert Router().route("a bug").names == ["a"]
+    skill = write(project / ".claude/skills/own", {"docs/b.md": rule, ".instroute/config.yaml": "sources: [docs]"})
+    assert Router(cwd=skill).route("a bug").names == ["b"]

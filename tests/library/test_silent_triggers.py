@@ -101,7 +101,7 @@ def test_both_sides_of_a_conflict_hold_and_the_frontmatter_is_not_sent(library):
 )
 def test_init_adopts_the_folder(project, path, frontmatter):
     write(project, {path: f"---\n{frontmatter}\n---\nX-RULE"})
-    cli("init")
+    cli("init", "--adopt")
     assert str(project / path) in [file["path"] for file in listed()["instructions"]]
 
 

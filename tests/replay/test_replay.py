@@ -265,8 +265,29 @@ def test_the_users_prices_are_used(project, home):
     write(project, SPLIT)
     api_work(project).save(home)
     usual = report()["totals"]
-    write(project, {".instroute/config.yaml": "prices: {input: 6}\n"})
+    write(project, {".instroute/config.yaml": "prices: {input: 8, cache_read: 0.4}\n"})
     assert report()["totals"]["bill"] == pytest.approx(2 * usual["bill"])
+
+
+@pytest.mark.parametrize(
+    ("cache_write", "kinds", "price"),
+    [
+        (1000, None, 5),
+        (1000, {"ephemeral_5m_input_tokens": 0, "ephemeral_1h_input_tokens": 1000}, 8),
+        (1000, {"ephemeral_5m_input_tokens": 500, "ephemeral_1h_input_tokens": 500}, 6.5),
+        (1000, {"ephemeral_1h_input_tokens": 500}, 6.5),
+        (1000, {"ephemeral_5m_input_tokens": 0, "ephemeral_1h_input_tokens": 0}, 5),
+        (0, {"ephemeral_5m_input_tokens": 500, "ephemeral_1h_input_tokens": 500}, 6.5),
+    ],
+)
+def test_writes_to_the_cache_are_priced_as_recorded(project, home, cache_write, kinds, price):
+    write(project, SPLIT)
+    transcript = ClaudeTranscript(project).prompt("Hello")
+    transcript.reply("Hi.", cache_read=0, cache_write=cache_write, cache_creation=kinds).save(home)
+    totals = report()["totals"]
+    assert totals["bill"] * 1e6 == pytest.approx(3 * 4 + 1000 * price + 50 * 20)
+    saved = (totals["tokens_without"] - totals["tokens_with"]) * CLAUDE.tokens_billed
+    assert saved > 0 and totals["dollars_saved"] * 1e6 == pytest.approx(saved * price)
 
 
 def test_a_conversation_from_another_checkout_is_moved_here(project, home):

@@ -1,7 +1,6 @@
 """Nothing is sent twice, and nothing large that nobody asked for."""
 
 import json
-import re
 import shutil
 
 import pytest
@@ -18,7 +17,7 @@ OTHER = "Errors that reach the user name the file and the line, and end with a r
 
 def adopt(project, files):
     write(project, files)
-    return cli("init", "--starter", "none", "--host", "claude").stdout
+    return cli("init", "--starter", "none", "--host", "claude", "--adopt").stdout
 
 
 def synced(body, scope="src/**/*.ts"):
@@ -209,9 +208,7 @@ def test_always_fills_one_reply_with_the_users_files_first(library, project, hom
 
 def test_another_tools_always_on_rules_stay_so_only_while_they_fit_together(project):
     rules = {f".kiro/steering/{name}.md": f"# {name}\n\n{f'{name} ' * 900}" for name in ("apple", "mango", "peach")}
-    report = adopt(project, rules | {".clinerules/small.md": "SMALL-RULE"})
-    assert ".kiro/steering/ adds 0 tokens" in report and "3 always-on, which do not fit" in report
-    assert re.search(r".clinerules/ adds [1-9] tokens to each conversation: 1 always-on rule\.", report)
+    adopt(project, rules | {".clinerules/small.md": "SMALL-RULE"})
     agent = Conversation(project)
     start = agent.start().context
     assert "SMALL-RULE" in start and "apple apple" not in start

@@ -112,7 +112,7 @@ def test_a_starter_adds_no_keywords_to_what_any_readable_keymap_has(project, glo
 def test_a_source_that_the_config_lists_is_not_shadowed_or_suggested(project, sources):
     put(f"{MEMORY}/git.md", "Ours.")
     put(".instroute/config.yaml", f"\ufeffsources: {sources}\r\n")
-    assert "`sources`" not in init("--starter", "code")
+    assert "--adopt" not in init("--starter", "code")
     assert not (project / ".instroute/instructions/git.md").exists()
 
 
@@ -138,7 +138,7 @@ def test_a_starter_does_not_shadow_memory_instructions(project, starter):
 def test_an_existing_config_is_told_about_memory_instructions(project):
     put(f"{MEMORY}/git.md", "Ours.")
     config = put(".instroute/config.yaml", "max_files: 2\n")
-    assert "add it to `sources`" in init()
+    assert "init --adopt" in init()
     assert config.read_text() == "max_files: 2\n"
 
 

@@ -46,6 +46,9 @@ def test_every_file_is_short_described_and_in_the_keymap(starter):
         ("notes", "wipe the archive", {"safety", "organization"}),
         ("notes", "fix the tags in this frontmatter", {"standards"}),
         ("notes", "back up my vault", {"git"}),
+        ("notes", "write a note about sourdough", {"standards", "linking", "organization"}),
+        ("notes", "put this in a new note", {"standards", "linking", "organization"}),
+        ("notes", "create notes for these three books", {"standards", "linking", "organization"}),
         ("code", SAMPLE_PROMPTS["code"], {"testing", "git"}),
         ("code", "here is the traceback", {"debugging"}),
         ("code", "bump our dependencies", {"dependencies"}),
@@ -88,3 +91,17 @@ def test_the_rule_comes_before_a_destructive_command_and_others_run(project, sta
             assert answer.declined and rule in str(answer.output), line
     harmless = "ls; git status; git checkout -b topic; git checkout --track a/b; git commit -m 'rm it'; git push"
     assert not call(Conversation(project), harmless).declined
+
+
+@pytest.mark.parametrize(
+    ("tool", "path", "is_sent"),
+    [("Write", "Inbox/Bread.md", True), ("Read", "Bread.md", False), ("Edit", ".instroute/instructions/git.md", False)],
+)
+def test_writing_a_note_brings_the_standards_and_linking(project, tool, path, is_sent):
+    init("--starter", "notes")
+    agent = Conversation(project)
+    arguments = {"file_path": str(project / path)}
+    answers = [agent.tool(event, tool, arguments, tool_use_id="a") for event in ("PreToolUse", "PostToolUse")]
+    sent = "".join(answer.context for answer in answers)
+    assert ("# Standards" in sent, "# Linking" in sent) == (is_sent, is_sent)
+    assert not answers[0].declined

@@ -27,18 +27,21 @@ from instroute.terminal import examples, json_option, say_json, say_lines
     type=click.Choice(list(host_setups())),
     help=f"A coding agent to register with. By default: each that the project uses, or else {DEFAULT_HOST}.",
 )
+@click.option("--adopt", is_flag=True, help="Also route the rule folders of other tools, such as .cursor/rules.")
 @json_option
-def command(folder: Path | None, starter: str | None, hosts: tuple[str, ...], as_json: bool, **options: object) -> None:
+def command(
+    folder: Path | None, starter: str | None, hosts: tuple[str, ...], adopt: bool, as_json: bool, **options: object
+) -> None:
     """Create .instroute/ and register the hook.
 
     This sets up FOLDER, or else the project that you are in. It is safe to run again.
     """
     # Imported late, since `instroute --help` loads every command.
-    from instroute.setup.init_report import report_json, report_text
+    from instroute.cli.init_report import report_json, report_text
     from instroute.setup.initialize import initialize
 
     with one_writer():
-        done = initialize(folder, starter, hosts=hosts, options=options)
+        done = initialize(folder, starter, hosts=hosts, adopt=adopt, options=options)
     if as_json:
         say_json(report_json(done))
     else:

@@ -16,10 +16,11 @@ class Usage(NamedTuple):
     cache_write: int = 0
     cache_read: int = 0
     output: int = 0
+    cache_write_1h: int = 0  # to a cache that lasts an hour; these are not part of `cache_write`
 
     @property
     def input(self) -> int:
-        return self.uncached + self.cache_write + self.cache_read
+        return self.uncached + self.cache_write + self.cache_write_1h + self.cache_read
 
 
 class Prompt(NamedTuple):

@@ -94,6 +94,7 @@ class HostSetup:
     signs_of_use: tuple[str, ...]
     instruction_files: tuple[str, ...] = ()  # loaded on every turn
     files_to_split: tuple[str, ...] = ()  # the instruction files for which `init` suggests `split`
+    rule_folders: tuple[str, ...] = ()  # of rules or skills, which `init` routes without `--adopt`
 
     # Where its settings are.
     local_settings: str  # from the project's root

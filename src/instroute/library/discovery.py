@@ -7,7 +7,7 @@ from itertools import starmap
 from instroute.errors import Fault, InstrouteError
 from instroute.library.folder import INSTRUCTION_SUFFIXES, MAX_FILES, MAX_LIBRARY_BYTES, YAML, LibraryFolder, name_of
 from instroute.library.foreign_keys import anchor_globs, translate, why_left_out
-from instroute.library.formats import format_of, is_skill, rules_among
+from instroute.library.formats import format_of, is_loose_among_skills, is_skill, rules_among
 from instroute.library.mistakes import is_about_a_trigger
 from instroute.library.model import Document, Instruction, LeftOut, Library
 from instroute.text.display import one_line
@@ -81,6 +81,8 @@ class Discovery:
         if path.startswith(self._own_prefix):
             return self.load(name, path)
         why = self.exclusions.why_left_out(path, folder)
+        if not why and is_loose_among_skills(path, folder):
+            why = "not a skill (only NAME/SKILL.md is one)"
         if why:
             return Instruction(name, path, why_left_out=why)
         instruction = self.load(name, path)

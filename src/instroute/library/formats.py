@@ -42,6 +42,7 @@ FORMATS = (
 )
 # The folders of standing rules, which a starter's general advice could contradict.
 RULE_FOLDERS = tuple(known.folder for known in FORMATS if not known.on_demand)
+_SKILL_FOLDERS = tuple(known.folder for known in FORMATS if known.on_demand)
 
 SKILL = "skill.md"
 SKILL_RULES = "skill-rules.json"
@@ -77,17 +78,29 @@ def rules_among(paths: list[str]) -> list[str]:
     return rules
 
 
+def is_loose_among_skills(path: str, source: str) -> bool:
+    """Return whether a file of the folder `source` is in a folder of skills, but is not the SKILL.md of one."""
+    # Folders further up do not count: a user may name a folder inside a skill, or work on a skill as a project.
+    above = os.path.dirname(os.path.dirname(source))
+    path = _comparable(f"/{path.removeprefix(above)}")
+    for folder in _SKILL_FOLDERS:
+        _, found, inside = path.partition(f"/{folder}/")
+        if found:
+            return not inside.endswith(f"/{SKILL}")
+    return False
+
+
 def find_sources(root: str | os.PathLike[str]) -> list[str]:
     """Return the folders in which a project has other tools' rules."""
-    return [known.folder for known in FORMATS if _has_markdown(os.path.join(root, known.folder))]
+    return [known.folder for known in FORMATS if _has_rules(os.path.join(root, known.folder))]
 
 
-def _has_markdown(folder: str) -> bool:
+def _has_rules(folder: str) -> bool:
     def may_enter(path: str) -> bool:
         return path == folder or not os.path.islink(path)
 
-    entries = walk_files(folder, (".md", ".mdc"), may_enter=may_enter, skip_hidden=False)
-    return any(not _is_own_skill(entry.path) for entry in entries)
+    paths = [entry.path for entry in walk_files(folder, (".md", ".mdc"), may_enter=may_enter, skip_hidden=False)]
+    return any(not is_loose_among_skills(path, folder) for path in rules_among(paths))
 
 
 def _is_own_skill(path: str) -> bool:

@@ -1,6 +1,7 @@
 """Loading a library: its config, its instructions, and the keymaps that add to their triggers."""
 
 import os
+from collections.abc import Mapping
 
 from instroute.errors import Fault, InstrouteError, did_you_mean
 from instroute.library.discovery import Discovery, Parse
@@ -17,18 +18,25 @@ from instroute.library.yamltree import is_empty, line_of, parse_yaml
 from instroute.project.root import find_libraries
 from instroute.storage.memo import Shelf
 from instroute.storage.stamps import Watch
+from instroute.text.files import with_plain_lines
+from instroute.values import EMPTY
 
-_CONFIG_NAMES = ("config.yaml", "config.yml", "config.yaml.txt")
+CONFIG_NAMES = ("config.yaml", "config.yml", "config.yaml.txt")
 _ORIGINALS = "originals"  # where `split` keeps each file as it was before
 _MAX_SUGGESTIONS = 20  # each compares a name with every other
 
 
-def load_libraries(libraries: list[tuple[str, str]], watch: Watch, parse: Parse) -> list[Library]:
-    """Load each library, given by its kind and its folder. The user's comes first."""
+def load_libraries(
+    libraries: list[tuple[str, str]], watch: Watch, parse: Parse, planned: Mapping[str, str] = EMPTY
+) -> list[Library]:
+    """Load each library, given by its kind and its folder. The user's comes first.
+
+    `planned` has, by real path, a text to take in the place of a config.yaml.
+    """
     loaded = []
     inherited: dict[str, Instruction] = {}
     for kind, folder in libraries:
-        loaded.append(load_library(LibraryFolder(kind, folder, watch), parse, inherited))
+        loaded.append(load_library(LibraryFolder(kind, folder, watch), parse, inherited, planned))
         inherited = loaded[0].instructions
     for library in loaded[1:]:
         settle_shared_names(loaded[0], library)
@@ -45,7 +53,9 @@ def instruction_names(root: str | os.PathLike[str]) -> set[str]:
     return {name for library in load_libraries(libraries, Watch(), parse) for name in library.instructions}
 
 
-def load_library(place: LibraryFolder, parse: Parse, inherited: dict[str, Instruction]) -> Library:
+def load_library(
+    place: LibraryFolder, parse: Parse, inherited: dict[str, Instruction], planned: Mapping[str, str] = EMPTY
+) -> Library:
     """Load one library. Its keymaps may also add triggers to the user's instructions, which are `inherited`."""
     library = Library()
     if place.root != place.folder:
@@ -56,9 +66,9 @@ def load_library(place: LibraryFolder, parse: Parse, inherited: dict[str, Instru
         library.fail(error.fault)
         return library
 
-    config_name = next(filter(contents.__contains__, _CONFIG_NAMES), "")
+    config_name = next(filter(contents.__contains__, CONFIG_NAMES), "")
     if config_name:
-        _load_config(library, place, contents[config_name])
+        _load_config(library, place, contents[config_name], planned)
     entries = read_keymaps(library, place, contents)
 
     discovery = Discovery(library, place, parse)
@@ -78,10 +88,12 @@ def load_library(place: LibraryFolder, parse: Parse, inherited: dict[str, Instru
     return library
 
 
-def _load_config(library: Library, place: LibraryFolder, path: str) -> None:
+def _load_config(library: Library, place: LibraryFolder, path: str, planned: Mapping[str, str]) -> None:
     file = place.shown(path)
     try:
-        node = parse_yaml(place.read(path, YAML), file)
+        text = place.read(path, YAML)
+        text = with_plain_lines(planned.get(place.real(path), text))
+        node = parse_yaml(text, file)
     except InstrouteError as error:
         library.fail(error.fault)
         return

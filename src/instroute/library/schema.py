@@ -61,6 +61,7 @@ CLASHING_KEYS = ("tools", "requires")  # skills and other tools' rules mean some
 _PRICE_KEYS = {
     "input": Key("price", "An input token that is not cached."),
     "cache_write": Key("price", "An input token the first time that it is sent, with caching."),
+    "cache_write_1h": Key("price", "The same, with a cache that lasts an hour."),
     "cache_read": Key("price", "An input token that is read from the cache."),
     "output": Key("price", "A token that the model writes."),
 }

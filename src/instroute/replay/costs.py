@@ -34,8 +34,7 @@ class Pricing:
         # Without a recorded bill nothing is priced, or its saving would be set against the others' bills.
         self._tokens_billed = tokens_billed if any(usage.input for usage in self.usages) else 0
         self.context_starts = [-1, *(at for at, step in enumerate(recording.steps) if isinstance(step, Compaction))]
-        # A provider that reports no write to its cache charges nothing extra for one.
-        self._charges_writes = any(usage.cache_write for usage in self.usages)
+        self._total = Usage(*map(sum, zip(*self.usages, strict=True)))
 
     def carrying(self, position: int, tokens: int) -> Cost:
         """Return the cost of a text from `position` on. The first request and each cache miss write it anew."""
@@ -43,10 +42,7 @@ class Pricing:
         hits = sum(usage.cache_read >= _CACHE_HIT * usages[0].input for usage in usages[1:])
         billed = tokens * self._tokens_billed
         written = billed * (len(usages) - hits)
-        if self._charges_writes:
-            dollars = self._prices.dollars(cache_write=written, cache_read=billed * hits)
-        else:
-            dollars = self._prices.dollars(uncached=written, cache_read=billed * hits)
+        dollars = self._writing(written) + self._prices.dollars(cache_read=billed * hits)
         return Cost(tokens * len(usages), dollars)
 
     def extra_request(self, positions: list[int]) -> float:
@@ -59,13 +55,20 @@ class Pricing:
 
     def bill(self) -> float:
         """Return the recorded bill. Some clients record too little output, so what the transcript shows is a floor."""
-        total = Usage(*map(sum, zip(*self.usages, strict=True)))
+        total = self._total
         if not total.input:
             return 0
         shown = sum(step.reply_tokens for step in self._steps if isinstance(step, Request))
         shown += sum(step.input_tokens for step in self._steps if isinstance(step, Call))
         output = max(total.output, shown * self._tokens_billed)
         return self._prices.dollars(**total._replace(output=round(output))._asdict())
+
+    def _writing(self, tokens: float) -> float:
+        """Return the cost of writing `tokens` to the cache, at the mean price of this conversation's own writes."""
+        short, long = self._total.cache_write, self._total.cache_write_1h
+        if not short + long:  # a provider that reports no write to its cache charges nothing extra for one
+            return self._prices.dollars(uncached=tokens)
+        return self._prices.dollars(cache_write=short, cache_write_1h=long) * tokens / (short + long)
 
     def _usages_after(self, position: int) -> list[Usage]:
         end = next((start for start in self.context_starts if start > position), len(self._steps))

@@ -23,8 +23,8 @@
 # Whether you see one line when text is sent, such as "instroute: git, testing (412 tokens)".
 # notify: true
 
-# Dollars for a million tokens, for the figures in reports. Those left out keep their ratio to input.
-# prices: {input: 3, cache_write: 3.75, cache_read: 0.3, output: 15}
+# Dollars for a million tokens, for the figures in reports. Those left out follow from input.
+# prices: {input: 4, cache_write: 5, cache_write_1h: 8, cache_read: 0.2, output: 20}
 
 # Plugins by name: true, false, or their settings. `instroute plugins` lists them.
 # summarize gives the agent a map in place of a large file. read_once shortens repeated reads,

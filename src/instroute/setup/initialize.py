@@ -33,7 +33,7 @@ class Initialized:
 
     @property
     def notes(self) -> list[str]:
-        notes = list(self.library.notes)
+        notes = []
         for hook in self.hooks:
             notes += hook.notes
         return notes
@@ -52,9 +52,13 @@ def initialize(
     starter: str | None = None,
     *,
     hosts: Sequence[str] = (),
+    adopt: bool = False,
     options: Mapping[str, object] | None = None,
 ) -> Initialized:
-    """Set up `folder`, or the project around the working directory. `options` are those that plugins add."""
+    """Set up `folder`, or the project around the working directory. `options` are those that plugins add.
+
+    A folder of rules that none of the hosts loads is routed only with `adopt`.
+    """
     # Imported late, since `instroute --help` loads this module and the compiler is slow to import.
     from instroute.index.compiler.build import prepare_word_lists
 
@@ -63,7 +67,8 @@ def initialize(
     names = [*(hosts or _default_hosts(root)), *from_plugins.hosts]
     hooks = [_plan_hook(root, host_setup(name)) for name in dict.fromkeys(names)]
     choice = choose_starter(root, starter)
-    library = plan_library(root, choice.name)
+    loaded = {folder for hook in hooks for folder in hook.host.rule_folders}
+    library = plan_library(root, choice.name, loaded, adopt)
     for path in library.files:
         check_destination(path, root)
     # The library is created atomically, since the next run would take a half-written one for the user's own.

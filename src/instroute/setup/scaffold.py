@@ -1,33 +1,53 @@
-"""Planning the files that a project's library lacks. An existing file is never replaced."""
+"""Planning the files that a project's library lacks. No file is changed, except that `--adopt` adds to `sources`."""
 
 import os
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from instroute.errors import InstrouteError
-from instroute.library.fields import read_fields
-from instroute.library.formats import find_sources
+from instroute.library.folder import LibraryFolder
+from instroute.library.formats import SKILL_RULES, find_sources
 from instroute.library.keymaps import names_in_keymaps
-from instroute.library.schema import CONFIG_KEYS
-from instroute.library.yamltree import parse_yaml
-from instroute.project.boundary import stays_inside
+from instroute.library.loader import CONFIG_NAMES
+from instroute.project.boundary import check_destination, real_path, stays_inside
 from instroute.project.files import read_text
 from instroute.project.root import PROJECT_LIBRARY, VAULT_INSTRUCTIONS
+from instroute.setup.config_sources import listed_sources, with_sources
 from instroute.setup.starters import KEYMAP_HEAD, starter_entries, starter_files
+from instroute.storage.stamps import Watch
+
+
+class ConfigFile(NamedTuple):
+    """A project's config.yaml as `init` found it, or else the template."""
+
+    name: str  # from the project's root
+    text: str
+    exists: bool
+    sources: list[Path]
+    error: InstrouteError | None = None  # why it could not be read
+
+    def with_sources(self, folders: Sequence[str]) -> str:
+        """Return its text with `folders` added to `sources`. Raises InstrouteError."""
+        if self.error:
+            raise self.error
+        return with_sources(self.text, folders, self.name)
 
 
 class Scaffold(NamedTuple):
     files: dict[Path, bytes]
     added: list[str]  # the starter's instructions that are copied
-    adopted: list[str]  # the folders of rules that a new config.yaml routes
-    notes: list[str]
+    adopted: list[str]  # the folders of rules that are added to `sources`
+    not_adopted: list[str]  # those that were found, and stay out of it
+    config: ConfigFile
 
 
-def plan_library(root: Path, starter: str) -> Scaffold:
+def plan_library(root: Path, starter: str, loaded: Collection[str], adopt: bool) -> Scaffold:
+    """Plan the library. `loaded` has the folders of rules that the project's hosts load by themselves."""
     instructions = root / PROJECT_LIBRARY / "instructions"
-    plan = Scaffold(files={}, added=[], adopted=[], notes=[])
+    plan = _plan_config(root, loaded, adopt)
     present = _names_in(instructions, root)
-    for source in _plan_config(plan, root):
+    for source in plan.config.sources + [root / folder for folder in plan.adopted]:
         present |= _names_in(source, root)
 
     for name, content in starter_files(starter).items():
@@ -47,41 +67,42 @@ def plan_library(root: Path, starter: str) -> Scaffold:
     return plan
 
 
-def _plan_config(plan: Scaffold, root: Path) -> list[Path]:
-    """Add a config.yaml that routes other tools' rules, or notes on what the existing one lacks. Return its sources."""
-    path = root / PROJECT_LIBRARY / "config.yaml"
+def _plan_config(root: Path, loaded: Collection[str], adopt: bool) -> Scaffold:
+    """Plan the folders that join `sources`. Unasked, an existing config.yaml gets none."""
+    config = _read_config(root)
     found = [folder for folder in find_sources(root) if stays_inside(root / folder, root)]
-    if not os.path.lexists(path):
-        plan.files[path] = _new_config(found)
-        plan.adopted.extend(found)
-        return [root / folder for folder in found]
+    unlisted = [folder for folder in found if real_path(root / folder) not in config.sources]
+    adopted = []
+    if adopt:
+        adopted = unlisted
+    elif not config.exists:
+        adopted = [folder for folder in unlisted if folder in loaded or folder == VAULT_INSTRUCTIONS]
 
-    sources = _listed_sources(path, root)
-    for folder in found:
-        if root / folder not in sources:
-            plan.notes.append(f"To route {folder}/ too, add it to `sources` in {PROJECT_LIBRARY}/config.yaml.")
-    return sources
-
-
-def _new_config(sources: list[str]) -> bytes:
-    text = Path(__file__).with_name("config_template.yaml").read_text(encoding="utf-8")
-    if sources:
-        text = text.replace("# sources: []", f"sources: [{', '.join(sources)}]")
-    return text.encode()
+    files = {}
+    if adopted or not config.exists:
+        files[root / config.name] = config.with_sources(adopted).encode()
+    not_adopted = [folder for folder in unlisted if folder not in adopted]
+    return Scaffold(files, added=[], adopted=adopted, not_adopted=not_adopted, config=config)
 
 
-def _listed_sources(config: Path, root: Path) -> list[Path]:
-    """Return the `sources` of a config.yaml. A broken one has none here, and routing reports its fault."""
-    if not stays_inside(config, root):
-        return []
+def _read_config(root: Path) -> ConfigFile:
+    library = root / PROJECT_LIBRARY
+    paths = {path.name.lower(): path for path in library.glob("*")}
+    path = next((paths[name] for name in CONFIG_NAMES if name in paths), None)
+    if path is None:
+        template = Path(__file__).with_name("config_template.yaml").read_text(encoding="utf-8")
+        return ConfigFile(f"{PROJECT_LIBRARY}/config.yaml", template, exists=False, sources=[])
+
+    name = path.relative_to(root).as_posix()
     try:
-        node = parse_yaml(read_text(config), config.name)
-        if node is None:
-            return []
-        fields = read_fields(node, CONFIG_KEYS, config.name, [])
-    except (InstrouteError, ValueError):
-        return []
-    return [root / folder for folder, _file, _line in fields.get("sources", ())]
+        check_destination(path, root)
+        text = read_text(path)
+        written = listed_sources(text, name)
+    except InstrouteError as error:  # routing reports it, and only a change of this file needs to
+        return ConfigFile(name, "", exists=True, sources=[], error=error)
+    place = LibraryFolder("project", str(library), Watch())
+    sources = [real_path(Path(place.resolve(source.removesuffix(SKILL_RULES)))) for source in written]
+    return ConfigFile(name, text, exists=True, sources=sources)
 
 
 def _names_in(folder: Path, root: Path) -> set[str]:

@@ -3,28 +3,40 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
+# The usual multiples of the input price. They stay the same when the default prices change.
+_RATIOS = {"input": 1, "cache_write": 1.25, "cache_read": 0.1, "output": 5, "cache_write_1h": 2}
+
 
 class Prices(NamedTuple):
-    """Dollars for a million tokens. The defaults are the list prices of Claude Sonnet 4.5 with a five-minute cache."""
+    """Dollars for a million tokens. The defaults are the list prices of Claude Code's default model."""
 
-    input: float = 3.0
-    cache_write: float = 3.75
-    cache_read: float = 0.3
-    output: float = 15.0
+    input: float = 4.0
+    cache_write: float = 5.0  # to a cache that lasts five minutes, or of which the transcript does not say
+    cache_read: float = 0.2
+    output: float = 20.0
+    cache_write_1h: float = 8.0
 
     @classmethod
     def given(cls, prices: Mapping[str, float]) -> Self:
-        """Return `prices`, where each that is left out keeps its default ratio to `input`."""
-        defaults = cls()
-        scale = prices.get("input", defaults.input) / defaults.input
-        scaled = {name: round(price * scale, 9) for name, price in defaults._asdict().items()}
-        return cls(**{**scaled, **prices})
+        """Return `prices`, where those left out follow from `input`, and a lone `cache_write` covers every write."""
+        implied = {}
+        if "input" in prices:
+            implied = {name: round(prices["input"] * ratio, 9) for name, ratio in _RATIOS.items()}
+        if "cache_write" in prices:
+            implied["cache_write_1h"] = prices["cache_write"]
+        return cls(**{**implied, **prices})
 
     def dollars(
-        self, *, uncached: float = 0, cache_write: float = 0, cache_read: float = 0, output: float = 0
+        self,
+        *,
+        uncached: float = 0,
+        cache_write: float = 0,
+        cache_read: float = 0,
+        output: float = 0,
+        cache_write_1h: float = 0,
     ) -> float:
-        cached = cache_write * self.cache_write + cache_read * self.cache_read
-        return (uncached * self.input + cached + output * self.output) / 1_000_000
+        written = cache_write * self.cache_write + cache_write_1h * self.cache_write_1h
+        return (uncached * self.input + written + cache_read * self.cache_read + output * self.output) / 1_000_000
 
     def as_input_tokens(self, dollars: float) -> float:
         """Return how many uncached input tokens cost that much."""
@@ -33,7 +45,10 @@ class Prices(NamedTuple):
 
 def describe_prices(prices: Prices) -> str:
     """Return the sentence that states the prices, and the one that says where to set them. The caller wraps them."""
-    listed = ", ".join(f"${price:g} {name.replace('_', ' ')}" for name, price in prices._asdict().items())
+    listed = (
+        f"${prices.input:g} input, ${prices.cache_write:g} cache write (${prices.cache_write_1h:g} for an hour), "
+        f"${prices.cache_read:g} cache read, ${prices.output:g} output"
+    )
     return f"Prices for a million tokens: {listed}. Set yours with `prices` in config.yaml."
 
 

@@ -36,7 +36,7 @@ def test_the_total_leaves_out_what_loads_on_demand(project):
     report = audit("--requests", "11")
     total = count_tokens("One @a.md") + count_tokens(RULE.strip())
     assert report["tokens"] == total
-    assert report["cost"] == {"requests": 11, "uncached": total * 11, "cached": round(total * 2.25)}
+    assert report["cost"] == {"requests": 11, "uncached": total * 11, "cached": round(total * 2.5)}
     assert [part["name"] for part in report["on_demand"]] == [".claude/rules/ts.md", "pkg/CLAUDE.md"]
 
 

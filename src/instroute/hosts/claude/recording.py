@@ -191,9 +191,13 @@ class _Reader(Recorder):
 
 
 def _usage(usage: Row) -> Usage:
+    writes = object_at(usage, "cache_creation")  # older clients record only the sum
+    for_an_hour = count_at(writes, "ephemeral_1h_input_tokens")
+    others = count_at(usage, "cache_creation_input_tokens") - for_an_hour
     return Usage(
         uncached=count_at(usage, "input_tokens"),
-        cache_write=count_at(usage, "cache_creation_input_tokens"),
+        cache_write=max(others, count_at(writes, "ephemeral_5m_input_tokens")),
+        cache_write_1h=for_an_hour,
         cache_read=count_at(usage, "cache_read_input_tokens"),
         output=count_at(usage, "output_tokens"),
     )

@@ -33,6 +33,7 @@ class ClaudeCodeSetup(HostSetup):
     signs_of_use = (".claude", "CLAUDE.md", "CLAUDE.local.md")
     instruction_files = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
     files_to_split = ("CLAUDE.md", ".claude/CLAUDE.md")
+    rule_folders = (".claude/rules", ".claude/skills")
 
     native_module = "instroute.hosts.claude.native.context"
     recording_module = "instroute.hosts.claude.recording"

@@ -25,6 +25,7 @@ class CopilotCliSetup(HostSetup):
 
     signs_of_use = (".github/copilot-instructions.md", ".github/instructions", ".github/copilot", ".github/hooks")
     instruction_files = (".github/copilot-instructions.md",)
+    rule_folders = (".github/instructions", ".claude/rules", ".github/skills", ".agents/skills", ".claude/skills")
 
     native_module = "instroute.hosts.copilot.native"
 

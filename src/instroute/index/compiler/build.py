@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -73,11 +73,14 @@ def build_index(
 
 
 def load_libraries_cached(
-    libraries: list[tuple[str, str]], watch: Watch, before_parsing: Callable[[str], object] = str
+    libraries: list[tuple[str, str]],
+    watch: Watch,
+    before_parsing: Callable[[str], object] = str,
+    planned: Mapping[str, str] = {},
 ) -> list[Library]:
     """Load `libraries`, parsing only the files that changed since they were last loaded."""
     parsed = ParseCache(cache_shelf((sys.prefix, libraries), _code_version()), before_parsing)
-    loaded = load_libraries(libraries, watch, parsed.document)
+    loaded = load_libraries(libraries, watch, parsed.document, planned)
     parsed.save()
     if "named" in dict(libraries):
         _add_users_plugin_entries(loaded[0], watch)

@@ -30,7 +30,7 @@ def print_audit_json(audit: Audit, requests: int) -> None:
         "encoding": ENCODING,
         "cost": audit.cost(requests)._asdict(),
         "cache_factors": {
-            "write": round(prices.cache_write / prices.input, 6),
+            "write": round(prices.cache_write_1h / prices.input, 6),
             "read": round(prices.cache_read / prices.input, 6),
         },
         "prices": prices._asdict(),

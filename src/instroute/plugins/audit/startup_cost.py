@@ -39,7 +39,8 @@ class Audit(NamedTuple):
         return sum(text.tokens for text in self.always)
 
     def cost(self, requests: int) -> Cost:
-        dollars = self.prices.dollars(cache_write=self.tokens, cache_read=self.tokens * (requests - 1))
+        # Nearly all that Claude Code writes to the cache is kept for an hour.
+        dollars = self.prices.dollars(cache_write_1h=self.tokens, cache_read=self.tokens * (requests - 1))
         return Cost(requests, uncached=self.tokens * requests, cached=round(self.prices.as_input_tokens(dollars)))
 
 

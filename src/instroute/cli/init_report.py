@@ -1,0 +1,92 @@
+"""Telling the user what `instroute init` did, what other tools' rules cost, and what to try next."""
+
+from instroute.cli.adoption_cost import AdoptionCost, PastWork
+from instroute.errors import InstrouteError
+from instroute.project.root import PROJECT_LIBRARY, VAULT_INSTRUCTIONS
+from instroute.setup.initialize import Initialized
+from instroute.setup.starters import SAMPLE_PROMPTS, find_file_to_split
+
+
+def report_json(done: Initialized) -> dict[str, object]:
+    costs = zip(("adopted", "not_adopted"), _costs(done), strict=True)
+    return {
+        "root": str(done.root),
+        "starter": done.starter.name,
+        "instructions": done.library.added,
+        "adopted": done.library.adopted,
+        "not_adopted": done.library.not_adopted,
+        "costs": {name: cost._asdict() for name, cost in costs if cost},
+        "hooks": [hook.as_json() for hook in done.hooks],
+        **done.from_plugins.json,
+        "written": [str(path) for path in done.written],
+        "notes": done.notes,
+    }
+
+
+def report_text(done: Initialized) -> str:
+    lines = [_library_line(done)]
+    for hook in done.hooks:
+        lines.append(hook.sentence(done.root))
+    lines += done.from_plugins.lines
+    lines += done.notes
+    lines += _adoption_lines(done)
+    lines.append("")
+    lines.append(_next_step(done))
+    titles = " or ".join(hook.host.title for hook in done.hooks if hook.outcome != "plugin")
+    if titles:
+        lines.append(f"Then start {titles} in {done.root}")
+    return "\n".join(lines)
+
+
+def _adoption_lines(done: Initialized) -> list[str]:
+    adopted, not_adopted = done.library.adopted, done.library.not_adopted
+    cost, further_cost = _costs(done)
+    lines = []
+    if adopted:
+        lines += ["", f"The files in {'/, '.join(adopted)}/ are routed where they are."]
+    if cost:
+        lines.append(cost.sentence())
+    if not_adopted:
+        lines += ["", f"Found {'/, '.join(not_adopted)}/, whose files are not routed."]
+        lines.append("To route them too: instroute init --adopt")
+    if further_cost:
+        lines.append(further_cost.sentence())
+    return lines
+
+
+def _costs(done: Initialized) -> tuple[AdoptionCost | None, AdoptionCost | None]:
+    """Return the cost of the folders that were adopted, and the further cost of those that were not."""
+    library = done.library
+    # A vault's folder takes the place of a starter, so it is part of what the others are compared with.
+    vault = [folder for folder in library.adopted if folder == VAULT_INSTRUCTIONS]
+    others = [folder for folder in library.adopted if folder != VAULT_INSTRUCTIONS]
+    past = PastWork(done.root, library.config)
+    try:
+        return past.cost_of(others, beside=vault), past.cost_of(library.not_adopted, beside=vault + others)
+    except (InstrouteError, OSError):  # the project is set up all the same
+        return None, None
+
+
+def _library_line(done: Initialized) -> str:
+    because = ""
+    if done.starter.reason:
+        because = f", as {done.starter.reason}"
+    if done.library.added:
+        names = ", ".join(done.library.added)
+        return f"Put the {done.starter.name} starter in {PROJECT_LIBRARY}/{because}: {names}."
+    if done.library.config.exists and done.library.adopted:
+        return f"Added to `sources` in {done.library.config.name}."
+    if done.library.files:
+        return f"Set up {PROJECT_LIBRARY}/ with no starter files{because}."
+    return f"Kept {PROJECT_LIBRARY}/ as it is."
+
+
+def _next_step(done: Initialized) -> str:
+    large = find_file_to_split(done.root)
+    if large:
+        return f"All of {large} is loaded on every turn. To see if a split would pay: instroute split {large}"
+    if done.starter.name in SAMPLE_PROMPTS:
+        return f'Try: instroute route "{SAMPLE_PROMPTS[done.starter.name]}"'
+    if done.library.files and not done.library.adopted:
+        return f'Add Markdown files to {PROJECT_LIBRARY}/instructions/, and try: instroute route "..."'
+    return "Try: instroute list"
