@@ -48,7 +48,7 @@ def _adoption_lines(done: Initialized) -> list[str]:
         lines.append(cost.sentence())
     if not_adopted:
         lines += ["", f"Found {'/, '.join(not_adopted)}/, whose files are not routed."]
-        lines.append("To route them too: instroute init --adopt")
+        lines.append("To route them: instroute init --adopt")
     if further_cost:
         lines.append(further_cost.sentence())
     return lines
