@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 
 from instroute.errors import Fault, InstrouteError, did_you_mean
 from instroute.library.discovery import Discovery, Parse
@@ -27,7 +28,7 @@ _MAX_SUGGESTIONS = 20  # each compares a name with every other
 
 
 def load_libraries(
-    libraries: list[tuple[str, str]], watch: Watch, parse: Parse, planned: Mapping[str, str] = EMPTY
+    libraries: list[tuple[str, str]], watch: Watch, parse: Parse, planned: Mapping[Path, str] = EMPTY
 ) -> list[Library]:
     """Load each library, given by its kind and its folder. The user's comes first.
 
@@ -54,7 +55,7 @@ def instruction_names(root: str | os.PathLike[str]) -> set[str]:
 
 
 def load_library(
-    place: LibraryFolder, parse: Parse, inherited: dict[str, Instruction], planned: Mapping[str, str] = EMPTY
+    place: LibraryFolder, parse: Parse, inherited: dict[str, Instruction], planned: Mapping[Path, str] = EMPTY
 ) -> Library:
     """Load one library. Its keymaps may also add triggers to the user's instructions, which are `inherited`."""
     library = Library()
@@ -88,11 +89,11 @@ def load_library(
     return library
 
 
-def _load_config(library: Library, place: LibraryFolder, path: str, planned: Mapping[str, str]) -> None:
+def _load_config(library: Library, place: LibraryFolder, path: str, planned: Mapping[Path, str]) -> None:
     file = place.shown(path)
     try:
         text = place.read(path, YAML)
-        text = with_plain_lines(planned.get(place.real(path), text))
+        text = with_plain_lines(planned.get(Path(place.real(path)), text))
         node = parse_yaml(text, file)
     except InstrouteError as error:
         library.fail(error.fault)

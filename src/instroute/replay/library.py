@@ -96,7 +96,7 @@ def _with_planned_texts(native: NativeContext, planned: PlannedFiles) -> NativeC
 
 def _with_planned_topics(libraries: list[tuple[str, str]], root: Path, planned: PlannedFiles) -> list[Library]:
     """A project with no library yet, or with only its settings, gets an empty one, as `init` would make."""
-    loaded = load_libraries_cached(libraries, Watch(), planned={str(path): text for path, text in planned.items()})
+    loaded = load_libraries_cached(libraries, Watch(), planned=planned)
     if all(kind == "user" for kind, _ in libraries):
         loaded.append(Library(root=str(root)))
     library = loaded[-1]

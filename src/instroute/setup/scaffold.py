@@ -47,7 +47,7 @@ def plan_library(root: Path, starter: str, loaded: Collection[str], adopt: bool)
     instructions = root / PROJECT_LIBRARY / "instructions"
     plan = _plan_config(root, loaded, adopt)
     present = _names_in(instructions, root)
-    for source in plan.config.sources + [root / folder for folder in plan.adopted]:
+    for source in [*plan.config.sources, *map(root.joinpath, plan.adopted)]:
         present |= _names_in(source, root)
 
     for name, content in starter_files(starter).items():
@@ -70,8 +70,7 @@ def plan_library(root: Path, starter: str, loaded: Collection[str], adopt: bool)
 def _plan_config(root: Path, loaded: Collection[str], adopt: bool) -> Scaffold:
     """Plan the folders that join `sources`. Unasked, an existing config.yaml gets none."""
     config = _read_config(root)
-    found = [folder for folder in find_sources(root) if stays_inside(root / folder, root)]
-    unlisted = [folder for folder in found if real_path(root / folder) not in config.sources]
+    unlisted = _unlisted_folders(root, config)
     adopted = []
     if adopt:
         adopted = unlisted
@@ -83,6 +82,12 @@ def _plan_config(root: Path, loaded: Collection[str], adopt: bool) -> Scaffold:
         files[root / config.name] = config.with_sources(adopted).encode()
     not_adopted = [folder for folder in unlisted if folder not in adopted]
     return Scaffold(files, added=[], adopted=adopted, not_adopted=not_adopted, config=config)
+
+
+def _unlisted_folders(root: Path, config: ConfigFile) -> list[str]:
+    """Return the project's folders of rules that are not in `sources`."""
+    found = [folder for folder in find_sources(root) if stays_inside(root / folder, root)]
+    return [folder for folder in found if real_path(root / folder) not in config.sources]
 
 
 def _read_config(root: Path) -> ConfigFile:

@@ -76,7 +76,7 @@ def load_libraries_cached(
     libraries: list[tuple[str, str]],
     watch: Watch,
     before_parsing: Callable[[str], object] = str,
-    planned: Mapping[str, str] = {},
+    planned: Mapping[Path, str] = {},
 ) -> list[Library]:
     """Load `libraries`, parsing only the files that changed since they were last loaded."""
     parsed = ParseCache(cache_shelf((sys.prefix, libraries), _code_version()), before_parsing)
