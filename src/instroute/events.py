@@ -37,6 +37,8 @@ class Tool(Record):
     withheld: the host answered the read with a stub, because it believes that the model has the text.
     truncated: the host cut `content` short, or refused the read for its size.
     viewed: the files of a shell line that the host is expected to treat as a read, and so to add their rules for.
+    output: the text that the model gets from a finished call, or "" where that is not certain.
+    changed: the files that a finished shell line changed, absolute, where the host reports them.
     """
 
     def __init__(
@@ -73,6 +75,8 @@ class Tool(Record):
         self.id = id
         self.name = name
         self.input = input or {}
+        self.output = ""
+        self.changed: list[str] = []
 
 
 class Event(Record):
@@ -128,6 +132,9 @@ class Event(Record):
         self.summary = summary
         self.tool = tool
         self.payload = payload or {}
+        # A host's protocol may set these.
+        self.takes_late_text = False  # text that does not go before a call can still go after it
+        self.attached: list[str] = []  # the files that the host adds to a prompt which names them with "@"
         # instroute fills these in from the conversation's earlier events.
         self.forked = False
         self.prompted_at = 0.0

@@ -123,6 +123,7 @@ def test_stats_counts_what_was_sent_and_suggests_lines_that_parse(library, proje
     sent = 0
     for number in range(5):
         conversation = Conversation(project, f"s{number}")
+        conversation.start()
         sent += len([conversation.prompt("commit it"), conversation.prompt("commit again")])
     conversation.tool("PreToolUse", "Read", {"file_path": str(library / "instructions/style.md")})
     conversation.read(write(project, {"large.py": python_source(120)}) / "large.py")

@@ -27,10 +27,10 @@ def test_new_text_comes_with_one_quiet_line_unless_turned_off(conversation, libr
     assert list(conversation.prompt("lint").output) == ["hookSpecificOutput"]
 
 
-def test_text_goes_once_and_a_reminder_at_most_once_in_ten_prompts(conversation):
+def test_text_goes_once_and_a_reminder_waits_ten_prompts(conversation):
     answers = [conversation.prompt("commit") for _ in range(13)]
     assert [number for number, one in enumerate(answers) if "GIT-RULE" in one.context] == [0]
-    assert [number for number, one in enumerate(answers) if "Still applies" in one.context] == [1, 11]
+    assert [number for number, one in enumerate(answers) if "Still applies" in one.context] == [10]
     assert [number for number, one in enumerate(answers) if one.notice] == [0]
 
 

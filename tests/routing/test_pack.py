@@ -39,7 +39,7 @@ def test_a_file_with_no_section_that_fits_is_named_once(library, project):
     conversation = Conversation(project)
     texts = [conversation.prompt("git").context for _ in range(3)]
     assert f"Read {library / 'instructions/git.md'}" in texts[0]
-    assert "Still applies" in texts[1] and texts[2] == ""
+    assert texts[1:] == ["", ""]
 
 
 def test_what_was_too_long_goes_once_the_budget_allows(library, project):

@@ -45,7 +45,20 @@ def test_five_files_without_keywords_are_routed_by_their_text(topics, prompt, na
     assert Router().route(prompt).names == names
 
 
+def test_a_near_miss_that_is_no_longer_than_its_pointer_is_left_out(topics):
+    assert Router().route("the customer is unhappy about a refund").text == ""
+
+
+def test_a_file_that_comes_with_acts_is_neither_listed_nor_pointed_to(topics):
+    write(topics, {"instructions/billing.md": f"---\ndescription: {TOPICS['billing']}\n---\n" + "Rules. " * 100})
+    assert Router().route("the customer is unhappy about a refund").pointers == ["billing"]
+    write(topics, {"keymaps/a.yaml": "billing: {paths: [pay/**]}\nlogging: {commands: [tail], catalogue: true}"})
+    assert Router().route("the customer is unhappy about a refund").pointers == []
+    assert "billing" not in Router().catalogue() and "logging" in Router().catalogue()
+
+
 def test_a_near_miss_is_pointed_to_once_in_a_context(topics, project):
+    write(topics, {"instructions/billing.md": f"---\ndescription: {TOPICS['billing']}\n---\n" + "Rules. " * 100})
     conversation = Conversation(project)
     first, second = (conversation.prompt("the customer is unhappy about a refund").context for _ in range(2))
     assert "Read if relevant" in first and "billing.md (Invoices, refunds" in first and "Rules." not in first
@@ -62,7 +75,7 @@ def test_each_context_starts_with_one_catalogue(topics, project):
     write(topics, {"keymaps/k.yaml": "logging: {catalogue: false}"})
     conversation = Conversation(project)
     first = conversation.start()
-    assert f"In {topics / 'instructions'}: accessibility, billing, migrations, 翻译" in first.context
+    assert f"Markdown files in {topics / 'instructions'}: accessibility, billing, migrations, 翻译" in first.context
     assert not first.notice
     assert conversation.start("resume").output == {}
     assert conversation.start("compact").context == first.context

@@ -127,7 +127,8 @@ def test_an_act_brings_the_text_once_and_its_reminder_in_a_later_turn(agent):
     first, second = (agent.tool("PreToolUse", "Bash", {"command": "git commit"}) for _ in range(2))
     assert "GIT-RULE" in first.context and not first.declined
     assert second.output == {}
-    agent.prompt("go on")
+    for _ in range(10):
+        agent.prompt("go on")
     third, fourth = (agent.tool("PreToolUse", "Bash", {"command": "git commit"}) for _ in range(2))
     assert "Still applies" in third.context and fourth.output == {}
     assert "GIT-RULE" in agent.start("compact").context
@@ -157,7 +158,7 @@ def test_a_subagent_has_its_own_ledger_which_knows_its_task(agent, library, home
     inside = {"agent_id": "sub", "transcript_path": str(home / "t.jsonl")}
     started = agent.send("SubagentStart", **inside).context
     assert "STYLE-RULE" in started and "Instruction topics" in started
-    assert "Still applies" in agent.tool("PreToolUse", "Bash", {"command": "git commit"}, **inside).context
+    assert agent.tool("PreToolUse", "Bash", {"command": "git commit"}, **inside).output == {}
     assert "GIT-RULE" in agent.prompt("commit").context
 
 

@@ -71,7 +71,7 @@ class _Hook:
         faults = _faults_to_tell(event, answer, state)
         reply = _reply_for(answer, faults)
         if event.kind == "before_tool" and event.tool and event.tool.task and not answer.hold:
-            reply = self._with_task(reply, event, event.tool, state)
+            reply = self._with_task(reply, event, event.tool, before)
         # Printed before the state is saved: sending twice is better than not at all.
         _print(self._host, event, reply)
         return advance.note_told(self._with_host_notes(event, answer, before, state), faults)

@@ -9,7 +9,7 @@ import os
 
 from instroute.events import BATCH_END, POWERSHELL, TURN_END, Event, Tool
 from instroute.project.root import as_stored, stored_path
-from instroute.storage.json_values import object_at, read_object, text_at, write_object
+from instroute.storage.json_values import blocks_in, object_at, read_object, text_at, write_object
 from instroute.values import Value
 
 TYPE_CHECKING = False
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     Payload = dict[str, Any]
 
 DEFAULT_HOST = "claude"  # for a user who names none, in a project that shows no sign of any
+_MAX_SURE_OUTPUT = 30_000  # characters; a host may show the model less of a longer result than it shows the hook
+_EDITING_WORDS = ("edit", "write", "create", "replace", "insert", "append", "update", "delete")
 
 
 class Trigger(Value):
@@ -142,17 +144,20 @@ class Host:
             event.source = _start_source(payload)
         elif "tool" in kind:
             event.tool = self.read_tool(payload, cwd)
+            event.takes_late_text = True
         return event
 
     def read_tool(self, payload: Payload, cwd: str) -> Tool:
         name = text_at(payload, "tool_name")
         arguments = object_at(payload, "tool_input")
         tool = Tool(self.tool_kinds.get(name, "other"), id=text_at(payload, "tool_use_id"), name=name, input=arguments)
-        path = text_at(arguments, "file_path") or text_at(arguments, "notebook_path")
-        if not path and tool.kind != "other":
-            path = text_at(arguments, "path")
-        if path:
+        if path := _path_in(tool):
             tool.paths = [stored_path(path, cwd)]
+            if tool.kind == "other" and os.path.isabs(path) and _name_has(tool, _EDITING_WORDS):
+                tool.kind = "edit"  # a relative path may be in another repository, as for a forge's tools
+        output = self.output_in(payload)
+        if len(output) <= _MAX_SURE_OUTPUT:
+            tool.output = output
         if tool.kind in ("shell", "edit"):
             tool.command = text_at(arguments, "command")
         elif tool.kind == "write":
@@ -160,6 +165,31 @@ class Host:
         if tool.kind == "shell" and self.runs_powershell(name, cwd):
             tool.shell = POWERSHELL
         return tool
+
+    def output_in(self, payload: Payload) -> str:
+        """Return the text that the model gets from a finished call."""
+        return "\n".join(text_at(block, "text") for block in blocks_in(payload.get("tool_response")))
+
+
+def _path_in(tool: Tool) -> str:
+    """Return the file that a call is about. A search tool's `path` is only where it looks."""
+    path = text_at(tool.input, "file_path") or text_at(tool.input, "notebook_path")
+    if path or (tool.kind == "other" and not _name_has(tool, ("read", *_EDITING_WORDS))):
+        return path
+    return text_at(tool.input, "path") or text_at(tool.input, "relative_path")
+
+
+def _name_has(tool: Tool, words: tuple[str, ...]) -> bool:
+    """Return whether one of `words` is in the name of a tool, such as `mcp__files__edit_file`."""
+    return not set(words).isdisjoint(tool.name.lower().replace("-", "_").split("_"))
+
+
+def attached_to(event: Event) -> list[str]:
+    """Return the Markdown files that a prompt names with "@"."""
+    if "@" not in event.prompt:
+        return []
+    named = [word[1:] for word in event.prompt.split() if word.startswith("@") and word.endswith(".md")]
+    return [stored_path(path, event.cwd) for path in named if "\0" not in path]
 
 
 def project_in(variable: str, event: Event) -> str:

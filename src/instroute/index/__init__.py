@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     Row = tuple[Any, ...]  # a value as it is stored
 
-FORMAT = 11
+FORMAT = 12
 LEXICON_SHARDS = 1024
 SHORT_FILE_TOKENS = 500  # up to this size, the index lists a file's distinctive terms
 EVERY_GLOB = "\0"  # looking up this text finds every file that has globs
@@ -178,3 +178,9 @@ def fingerprint(word: str) -> tuple[int, bytes]:
     """
     shard = zlib.crc32(word[1:].encode()) % LEXICON_SHARDS
     return shard, (zlib.crc32(word.encode()) >> 16).to_bytes(2)
+
+
+def comes_with_acts(triggers: dict[str, Any]) -> bool:
+    """Return whether a file has only triggers on acts. It arrives by itself, so the model need never fetch it."""
+    on_acts = any(triggers[key] for key in ("paths", "commands", "tools", "requires"))
+    return on_acts and not any(triggers[key] for key in ("keywords", "patterns", "examples"))

@@ -29,6 +29,7 @@ def play(recording: Recording, library: HostLibrary) -> Iterator[Answered]:
     batch = 0  # the request that made the last call
     for position, request, event in _events(recording, str(library.root)):
         event.host = recording.host
+        event.takes_late_text = True
         event.project = str(library.root)
         in_same_batch = library.host.has_batch_end and event.tool is not None and request == batch
         batch = request

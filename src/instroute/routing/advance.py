@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence, Set
 
     from instroute.events import Event, PluginResults, Tool
-    from instroute.routing.pack import PackedReply
     from instroute.routing.plan import Plan
     from instroute.routing.state import History, PluginNotes
     from instroute.routing.steps import Answer
@@ -224,13 +223,10 @@ def note_usage(state: State, usage: Usage) -> State:
 def _with_texts(context: Context, answer: Answer) -> Context:
     """Record the sections that the model now has, from the reply or by other means."""
     plan = answer.plan
+    context = context.with_loaded(plan.loaded)
     sent = {name: digests for name, digests in context.sent.items() if name not in plan.removed}
     too_long = dict(context.too_long)
     complete = set(context.complete)
-    for name, digests in plan.loaded.items():
-        sent[name] = digests
-        too_long.pop(name, None)
-        complete.add(name)
     for delivery in answer.packed.deliveries:
         name = delivery.entry.name
         if delivery.form == "whole":
@@ -251,7 +247,7 @@ def _with_mentions(context: Context, answer: Answer, prompts: int) -> Context:
     return context.replace(
         has_catalogue=context.has_catalogue or packed.has_catalogue,
         has_lookup=context.has_lookup or packed.has_lookup,
-        remind_from=_next_reminders(context, packed, prompts),
+        remind_from=_next_reminders(context, answer, prompts),
         pointed=context.pointed.union(entry.name for entry in mentioned),
         fell_back=context.fell_back.union(digest(str(fault)) for fault in plan.causes),
     )
@@ -260,7 +256,10 @@ def _with_mentions(context: Context, answer: Answer, prompts: int) -> Context:
 def _with_call(context: Context, before: Context, call: Tool, answer: Answer) -> Context:
     """Record what came with a tool call. The model reads it only when the whole batch is over."""
     loaded = answer.plan.loaded.keys() - before.sent.keys()
-    context = context.replace(unseen=context.unseen.union(answer.packed.forms, loaded))
+    context = context.replace(
+        unseen=context.unseen.union(answer.packed.forms, loaded),
+        had_before_call={**context.had_before_call, **answer.own.had_before},
+    )
     if not answer.hold.is_by_instruction:
         return context
     return context.replace(
@@ -270,14 +269,9 @@ def _with_call(context: Context, before: Context, call: Tool, answer: Answer) ->
     )
 
 
-def _next_reminders(context: Context, packed: PackedReply, prompts: int) -> dict[str, int]:
-    """A file needs no reminder in the turn that brought it."""
-    remind_from = dict(context.remind_from)
-    for delivery in packed.deliveries:
-        remind_from[delivery.entry.name] = prompts + 1
-    for entry in packed.reminders:
-        remind_from[entry.name] = prompts + _PROMPTS_BETWEEN_REMINDERS
-    return remind_from
+def _next_reminders(context: Context, answer: Answer, prompts: int) -> dict[str, int]:
+    names = [*answer.plan.loaded, *answer.packed.forms, *(entry.name for entry in answer.packed.reminders)]
+    return {**context.remind_from, **dict.fromkeys(names, prompts + _PROMPTS_BETWEEN_REMINDERS)}
 
 
 def _history_after(history: History, plan: Plan) -> History:

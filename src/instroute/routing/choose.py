@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from instroute.routing.messages import lookup
+from instroute.index import comes_with_acts
+from instroute.routing.messages import lookup, pointer
 from instroute.routing.plan import BATCH, PAUSE, Hold, Objection, Plan
 from instroute.routing.state import digests_of
 
@@ -174,7 +175,8 @@ def _fill_slots(index: Index, context: Context, wanted: Sequence[int], near: Seq
         if number not in index.view.always and not context.contains(entry):
             slots -= 1
     taken = {*index.view.always, *wanted[: len(selected)]}
-    others = [number for number in dict.fromkeys([*wanted, *near[:MAX_POINTERS]]) if number not in taken]
+    near = [number for number in near[:MAX_POINTERS] if _is_worth_a_pointer(index.entry(number))]
+    others = [number for number in dict.fromkeys([*wanted, *near]) if number not in taken]
     overflow = [number for number in others[MAX_POINTERS:][:_MAX_OVERFLOW] if number not in near]
     return Plan(
         selected=selected,
@@ -182,6 +184,12 @@ def _fill_slots(index: Index, context: Context, wanted: Sequence[int], near: Seq
         crowded_out=frozenset(wanted) - taken,
         overflow=_unmentioned(index, context, overflow),
     )
+
+
+def _is_worth_a_pointer(entry: Entry) -> bool:
+    """Following a pointer costs a request, which a near miss must be long enough to be worth."""
+    _, pointer_tokens = pointer(entry)
+    return entry.tokens > pointer_tokens and not comes_with_acts(entry.triggers)
 
 
 def _unmentioned(index: Index, context: Context, numbers: list[int]) -> list[Entry]:

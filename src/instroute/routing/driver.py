@@ -53,7 +53,7 @@ class Driver:
         self, event: Event, state: State, *, in_same_batch: bool = False, explain: bool = False
     ) -> tuple[Answer | None, State]:
         """Return the answer and the next state, which the caller saves. A prompt that a machine wrote gets None."""
-        if is_from_machine(event.prompt):
+        if event.is_users_prompt and is_from_machine(event.prompt):
             return None, advance.expect_request(advance.release(state, event))
         state = advance.begin(state, event, in_same_batch=in_same_batch)
         event = event.replace(forked=state.history.forked, prompted_at=state.history.prompted_at)

@@ -31,7 +31,7 @@ DID_NOT_FIT = "These instructions did not fit. Read those that apply."
 NOT_RUN = "This call was not run"
 _PAUSED = (
     f"{NOT_RUN}, so that the instructions below come first. Repeat it if it follows them; it will not be held again. "
-    "Calls made in parallel with it may have run, unless declined too: check them against these instructions.",
+    "Calls made in parallel with it may have run, unless held too: check them against these instructions.",
     55,
 )
 _WAITING = (
@@ -155,7 +155,7 @@ def plugin_omitted(name: str) -> Piece:
 
 
 def not_included(entries: Sequence[Entry], named: int) -> Piece:
-    """List the first `named` files by name, and then the folders that hold the others."""
+    """List the first `named` files by name, and then the folders that contain the others."""
     files_by_folder: dict[str, list[str]] = {}
     for entry in entries[:named]:
         folder, file = os.path.split(entry.path)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from instroute.project.root import absolute_path, as_stored, nested_folders
+from instroute.project.root import absolute_path, nested_folders
 from instroute.routing.match import loading_paths
 from instroute.routing.tool_rules import patched_files
 from instroute.values import Value
@@ -28,7 +28,6 @@ class _Touched(Value):
     used: Sequence[str] = ()
     changed: Sequence[str] = ()
     read_by_shell: Sequence[str] = ()
-    shown: Sequence[str] = ()  # the model gets all their text
 
 
 def with_nested_matches(matches: Matches, index: Index, event: Event, tool: Tool, context: Context) -> Matches:
@@ -49,8 +48,7 @@ def with_nested_matches(matches: Matches, index: Index, event: Event, tool: Tool
         file = index.nested[entry.number]
         folder = os.path.normpath(os.path.join(root, file.folder))
         loading_tools = file.loading_tools
-        is_shown = os.path.normpath(entry.path) in touched.shown
-        if is_shown or (tool.kind in loading_tools and folder in loading):
+        if tool.kind in loading_tools and folder in loading:
             brought.add(entry.number)
         elif folder in (urgent if loading_tools else used):  # the host's own file can wait for its next read
             fired[entry.number] = [f"{file.folder}/"]
@@ -67,10 +65,7 @@ def _touched_by(tool: Tool, cwd: str) -> _Touched:
         return _Touched(changed=tool.paths + patched)
     if tool.kind == "shell":
         return _touched_by_line(tool, cwd)
-    touched = _Touched(used=tool.paths)
-    if tool.kind == "read" and len(tool.input) == 1 and not tool.truncated:  # any other argument may be a range
-        return touched.replace(shown=tool.paths)
-    return touched
+    return _Touched(used=tool.paths)
 
 
 def _touched_by_line(tool: Tool, cwd: str) -> _Touched:
@@ -78,12 +73,8 @@ def _touched_by_line(tool: Tool, cwd: str) -> _Touched:
 
     line = ShellLine(tool.command, cwd, tool.shell)
     named = [word for words in line.commands if words[0] not in _ONLY_LOOKING for word in words]
-    is_lone_cat = [words[0] for words in line.commands] == ["cat"] and not line.written
     changed = _absolute(line.written + line.replaced, cwd)
-    touched = _Touched(used=_absolute(named, cwd), changed=changed, read_by_shell=_absolute(line.read, cwd))
-    if is_lone_cat:
-        return touched.replace(shown=list(map(as_stored, _absolute(line.read, cwd))))
-    return touched
+    return _Touched(used=_absolute(named, cwd), changed=changed, read_by_shell=_absolute(line.read, cwd))
 
 
 def _absolute(paths: list[str], cwd: str) -> list[str]:

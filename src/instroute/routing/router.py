@@ -13,7 +13,7 @@ from instroute.library import SECTION_GAP
 from instroute.project.root import find_libraries
 from instroute.routing.driver import Driver, StateStore
 from instroute.routing.messages import skill_line
-from instroute.routing.steps import Answer
+from instroute.routing.steps import SIGNS_OF_AN_INSTRUCTION, Answer
 from instroute.storage.records import Damaged
 from instroute.values import Record
 
@@ -28,10 +28,9 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 # A call that has one of these in its command or paths may have changed a rule.
-_RULE_FILES = (".md", ".markdown", "instroute")
 _GIT_UPDATES = ("checkout", "switch", "pull", "merge", "rebase", "cherry-pick", "git apply", "git am")
 _GIT_UNDOS = ("stash", "reset", "restore", "revert")
-_SIGNS_OF_A_CHANGE = _RULE_FILES + _GIT_UPDATES + _GIT_UNDOS
+_SIGNS_OF_A_CHANGE = SIGNS_OF_AN_INSTRUCTION + _GIT_UPDATES + _GIT_UNDOS
 
 
 class Router:
@@ -185,7 +184,9 @@ def _is_checked_enough(event: Event, state: State) -> bool:
     """Return whether a quick check of the index will do. Prompts and calls that may change a rule check every file."""
     if event.kind in ("start", "prompt") or state.context.native is None:
         return False
-    if event.tool is None or event.kind == "before_tool" or event.tool.kind == "read":
+    if event.tool is None or event.tool.kind == "read":
         return True
     touched = " ".join([event.tool.command, *event.tool.paths]).lower()
-    return not any(sign in touched for sign in _SIGNS_OF_A_CHANGE)
+    # Before an edit of an instruction, the check shows whether someone else has changed it.
+    signs = SIGNS_OF_AN_INSTRUCTION if event.kind == "before_tool" else _SIGNS_OF_A_CHANGE
+    return not any(sign in touched for sign in signs)

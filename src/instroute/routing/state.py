@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     Owed = Mapping[str, Sequence[str]]  # commands of `requires`, by the name of their file
 
-VERSION = 10  # raise it when a field changes; a stored state of another version starts afresh
+VERSION = 11  # raise it when a field changes; a stored state of another version starts afresh
 
 
 class Context(Value):
@@ -31,6 +31,7 @@ class Context(Value):
     native: frozenset[str] | None = None  # digests of the files that the host loaded when the context started
     complete: frozenset[str] = frozenset()  # the files of which nothing was held back
     index_version: str = ""  # of the index in which the sent files were last checked for edits
+    had_before_call: Mapping[str, bool] = EMPTY  # whether the model had each file when a call last named it
     remind_from: Mapping[str, int] = EMPTY  # the first prompt at which each file may get a reminder
     pointed: frozenset[str] = frozenset()
     paused: frozenset[str] = frozenset()
@@ -50,6 +51,13 @@ class Context(Value):
             return self
         sent = {name: digests - self.too_long.get(name, frozenset()) for name, digests in self.sent.items()}
         return self.replace(sent=sent, too_long={}, max_tokens=max_tokens)
+
+    def with_loaded(self, loaded: Mapping[str, frozenset[str]]) -> Context:
+        """Return the context with files that the model got whole by other means. `loaded` has their digests."""
+        if not loaded:
+            return self
+        too_long = {name: digests for name, digests in self.too_long.items() if name not in loaded}
+        return self.replace(sent={**self.sent, **loaded}, too_long=too_long, complete=self.complete.union(loaded))
 
     def contains(self, entry: Entry) -> bool:
         """Return whether the model has the file's current text, whichever file it came with."""
@@ -82,7 +90,7 @@ class Context(Value):
         return any(_heading_of(sent) not in headings for sent in self.sent[entry.name])
 
     def is_reminder_due(self, entry: Entry, prompts: int) -> bool:
-        return prompts >= self.remind_from.get(entry.name, 0)
+        return entry.name in self.remind_from and prompts >= self.remind_from[entry.name]
 
 
 class History(Value):

@@ -5,26 +5,38 @@ from __future__ import annotations
 import os
 
 from instroute.events import SILENT_KINDS, TURN_END, PluginResults
-from instroute.project.root import possible_paths, stored_path
+from instroute.project.root import possible_paths
 from instroute.routing.choose import choose, with_edits, with_skills, with_standing_text
 from instroute.routing.match import Matches, match
 from instroute.routing.pack import PackedReply, pack
 from instroute.routing.plan import PLUGIN, Hold, Objection, Plan
 from instroute.routing.state import digests_of
 from instroute.storage.records import Damaged
-from instroute.values import Value
+from instroute.values import EMPTY, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence, Set
+    from collections.abc import Callable, Mapping, Sequence, Set
 
     from instroute.contract.registry import Registry
     from instroute.errors import Fault
     from instroute.events import Event, On, SizeCap, Tool
-    from instroute.index.reader import Index
+    from instroute.index.reader import Entry, Index
     from instroute.routing.explain import Candidate
     from instroute.routing.prompts import Rescore
     from instroute.routing.state import Context, Duties, DutyChanges, History, PluginNotes, State
+
+SIGNS_OF_AN_INSTRUCTION = (".md", ".markdown", "instroute")  # in a call's command or paths
+_MAX_ATTACHED_TOKENS = 10_000  # a host may cut a longer file short
+
+
+class OwnUse(Value):
+    """What the agent does with instructions by itself in one event."""
+
+    named: Set[int] = frozenset()  # the files that a call names
+    reading: Sequence[Entry] = ()  # before a call: those that it is about to read
+    had_before: Mapping[str, bool] = EMPTY  # before a call: whether the model has each named file
+    known: Mapping[str, frozenset[str]] = EMPTY  # the section digests of the files that the model now has whole
 
 
 class Answer(Value):
@@ -37,8 +49,7 @@ class Answer(Value):
     faults: Sequence[Fault] = ()
     warnings: Sequence[Fault] = ()
     candidates: Sequence[Candidate] = ()
-    fetched: str = ""  # an instruction that the agent is reading by itself, never having been sent it
-    read_tokens: int = 0  # of the instructions that it is reading by itself, sent or not
+    own: OwnUse = OwnUse()
     library_tokens: int = 0
     moved_tokens: int = 0
     native: frozenset[str] | None = None  # digests of the files that the host would load if a context started now
@@ -124,7 +135,11 @@ def answer_event(
 
     context = state.context.for_budget(max_tokens)
     index = _as_host_loaded_it(index, context)
-    matches, plan, faults = _match_and_choose(index, event, context, state.history, plugins.rescorer(index), may_hold)
+    own = _own_use(index, event, context, plugins)
+    context = context.with_loaded(own.known)
+    if event.takes_late_text and event.tool and (own.named or event.tool.changed):
+        event = event.replace(takes_text=True)
+    matches, plan, faults = _match_and_choose(index, event, context, state.history, own, plugins, may_hold)
     plan = with_standing_text(plan, index, event, context)
     plan = with_skills(plan, index, event, matches, context)
     if event.kind == "prompt":
@@ -138,10 +153,11 @@ def answer_event(
         if may_hold:
             plan = with_duty_hold(plan, index, event, duty_changes, context, duties)
     results = plugins.ask(index)
-    plan = _with_plugin_results(plan, index, event, matches, results)
+    if results.declines:
+        plan = plan.replace(hold=plan.hold.plus([Objection(cause=PLUGIN, details=results.declines)]))
+    plan = plan.replace(loaded={**_loaded_by_host(index, event, matches), **own.known})
     packed = pack(plan, results.additions, context, _reply_budget(index, event, plan, context), cap)
 
-    fetched, read_tokens = _own_reads(index, event, context)
     candidates = []
     if explain:
         from instroute.routing.explain import explain as explain_matches
@@ -155,8 +171,7 @@ def answer_event(
         faults=[*index.faults, *faults, *results.faults],
         warnings=index.overflow_errors + index.warnings,
         candidates=candidates,
-        fetched=fetched,
-        read_tokens=read_tokens,
+        own=own,
         library_tokens=index.view.tokens,
         moved_tokens=index.view.moved_tokens,
         native=frozenset(index.view.native_digests.values()),
@@ -176,15 +191,19 @@ def _as_host_loaded_it(index: Index, context: Context) -> Index:
 
 
 def _match_and_choose(
-    index: Index, event: Event, context: Context, history: History, rescore: Rescore | None, may_hold: bool
+    index: Index, event: Event, context: Context, history: History, own: OwnUse, plugins: Subscribers, may_hold: bool
 ) -> tuple[Matches, Plan, Sequence[Fault]]:
     """Route the event, and fall back to the full prompt on a fault in the library or a bug."""
+    rescore = plugins.rescorer(index)
     try:
         matches = match(index, event, rescore)
         if index.nested and event.tool:
             from instroute.routing.nested import with_nested_matches
 
             matches = with_nested_matches(matches, index, event, event.tool, context)
+        if event.kind == "before_tool" and event.takes_late_text:
+            # The call may show these files, so they wait for its result.
+            matches = matches.replace(host_loads={*matches.host_loads, *own.named})
         plan = choose(index, event, matches, context, history, may_hold)
         if plan is not None and _has_fault(index, plan):
             from instroute.routing.fallback import after_library_faults
@@ -215,43 +234,28 @@ def _reply_budget(index: Index, event: Event, plan: Plan, context: Context) -> i
     return budget
 
 
-def _with_plugin_results(plan: Plan, index: Index, event: Event, matches: Matches, results: PluginResults) -> Plan:
-    if results.declines:
-        plan = plan.replace(hold=plan.hold.plus([Objection(cause=PLUGIN, details=results.declines)]))
-    if event.kind == "after_tool" and event.tool:
-        plan = plan.replace(loaded=_loaded_by_call(index, event.tool, matches, results))
-    return plan
+def _own_use(index: Index, event: Event, context: Context, plugins: Subscribers) -> OwnUse:
+    tool = event.tool
+    if tool is None:
+        attached = [index.entry(number) for number in index.numbers_at(event.attached)]
+        short = [entry for entry in attached if entry.tokens <= _MAX_ATTACHED_TOKENS]
+        return OwnUse(known={entry.name: digests_of(entry.sections) for entry in short})
+    named = " ".join([tool.command, *tool.paths]).lower()
+    if not any(sign in named for sign in SIGNS_OF_AN_INSTRUCTION):
+        return OwnUse()
+    from instroute.routing.own_access import OwnAccess
+
+    access = OwnAccess(index, event, tool)
+    own = OwnUse(named=access.numbers)
+    if event.kind == "before_tool":
+        return own.replace(reading=access.reading(), had_before=access.had_before(context))
+    if event.kind == "after_tool" and not plugins.ask(index).result:  # a plugin's text replaces the result
+        return own.replace(known=access.known_after(context))
+    return own
 
 
-def _loaded_by_call(index: Index, tool: Tool, matches: Matches, results: PluginResults) -> dict[str, frozenset[str]]:
-    """Return the files that a finished call has put in the context: the host's own rules, and one read whole."""
-    numbers = set(matches.host_loads)
-    is_partial = tool.ranged or tool.truncated or results.result
-    if tool.kind == "read" and tool.content and not is_partial:
-        numbers.update(index.numbers_at(tool.paths) - index.view.skills.keys())
-    return {entry.name: digests_of(entry.sections) for entry in map(index.entry, numbers)}
-
-
-def _own_reads(index: Index, event: Event, context: Context) -> tuple[str, int]:
-    """Return an unsent instruction that the agent is about to read by itself, and the tokens of all that it reads."""
-    if event.kind != "before_tool" or event.tool is None:
-        return "", 0
-    paths = _files_read(event.tool, event.cwd)
-    if not paths:
-        return "", 0
-    # The agent would have read a skill without instroute too.
-    entries = [index.entry(number) for number in index.numbers_at(paths) if number not in index.view.skills]
-    unsent = [entry.name for entry in entries if entry.name not in context.sent]
-    return next(iter(unsent), ""), sum(entry.tokens for entry in entries)
-
-
-def _files_read(tool: Tool, cwd: str) -> list[str]:
-    """Return the files that a call reads. A shell line is parsed only if it may read an instruction."""
-    if tool.kind == "read":
-        return tool.paths
-    command = tool.command.lower().replace("\\", "/")
-    if tool.kind != "shell" or "instructions/" not in command or ".md" not in command:
-        return []
-    from instroute.shell.line import ShellLine  # its grammar is slow to load
-
-    return [stored_path(path, cwd) for path in ShellLine(tool.command, cwd, tool.shell).read]
+def _loaded_by_host(index: Index, event: Event, matches: Matches) -> dict[str, frozenset[str]]:
+    """Return the section digests of the host's own rules that a finished call has put in the context."""
+    if event.kind != "after_tool":
+        return {}
+    return {entry.name: digests_of(entry.sections) for entry in map(index.entry, matches.host_loads)}

@@ -62,10 +62,10 @@ def match_tool_names(index: Index, tool: Tool) -> dict[int, str]:
 
 
 def edited_by(tool: Tool) -> list[str]:
-    """Return the files that a file tool or a patch changes."""
+    """Return the files that a file tool or a patch changes, or that the host says a shell line changed."""
     if tool.kind in _EDITING_KINDS:
         return tool.paths + patched_files(tool.command)
-    return patched_files(tool.command)
+    return tool.changed + patched_files(tool.command)
 
 
 def match_edits(index: Index, event: Event, written: list[str], replaced: list[str]) -> dict[int, str]:

@@ -35,7 +35,7 @@ def usage_after(state: State, host: Host, event: Event, answer: Answer, library:
     """Return the conversation's usage with this answer added."""
     packed = answer.packed
     usage = _with_requests(state.usage, event, answer, host.has_batch_end)
-    added = _reply_counts(answer, usage)
+    added = _reply_counts(answer, state)
     if event.is_users_prompt:
         added += _prompt_counts(answer)
     reaches_model = usage.request_is_due or state.usage.request_is_due
@@ -77,7 +77,7 @@ def _with_requests(usage: Usage, event: Event, answer: Answer, has_batch_end: bo
     """Count the request that `event` proves, and note the one that it leads to."""
     if event.is_users_prompt or event.kind in ("before_tool", TURN_END):
         usage = with_request_counted(usage)
-    if answer.hold or answer.read_tokens:
+    if answer.hold or answer.own.reading:
         usage = usage.replace(request_is_extra=True)
     if _leads_to_request(event, bool(answer.hold), has_batch_end):
         usage = usage.replace(request_is_due=True)
@@ -101,7 +101,7 @@ def _plus(totals: Mapping[Any, int], added: list[tuple[Any, int]]) -> dict[Any, 
     return sums
 
 
-def _reply_counts(answer: Answer, usage: Usage) -> Counts:
+def _reply_counts(answer: Answer, state: State) -> Counts:
     packed = answer.packed
     counts: Counts = [
         (("added", ROUTED), packed.tokens),
@@ -109,16 +109,15 @@ def _reply_counts(answer: Answer, usage: Usage) -> Counts:
         (("extra tokens",), packed.extra_tokens),
     ]
     if not answer.hold:
-        counts.append((("added", READ), answer.read_tokens))
+        counts.append((("added", READ), sum(entry.tokens for entry in answer.own.reading)))
     for plugin, tokens in packed.plugin_tokens.items():
         counts.append((("plugin", plugin), tokens))
     for name in packed.forms:
         counts.append((("sent", name, answer.plan.why(name)), 1))
-        if name not in usage.names_in_context:
+        if name not in state.usage.names_in_context:
             counts.append((("contexts with", name), 1))
     counts += [(("duty", name), 1) for name in answer.hold.missing]
-    if answer.fetched:
-        counts.append((("fetched", answer.fetched), 1))
+    counts += [(("fetched", entry.name), 1) for entry in answer.own.reading if entry.name not in state.context.sent]
     return counts
 
 

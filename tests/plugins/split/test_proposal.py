@@ -203,7 +203,7 @@ def test_where_a_split_would_not_pay_it_says_why_and_writes_nothing(project, fil
 def test_an_agent_with_the_hook_is_told_that_links_arrive(project):
     split_with("")
     started = Conversation(project).start("startup").context
-    assert "arrive when they apply" in started and "invoices" not in started
+    assert "sent to you as the work reaches them" in started and "invoices" not in started
 
 
 def test_a_topic_too_small_to_pay_for_a_fetch_stays():

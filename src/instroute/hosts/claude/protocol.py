@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from instroute.events import BATCH_END, TURN_END, SizeCap
-from instroute.hosts import Host, Trigger, context_and_decision, load_host, nested_reply, project_in
+from instroute.hosts import Host, Trigger, attached_to, context_and_decision, load_host, nested_reply, project_in
+from instroute.project.root import stored_path
 from instroute.storage.json_values import object_at, read_object, text_at, write_object
 
 TYPE_CHECKING = False
@@ -58,6 +59,7 @@ class ClaudeCode(Host):
             return None
         event.project = project_in("CLAUDE_PROJECT_DIR", event)
         event.takes_text = event.kind in ("start", "prompt", "before_tool")
+        event.attached = attached_to(event)
         event.turn_id = text_at(event.payload, "prompt_id")
         event.summary = text_at(event.payload, "compact_summary")
         if event.agent_id:
@@ -77,7 +79,17 @@ class ClaudeCode(Host):
             tool.forks = tool.input.get("subagent_type") == "fork"
         elif tool.kind == "read":
             _describe_read(tool, payload)
+        elif tool.kind == "shell":
+            tool.changed = [stored_path(path, cwd) for path in _changed_by_shell(payload)]
         return tool
+
+    def output_in(self, payload: Payload) -> str:
+        response = object_at(payload, "tool_response")
+        if "persistedOutputPath" in response:  # the model gets only a preview
+            return ""
+        return (
+            text_at(response, "stdout") or text_at(object_at(response, "file"), "content") or super().output_in(payload)
+        )
 
     def runs_powershell(self, tool_name: str, cwd: str) -> bool:
         return tool_name == "PowerShell"  # on Windows, its Bash is Git Bash
@@ -136,6 +148,13 @@ def _task_id(transcript: str, agent_id: str) -> str:
             return text_at(read_object(file.read()), "toolUseId")
     except (OSError, ValueError):
         return ""
+
+
+def _changed_by_shell(payload: Payload) -> list[str]:
+    """Return the files in `bashEditDiff`, which only some permission modes report."""
+    diff = object_at(object_at(payload, "tool_response"), "bashEditDiff")
+    lists = [diff.get(key) for key in ("changedFiles", "createdFiles", "deletedFiles")]
+    return [path for paths in lists if isinstance(paths, list) for path in paths if isinstance(path, str)]
 
 
 def _describe_read(tool: Tool, payload: Payload) -> None:

@@ -6,7 +6,7 @@ import os
 
 from instroute.events import TURN_END, Event, Reply, SizeCap
 from instroute.hosts import Host, Trigger, context_and_decision, continued_turn, project_in
-from instroute.storage.json_values import read_object, text_at, write_object
+from instroute.storage.json_values import object_at, read_object, text_at, write_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -93,6 +93,9 @@ class CopilotCli(Host):
         home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
         event.transcript = os.path.join(home, "session-state", event.session_id, "events.jsonl")
         return event
+
+    def output_in(self, payload: Payload) -> str:
+        return text_at(object_at(payload, "toolResult"), "textResultForLlm")
 
     def render(self, event: Event, reply: Reply) -> str:
         if event.kind == TURN_END:

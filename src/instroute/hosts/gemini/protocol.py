@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from instroute.events import TURN_END, Event, Reply, SizeCap
-from instroute.hosts import Host, Trigger, nested_reply, project_in
+from instroute.hosts import Host, Trigger, attached_to, nested_reply, project_in
 from instroute.project.root import stored_path
 from instroute.storage.json_values import object_at, text_at, write_object
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from instroute.hosts import Payload
 
 _MAX_RESULT_BYTES = 44_000  # a tool's result and the text after it are cut at 64 KiB together
 _TOOL_KINDS = {
@@ -42,17 +46,23 @@ class GeminiCli(Host):
         if event is None:
             return None
         event.project = project_in("GEMINI_PROJECT_DIR", event)
-        event.prompt = _without_expanded_files(event.prompt)
+        if any(start in event.prompt for start in _EXPANSION_STARTS):
+            event.prompt = _without_expanded_files(event.prompt)
+            event.attached = attached_to(event)
         response = object_at(event.payload, "tool_response")
         if response.get("error"):
             event.kind = "tool_failed"
         # BeforeTool takes no text, and the error of a failed call replaces it.
         # Text from SessionStart would cost the user their first message on resume.
-        result = text_at(response, "llmContent")
+        result = self.output_in(event.payload)
+        event.takes_late_text = False
         event.takes_text = event.kind in ("prompt", "after_tool") and self.cap.measure(result) <= _MAX_RESULT_BYTES
         if event.tool and event.tool.kind == "shell":
             event.cwd = stored_path(text_at(event.tool.input, "dir_path"), event.cwd)
         return event
+
+    def output_in(self, payload: Payload) -> str:
+        return text_at(object_at(payload, "tool_response"), "llmContent")
 
     def render(self, event: Event, reply: Reply) -> str:
         if event.kind == TURN_END:

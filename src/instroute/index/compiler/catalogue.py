@@ -10,7 +10,11 @@ from instroute.text.prompts import escape_closing_tags
 
 MAX_TOKENS = 280  # with the frame around a reply, under 300
 _MAX_FOLDERS = 4
-_LINKED = "Links into .instroute/ arrive when they apply; open one only if you need it sooner."
+# This must agree with the links that `split` writes: "Before X, read Y."
+_WHEN_TO_READ = (
+    "Instruction topics are sent to you as the work reaches them, so open none in advance. "
+    "If one covers your next edit, command or answer and has not been sent, read it first."
+)
 
 
 def catalogue_of(instructions: list[Instruction], linked: Set[str], count: Callable[[str], int]) -> tuple[str, int]:
@@ -19,11 +23,10 @@ def catalogue_of(instructions: list[Instruction], linked: Set[str], count: Calla
     The files at the paths `linked` are not listed, since a file that the host loads links to them.
     """
     listed = [instruction for instruction in instructions if instruction.path not in linked]
-    preface = _LINKED if linked else ""
+    if not listed and not linked:
+        return "", 0
     for draft in _drafts(listed):
-        text = escape_closing_tags(printable(f"{preface}\n{draft}".strip()))
-        if not text:
-            break
+        text = escape_closing_tags(printable(draft))
         tokens = count(text) + 1
         if tokens <= MAX_TOKENS:
             return text, tokens
@@ -37,9 +40,6 @@ def topic_folders(listed: list[Instruction]) -> list[str]:
 
 def _drafts(listed: list[Instruction]) -> Iterator[str]:
     """Yield ever shorter catalogues."""
-    if not listed:
-        yield ""
-        return
     topics = _topics_by_folder(listed)
     if len(listed) < MAX_TOKENS:
         yield _text(topics, len(listed))
@@ -76,9 +76,9 @@ def _group_of(name: str) -> str:
 
 
 def _text(topics: dict[str, list[str]], shown: int) -> str:
-    lines = ["Instruction topics, each a Markdown file. Read one if it applies and was not sent."]
+    lines = [_WHEN_TO_READ]
     for folder, names in list(topics.items())[:_MAX_FOLDERS]:
-        line = f"In {folder}: {', '.join(names[:shown])}"
+        line = f"Markdown files in {folder}: {', '.join(names[:shown])}"
         if len(names) > shown:
             line += f", and {len(names) - shown} more"
         lines.append(line)

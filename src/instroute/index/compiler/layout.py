@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from instroute.errors import Fault, FaultRow
 from instroute.events import On
-from instroute.index import Card, CommandRule, Duty, Glob, Header, Pattern
+from instroute.index import Card, CommandRule, Duty, Glob, Header, Pattern, comes_with_acts
 from instroute.index.compiler.catalogue import catalogue_of, topic_folders
 from instroute.index.compiler.host_view import Tailored
 from instroute.index.compiler.incremental import Derivations
@@ -170,7 +170,13 @@ def _catalogued(tailored: Tailored) -> list[Instruction]:
     view = tailored.view
     known = {*view.native, *view.host_rules, *view.skills, *view.always, *view.named_always}
     others = [file for number, file in enumerate(tailored.merged.instructions) if number not in known]
-    return [file for file in others if file.value("catalogue") and not file.fault]
+    return [file for file in others if _is_listed(file) and not file.fault]
+
+
+def _is_listed(instruction: Instruction) -> bool:
+    if instruction.fields.get("catalogue"):
+        return bool(instruction.value("catalogue"))
+    return not comes_with_acts(trigger_values(instruction.fields))
 
 
 def _card_and_triggers(instruction: Instruction, root: str, count: Counter) -> tuple[bytes, bytes]:

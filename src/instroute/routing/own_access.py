@@ -1,0 +1,124 @@
+"""The instructions that the agent reads or edits by itself, so that their text is not sent back to it."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from instroute.project.root import as_stored, possible_paths, stored_path
+from instroute.routing.state import digests_of
+from instroute.routing.tool_rules import patched_files
+from instroute.text.paths import expand_wildcards
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from instroute.events import Event, Tool
+    from instroute.index.reader import Entry, Index
+    from instroute.routing.state import Context
+    from instroute.shell.line import ShellLine
+
+# With these, the new text of a file is what the command itself says.
+_TYPING = ("sed", "echo", "printf", "cat", "tee")
+# These may stand in the same line, since they change no text.
+_HARMLESS = ("cd", "ls", "mkdir", "head", "tail", "grep", "rg", "wc", "git add", "git diff", "git status")
+_MAX_SECONDS = 0.5  # for listing folders
+
+
+class OwnAccess:
+    """The instructions and nested files that one call names."""
+
+    def __init__(self, index: Index, event: Event, tool: Tool) -> None:
+        self._index = index
+        self._tool = tool
+        self._cwd = event.cwd
+        self._entries = self._entries_at(_paths_named(tool, event.cwd))
+        self.numbers = {entry.number for entry in self._entries}
+
+    def reading(self) -> list[Entry]:
+        """Return the library's instructions that the call is about to read, in whole or in part."""
+        paths = self._tool.paths if self._tool.kind == "read" else []
+        if self._tool.kind == "shell" and self._entries:
+            paths = self._absolute(self._shell_line().read)
+        return [entry for entry in self._entries_at(paths) if entry.number not in self._index.nested]
+
+    def had_before(self, context: Context) -> dict[str, bool]:
+        """Return, by name, whether the model has each file's whole text as it is now."""
+        had = {}
+        for entry in self._entries:
+            was_sent = context.contains(entry) and entry.name not in context.too_long
+            had[entry.name] = was_sent or entry.number in self._index.view.native
+        return had
+
+    def known_after(self, context: Context) -> dict[str, frozenset[str]]:
+        """Return the section digests of each file whose whole text the model has, now that the call is over."""
+        known = [entry for entry in self._entries if self._shows(entry)]
+        if any(context.had_before_call.get(entry.name) for entry in self._entries):
+            edited = self._entries_at(self._typed_into())
+            known += [entry for entry in edited if context.had_before_call.get(entry.name)]
+        return {entry.name: digests_of(entry.sections) for entry in known}
+
+    def _shows(self, entry: Entry) -> bool:
+        """Return whether the model read all of a file in the call's result, or wrote all of it in the call."""
+        tool = self._tool
+        if tool.kind == "read" and tool.content and not (tool.ranged or tool.truncated):
+            return True
+        seen = "\n".join([tool.output, tool.command, tool.content or ""])
+        lines = [line.strip() for section in entry.sections for line in section.text.split("\n")]
+        return all(line in seen for line in lines)
+
+    def _typed_into(self) -> list[str]:
+        """Return the files whose change the call itself spells out. What a script, git or a copy does is unseen."""
+        tool = self._tool
+        if tool.kind in ("edit", "write") or patched_files(tool.command):
+            return tool.paths + self._absolute(patched_files(tool.command))
+        if tool.kind != "shell":
+            return []
+        line = self._shell_line()
+        if not all(words[0] in _TYPING or _is_harmless(words) for words in line.commands):
+            return []
+        writing = [part for part in line.pipelines() if part.written]
+        if all(_spells_out(words) for part in writing for words in part.commands):
+            return self._absolute(line.written)
+        return []
+
+    def _entries_at(self, paths: list[str]) -> list[Entry]:
+        """A skill is left out, since its text is never sent."""
+        index = self._index
+        entries = [index.entry(number) for number in index.numbers_at(paths) if number not in index.view.skills]
+        for entry in map(index.entry, index.nested):
+            if os.path.normpath(entry.path) in paths:
+                entries.append(entry)
+        return entries
+
+    def _shell_line(self) -> ShellLine:
+        from instroute.shell.line import ShellLine  # its grammar is slow to load
+
+        return ShellLine(self._tool.command, self._cwd, self._tool.shell)
+
+    def _absolute(self, paths: Iterable[str]) -> list[str]:
+        return _expanded([stored_path(path, self._cwd) for path in paths if "\0" not in path])
+
+
+def _paths_named(tool: Tool, cwd: str) -> list[str]:
+    return tool.paths + _expanded(list(map(as_stored, possible_paths(tool.command, cwd))))
+
+
+def _expanded(paths: list[str]) -> list[str]:
+    """Expand the wildcards, which an agent uses to read a whole folder of instructions."""
+    wild = [path for path in paths if "*" in path and "instructions" in path]
+    if not wild:
+        return paths
+    return paths + expand_wildcards(wild, os.sep, time.monotonic() + _MAX_SECONDS)
+
+
+def _is_harmless(words: list[str]) -> bool:
+    return words[0] in _HARMLESS or " ".join(words[:2]) in _HARMLESS
+
+
+def _spells_out(words: list[str]) -> bool:
+    """Return whether a command writes only text that stands in the line, and none from a file."""
+    if words[0] == "sed":
+        return any(word.startswith(("-i", "--in-place", "-Ei")) for word in words) and "-f" not in words
+    return words[0] in ("echo", "printf", "tee") or words == ["cat"]
