@@ -10,12 +10,12 @@ organization.md:
 
 linking.md:
   keywords: [link, connect, reference, backlink, wikilink, map of content, new note, create note, write note]
-  # The tools with which coding agents create a file. `paths` would also fire on reading a note.
-  tools: [Write, write_file, create, apply_patch]
+  # A read fires these too, so the rules are there before the agent writes.
+  paths: ["*.md", "!.*/**"]
 
 standards.md:
   keywords: [frontmatter, front matter, yaml, tags, naming, note template, new note, create note, write note]
-  tools: [Write, write_file, create, apply_patch]
+  paths: ["*.md", "!.*/**"]
 
 git.md:
   keywords: [git, commit, backup, back up]

@@ -73,10 +73,12 @@ def test_which_commands_work_in_a_folder(project, command, is_sent):
     assert ("API-RULE" in Agent(project).run(command)) == is_sent
 
 
-def test_a_file_that_the_agent_reads_is_not_sent_too(project):
-    agent = Agent(project)
-    assert agent.run("cat api/AGENTS.md") + agent.run("cat api/a.ts") == ""
-    assert "API-RULE" in Agent(project).run("head -1 api/AGENTS.md")
+@pytest.mark.parametrize(("output", "is_sent"), [(RULE, False), (RULE[:6], True)])
+def test_a_file_that_the_agent_reads_whole_is_not_sent_too(project, output, is_sent):
+    agent = Conversation(project, host="codex")
+    call = "Bash", {"command": "head api/AGENTS.md"}
+    replies = [agent.tool("PreToolUse", *call), agent.tool("PostToolUse", *call, tool_response=output)]
+    assert ["API-RULE" in reply.context for reply in replies] == [False, is_sent]
 
 
 def test_only_its_folder_sends_it(library, project):

@@ -95,7 +95,12 @@ def test_the_rule_comes_before_a_destructive_command_and_others_run(project, sta
 
 @pytest.mark.parametrize(
     ("tool", "path", "is_sent"),
-    [("Write", "Inbox/Bread.md", True), ("Read", "Bread.md", False), ("Edit", ".instroute/instructions/git.md", False)],
+    [
+        ("Write", "Inbox/Bread.md", True),
+        ("Read", "Bread.md", True),
+        ("Write", "a.py", False),
+        ("Edit", ".instroute/instructions/git.md", False),
+    ],
 )
 def test_writing_a_note_brings_the_standards_and_linking(project, tool, path, is_sent):
     init("--starter", "notes")

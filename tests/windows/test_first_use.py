@@ -39,7 +39,7 @@ def test_init_gives_a_library_that_checks_routes_and_is_sent(project):
     assert "# Git and backup" in Conversation(project, command=INSTALLED_HOOK).prompt("Commit this").context
 
 
-def test_the_users_library_and_the_state_are_in_appdata(project, home):
+def test_the_users_library_and_the_state_are_in_appdata(project, home, no_cache):
     write(home / "AppData/Roaming/instroute", NOTES)
     assert "GIT-RULE" in Conversation(project).prompt("commit").context
     assert {"indexes", "ledgers"} <= set(os.listdir(home / "AppData/Local/instroute"))

@@ -106,9 +106,7 @@ def note_event(state: State, event_key: str, seen_by: Sequence[str]) -> State:
 
 def note_added(state: State, added: dict[str, frozenset[str]]) -> State:
     """Record the section digests of files that the host added earlier."""
-    context = state.context
-    context = context.replace(sent={**context.sent, **added}, complete=context.complete.union(added))
-    return state.replace(context=context)
+    return state.replace(context=state.context.with_loaded(added))
 
 
 def note_transcript(state: State, path: str, offset: int) -> State:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from instroute.project.files import write_new
+from instroute.project.files import one_writer, write_new
 from instroute.terminal import SAVING_TOKENS, examples, json_option, listed_under, say, say_json, say_lines
 
 
@@ -31,7 +31,11 @@ def split_command(
 
         say(brief_for(file))
     elif undo:
-        _undo(file, as_json)
+        with one_writer():
+            _undo(file, as_json)
+    elif write:
+        with one_writer():
+            _split(file, save, plan, write, as_json)
     else:
         _split(file, save, plan, write, as_json)
 
@@ -87,7 +91,8 @@ def join_command(file: Path, force: bool, as_json: bool) -> None:
     from instroute.plugins.split.joining import join_file
     from instroute.plugins.split.split_output import print_joined
 
-    joined = join_file(file, force=force)
+    with one_writer():
+        joined = join_file(file, force=force)
     if as_json:
         say_json({"file": str(file), "removed": list(joined.dropped), **joined._asdict()})
     else:
