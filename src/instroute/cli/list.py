@@ -5,7 +5,7 @@ import textwrap
 import click
 
 from instroute.cli.inputs import router_for
-from instroute.library.schema import SENDING_KEYS
+from instroute.library.schema import SENDING_KEYS, item_text
 from instroute.routing.inventory import Inventory, ListedFile, read_inventory
 from instroute.terminal import (
     examples,
@@ -82,7 +82,7 @@ def _describe_triggers(file: ListedFile) -> str:
     values: list[str] = []
     for name, key in SENDING_KEYS.items():
         if key.is_list:
-            values += map(key.listed_as.format, file.triggers[name])
+            values += [key.listed_as.format(item_text(item)) for item in file.triggers[name]]
         elif file.triggers[name]:
             marks.append(key.listed_as)
     if file.library == "user":

@@ -12,7 +12,9 @@ Schema = dict[str, Any]
 
 _DIALECT = "http://json-schema.org/draft-07/schema#"
 _TEXT = ["string", "number", "boolean"]  # the compiler reads `3.10` and `no` as they are spelled
-_LIST: Schema = {"type": [*_TEXT, "array", "null"], "items": {"type": _TEXT, "minLength": 1}}
+_ITEM: Schema = {"type": _TEXT, "minLength": 1}
+_LIST: Schema = {"type": [*_TEXT, "array", "null"], "items": _ITEM}
+_ALTERNATIVES: Schema = {"type": "array", "items": _ITEM, "minItems": 1}
 _KINDS: dict[str, Schema] = {
     "text": {"type": [*_TEXT, "null"]},
     "flag": {"type": ["boolean", "null"]},
@@ -55,6 +57,8 @@ def _value_schema(key: Key) -> Schema:
 def _shape(key: Key) -> Schema:
     if key.kind == "mapping":
         return _mapping_schema(key.keys)
+    if key.kind == "choices":
+        return _LIST | {"items": {"anyOf": [_ITEM, _ALTERNATIVES]}}
     if key.is_list:
         return _LIST
     return _KINDS[key.kind]

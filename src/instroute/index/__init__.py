@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     Row = tuple[Any, ...]  # a value as it is stored
 
-FORMAT = 12
+FORMAT = 13
 LEXICON_SHARDS = 1024
 SHORT_FILE_TOKENS = 500  # up to this size, the index lists a file's distinctive terms
 EVERY_GLOB = "\0"  # looking up this text finds every file that has globs
@@ -147,6 +147,23 @@ class CommandRule(Value):
         return [word.rpartition("/")[2].lower() for word in self.words if not word.startswith("-")]
 
 
+class Requirement(Value):
+    """One item of `requires`. Any one of its commands meets it."""
+
+    written: str  # the commands, joined with " or "
+    command_rows: list[Row]
+    needles: list[list[str]]  # a line that meets it contains every text of one list, in lower case
+
+    @property
+    def commands(self) -> list[CommandRule]:
+        return list(map(CommandRule.from_row, self.command_rows))
+
+    def may_run(self, line: str) -> bool:
+        """Return whether a shell line is worth parsing to see if it meets this requirement."""
+        line = line.lower().replace('"', "").replace("'", "")
+        return any(all(needle in line for needle in needles) for needles in self.needles)
+
+
 class Duty(Value):
     """An instruction's `requires`."""
 
@@ -158,8 +175,8 @@ class Duty(Value):
     is_due_at_end: bool  # it has neither `commands` nor `tools`, so it is checked at the end of a turn
 
     @property
-    def requires(self) -> list[CommandRule]:
-        return list(map(CommandRule.from_row, self.required_rows))
+    def requires(self) -> list[Requirement]:
+        return list(map(Requirement.from_row, self.required_rows))
 
     @property
     def commands(self) -> list[CommandRule]:

@@ -69,13 +69,28 @@ def _convert(key: Key, node: yaml.Node, in_list: bool) -> list[Any]:
     """Return the values in one node. Raises ValueError with the end of a sentence about the key."""
     if key.kind == "plugins":
         return [(name, _plugin_settings(value)) for name, _, value in items(node)]
+    if key.kind == "choices" and isinstance(node, yaml.SequenceNode):
+        return [_alternatives(key, node)]
+    return _convert_text(key, node, in_list)
+
+
+def _alternatives(key: Key, node: yaml.SequenceNode) -> str | tuple[str, ...]:
+    texts = tuple(dict.fromkeys(text for item in node.value for text in _convert_text(key, item, in_list=True)))
+    if not texts:
+        raise ValueError("has an empty list. Name the commands of which one must run, or remove it")
+    if len(texts) == 1:
+        return str(texts[0])
+    return texts
+
+
+def _convert_text(key: Key, node: yaml.Node, in_list: bool) -> list[Any]:
     if not isinstance(node, yaml.ScalarNode):
         raise ValueError("has a list or mapping where text belongs. Put quotes around text that contains : [ or {")
     text = _text_of(node, key)
     if key.kind == "words":
         is_quoted_item = in_list and bool(node.style)
         return _phrases(text, keep_commas=is_quoted_item)
-    if key.kind == "globs":
+    if key.kind in ("globs", "choices"):
         return _globs(text, keep_quotes=in_list)
     if key.kind == "flag":
         return [_flag(text)]

@@ -2,7 +2,7 @@
 
 from instroute.errors import Fault
 from instroute.library.model import Instruction, LeftOut, Library
-from instroute.library.schema import TRIGGER_KEYS, Fields, combined
+from instroute.library.schema import TRIGGER_KEYS, Fields, combined, item_text
 
 _ADDING_KEYS = ("keywords", "patterns", "commands", "tools", "tags", "examples")
 
@@ -15,7 +15,7 @@ def added_triggers(fields: Fields, instruction: Instruction, warnings: list[Faul
             if _only_adds(key, value) and not _narrows_duty(key, instruction):
                 added.setdefault(key, []).append((value, file, line))
             elif value != instruction.value(key):
-                ignored = f'"{value}" in "{key}"' if TRIGGER_KEYS[key].is_list else f'"{key}"'
+                ignored = f'"{item_text(value)}" in "{key}"' if TRIGGER_KEYS[key].is_list else f'"{key}"'
                 problem = f'{ignored} is ignored, since "{instruction.name}" is in your own library'
                 warnings.append(Fault(file, line, f"{problem}. A project can only add triggers to it."))
     return added

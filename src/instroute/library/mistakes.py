@@ -10,7 +10,7 @@ from instroute.errors import Fault, InstrouteError
 from instroute.library.folder import YAML, LibraryFolder
 from instroute.library.foreign_keys import FOREIGN_KEYS
 from instroute.library.model import Instruction, Library
-from instroute.library.schema import CLASHING_KEYS, SENDING_KEYS, TRIGGER_KEYS
+from instroute.library.schema import CLASHING_KEYS, SENDING_KEYS, TRIGGER_KEYS, alternatives_in
 from instroute.project.walk import MARKDOWN
 from instroute.text.frontmatter import CONFLICT_MARKER
 from instroute.text.prompts import own_words
@@ -79,9 +79,15 @@ def _dead_tools(instruction: Instruction) -> Iterator[Fault]:
             yield Fault(file, line, f'the tool "{name[:80]}" never matches. {remedy}')
 
 
+def required_commands(instruction: Instruction) -> list[tuple[str, str, int]]:
+    """Return each command that `requires` names, alternatives too, with its file and line."""
+    items = instruction.fields.get("requires", ())
+    return [(command, file, line) for value, file, line in items for command in alternatives_in(value)]
+
+
 def _dead_duties(instruction: Instruction) -> Iterator[Fault]:
     commands = instruction.value("commands")
-    for required, file, line in instruction.fields.get("requires", ()):
+    for required, file, line in required_commands(instruction):
         subject = f'the required command "{required[:80]}"'
         is_every_occasion = commands and all(f"{command} ".startswith(f"{required} ") for command in commands)
         if _SENTENCE.match(required):

@@ -1,6 +1,6 @@
 """The keys of a keymap entry, of frontmatter and of config.yaml, each defined once."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from instroute.contract.session import PLACE
@@ -14,6 +14,7 @@ class Key(NamedTuple):
     """One key, and how its value is read, which `kind` says.
 
     Lists: "words" are split at any comma, "globs" at a comma outside braces, and "lines" never.
+    "choices" are split as "globs" are, and a list among them is read as a tuple of alternatives.
     Single values: "text", "flag", "integer", "price", "plugins", and "mapping", which has `keys` of its own.
     """
 
@@ -26,7 +27,7 @@ class Key(NamedTuple):
 
     @property
     def is_list(self) -> bool:
-        return self.kind in ("words", "globs", "lines")
+        return self.kind in ("words", "globs", "choices", "lines")
 
 
 TRIGGER_KEYS = {
@@ -46,7 +47,11 @@ TRIGGER_KEYS = {
     ),
     "commands": Key("globs", "Leading words of a command: sent when the agent runs it.", listed_as="`{}`"),
     "tools": Key("globs", "Tool names, with *: sent when the agent calls one.", listed_as="{}()"),
-    "requires": Key("globs", "Commands that must have run since the agent last edited a file.", listed_as="needs `{}`"),
+    "requires": Key(
+        "choices",
+        "Commands that must have run since the last edit. A list among them means any one of its commands.",
+        listed_as="needs `{}`",
+    ),
     "text_match": Key("flag", "Whether the file's text can select it; false leaves only its triggers.", True),
     "pause": Key(
         "flag",
@@ -76,6 +81,18 @@ CONFIG_KEYS = {
     "prices": Key("mapping", "Dollars for a million tokens, for the figures in reports.", keys=_PRICE_KEYS),
     "plugins": Key("plugins", "Settings by plugin name, or true or false."),
 }
+
+
+def alternatives_in(value: str | Sequence[str]) -> Sequence[str]:
+    """Return the alternatives of one item of a list. Only an item of `requires` can have several."""
+    if isinstance(value, str):
+        return [value]
+    return value
+
+
+def item_text(value: str | Sequence[str]) -> str:
+    """Return one item of a list as it is shown to users."""
+    return " or ".join(alternatives_in(value))
 
 
 def given_values(fields: Fields, name: str) -> list[Any]:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from instroute.events import Event, Tool
-    from instroute.index import Duty
+    from instroute.index import Duty, Requirement
     from instroute.index.reader import Entry, Index
     from instroute.routing.plan import Plan
     from instroute.routing.state import Context, Duties, Owed
@@ -103,7 +103,7 @@ class _Review:
 
     def _may_matter(self, command: str) -> bool:
         required = [rule for duty in self._duties if duty.name in self.owed for rule in duty.requires]
-        if any(rule.needles[0] in command.lower() for rule in required):
+        if any(requirement.may_run(command) for requirement in required):
             return True
         if self._event.kind == "before_tool":
             return any(tool_rules.may_run(command, rule) for duty in self._duties for rule in duty.commands)
@@ -113,7 +113,7 @@ class _Review:
         """What a pipeline writes, such as a log, neither holds up its own commands nor undoes them."""
         attempted = {}
         for duty in self._duties:
-            ran = [rule.written for rule in duty.requires if pipeline.attempts(tool_rules.words_to_find(rule))]
+            ran = [requirement.written for requirement in duty.requires if _meets(pipeline, requirement)]
             if ran:
                 attempted[duty.name] = ran
             elif any(pipeline.runs(tool_rules.words_to_find(rule)) for rule in duty.commands):
@@ -139,6 +139,13 @@ class _Review:
             if duty.number in matched or not duty.has_paths:
                 self.renewed.add(duty.name)
                 self._owed_in_line[duty.name] = [rule.written for rule in duty.requires]
+
+
+def _meets(pipeline: ShellLine, requirement: Requirement) -> bool:
+    from instroute.shell.equivalents import attempts  # it imports `re`
+
+    commands = pipeline.commands + pipeline.spellings
+    return any(attempts(commands, tool_rules.words_to_find(rule)) for rule in requirement.commands)
 
 
 def _settle(owed: dict[str, Sequence[str]], name: str, commands: list[str]) -> None:

@@ -4,6 +4,7 @@ import os
 import re
 from itertools import pairwise, takewhile
 
+from instroute.shell.cmdlets import has_parameters, is_cmdlet
 from instroute.shell.programs import REMOVERS
 
 # These run the command that follows their own options. A "*" is any one word, such as a container's name.
@@ -13,7 +14,8 @@ npx, bunx, uvx, python, py, uv run, poetry run, pipenv run, pdm run, hatch run, 
 pnpm, yarn, bun, npm exec, pnpm exec, pnpm dlx, yarn exec, yarn dlx, bundle exec, mise exec, dotenv, cross-env,
 rtk, rtk proxy, rtk test, rtk err, chronic, unbuffer, xvfb-run, spring, corepack, flock *, direnv exec *, ssh *,
 docker exec *, docker run *, docker compose exec *, docker compose run *, docker-compose exec *, docker-compose run *,
-podman exec *, podman run *, podman compose exec *, kubectl exec *, heroku run, ddev, lando, sail, wsl
+podman exec *, podman run *, podman compose exec *, kubectl exec *, heroku run, ddev, lando, sail, wsl,
+bun x, npm x, uv tool run, coverage run
 """
 _WRAPPER_WORDS = [wrapper.split() for wrapper in _WRAPPERS.split(",")]
 _FLAGS = ("-m", "--", "--no-pager", "--bare", "-P")  # known to take no value
@@ -23,8 +25,6 @@ echo printf grep egrep rg ag man tldr help info which whereis type command alias
 install uninstall add remove search
 """
 _TEXT_TAKERS = frozenset(_TAKE_TEXT.split())
-_TASK_RUNNERS = ("make", "just", "task", "rake", "gradle", "gradlew", "mvn", "mvnw")
-_SCRIPT_RUNNERS = ("npm", "pnpm", "yarn")  # for which "run" may be left out
 _MAX_HANDOVERS = 8  # guesses at where one wrapper's options end
 _MAX_WRAPPER_WORDS = 30
 _SHELLS = ("sh", "bash", "zsh", "dash")
@@ -58,6 +58,13 @@ def options_in(words: list[str]) -> set[str]:
     return options
 
 
+def has_options(words: list[str], rule: list[str]) -> bool:
+    """Return whether a command has each option of `rule`."""
+    if is_cmdlet(rule[0]):
+        return has_parameters(words, rule)
+    return options_in(rule) <= options_in(words)
+
+
 def operands_in(words: list[str]) -> list[str]:
     return [word for word in words if not word.startswith("-")]
 
@@ -69,7 +76,7 @@ def positions_after(words: list[str], leading: list[str]) -> set[int]:
     positions = {1}
     for wanted in leading[1:]:
         candidates = {candidate for position in positions for candidate in _next_operands(words, position)}
-        positions = {candidate + 1 for candidate in candidates if _is_word(words[candidate], wanted)}
+        positions = {candidate + 1 for candidate in candidates if is_word(words[candidate], wanted)}
     return positions
 
 
@@ -103,20 +110,6 @@ def commands_among_arguments(words: list[str], program: str) -> list[list[str]]:
     return commands
 
 
-def tasks_in(words: list[str]) -> list[list[str]]:
-    """Return the commands that `words` amounts to: `make lint test` runs `make test`, and `npm run test` `npm test`."""
-    program, *arguments = words
-    name = program_name(program)
-    if name in _TASK_RUNNERS:
-        return [[program, task] for task in operands_in(arguments)[:_MAX_WRAPPER_WORDS]]
-    if name not in _SCRIPT_RUNNERS:
-        return []
-    if "run" in arguments:
-        arguments.remove("run")
-        return [[program, *arguments]]
-    return [[program, "run", *arguments]]
-
-
 def _after_double_dash(words: list[str]) -> list[list[str]]:
     """Return the command in `TOOL exec ... -- COMMAND` or `TOOL run ... -- COMMAND`."""
     if "--" not in words or words[1:2] not in (["exec"], ["run"]):
@@ -124,7 +117,7 @@ def _after_double_dash(words: list[str]) -> list[list[str]]:
     return [words[words.index("--") + 1 :]]
 
 
-def _is_word(word: str, wanted: str) -> bool:
+def is_word(word: str, wanted: str) -> bool:
     """Return whether `word` is `wanted`, in any case. A "*" at the end of `wanted` stands for any ending."""
     if wanted.endswith("*"):
         return word.lower().startswith(wanted[:-1].lower())

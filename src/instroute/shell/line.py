@@ -13,6 +13,7 @@ from instroute.events import POWERSHELL
 from instroute.shell.arguments import (
     commands_among_arguments,
     empties_its_files,
+    has_options,
     name_of_copy,
     operands_in,
     options_in,
@@ -21,11 +22,10 @@ from instroute.shell.arguments import (
     removed_by,
     script_files_in,
     scripts_in,
-    tasks_in,
     windows_scripts_in,
     wrapped_commands,
 )
-from instroute.shell.cmdlets import has_parameters, is_cmdlet, spellings_of
+from instroute.shell.cmdlets import spellings_of
 from instroute.shell.programs import COPIERS, READERS, WRITERS
 from instroute.text.path_case import native_path
 from instroute.values import Record
@@ -75,11 +75,6 @@ class ShellLine(Record):
             parts.append(part)
         return parts
 
-    def attempts(self, rule: list[str]) -> bool:
-        """Like `runs`, but `make lint test` also counts for `make test`, and `npm run test` for `npm test`."""
-        tasks = [task for words in self.commands for task in tasks_in(words)]
-        return self.replace(commands=self.commands + tasks).runs(rule)
-
     def runs(self, rule: list[str]) -> bool:
         """Return whether a command starts with the words of `rule`, and has its options anywhere."""
         leading = operands_in(rule)
@@ -87,7 +82,7 @@ class ShellLine(Record):
         if len(leading) > 1:  # one word among a program's arguments is as likely the name of a package or a folder
             for words in self.commands:
                 commands += commands_among_arguments(words, leading[0])
-        return any(positions_after(words, leading) and _has_options(words, rule) for words in commands)
+        return any(positions_after(words, leading) and has_options(words, rule) for words in commands)
 
 
 class _Walker:
@@ -286,12 +281,6 @@ class _Walker:
         if node.type == "raw_string":
             return text[1:-1]
         return text.removeprefix("\\")
-
-
-def _has_options(words: list[str], rule: list[str]) -> bool:
-    if is_cmdlet(rule[0]):
-        return has_parameters(words, rule)
-    return options_in(rule) <= options_in(words)
 
 
 def _follows_a_pipe(command: tree_sitter.Node) -> bool:

@@ -4,11 +4,14 @@ import re
 import shlex
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 
 from instroute.errors import Fault
-from instroute.index import EVERY_GLOB, CommandRule, Duty, Glob
+from instroute.index import EVERY_GLOB, CommandRule, Duty, Glob, Requirement
 from instroute.library.model import Instruction, users_first
-from instroute.shell.arguments import operands_in, without_windows_suffix
+from instroute.library.schema import alternatives_in
+from instroute.shell.arguments import operands_in, program_name, without_windows_suffix
+from instroute.shell.equivalents import TARGET_RUNNERS, needles_for
 
 MAX_GLOBS = 30_000  # with braces expanded
 _NOT_LITERAL = re.compile(r"\[[^\]]*\]|\{.*\}|[*?/\\]")
@@ -17,6 +20,7 @@ _INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u2060\ufeff]")
 _PERMISSION_RULE = re.compile(r"(?i:bash|shell|powershell|run_shell_command)\((.+)\)")
 _BEFORE_THE_PROGRAM = re.compile(r"^(?:[$>] ++|\w++=\S*+ ++)++")  # a shell's prompt, or variables
 _PLACEHOLDER = re.compile(r"\*|\.\.\.|…|<[\w -]++>|\[[\w -]++\]")
+_TARGET = re.compile(r"[\w:][\w:./-]*+")
 _NOT_A_PROGRAM = re.compile(r"\S*[()^*|;]|/.*/i?$|mcp__")
 _NOT_AN_ARGUMENT = re.compile(r"[|&;<>]++|\.[*+]|\([\w|-]++\)|[\w-]++\|[\w|-]++")
 
@@ -24,7 +28,8 @@ _NOT_AN_ARGUMENT = re.compile(r"[|&;<>]++|\.[*+]|\([\w|-]++\)|[\w-]++\|[\w|-]++"
 def compile_commands(instructions: list[Instruction], faults: list[Fault]) -> list[CommandRule]:
     rules = []
     for number, instruction in enumerate(instructions):
-        rules += _command_rules(number, instruction, "commands", faults)
+        for written, file, line in instruction.fields.get("commands", ()):
+            rules += _command_rules(number, [written], file, line, faults)
     return rules
 
 
@@ -35,7 +40,7 @@ def tool_names(instructions: list[Instruction]) -> list[tuple[int, str]]:
 def compile_duties(instructions: list[Instruction], commands: list[CommandRule], faults: list[Fault]) -> list[Duty]:
     duties = []
     for number, instruction in enumerate(instructions):
-        required = {rule.written: rule.to_row() for rule in _command_rules(number, instruction, "requires", faults)}
+        required = {one.written: one.to_row() for one in _requirements(number, instruction, faults)}
         if not required:
             continue
         duty = Duty(
@@ -50,9 +55,39 @@ def compile_duties(instructions: list[Instruction], commands: list[CommandRule],
     return duties
 
 
-def _command_rules(number: int, instruction: Instruction, key: str, faults: list[Fault]) -> list[CommandRule]:
+def _requirements(number: int, instruction: Instruction, faults: list[Fault]) -> list[Requirement]:
+    requirements = []
+    for value, file, line in instruction.fields.get("requires", ()):
+        rules = _command_rules(number, alternatives_in(value), file, line, faults)
+        if len(rules) == 1:
+            requirements += [_any_of([rule]) for rule in _for_each_target(rules[0])]
+        elif rules:
+            requirements.append(_any_of(rules))
+    return requirements
+
+
+def _any_of(rules: list[CommandRule]) -> Requirement:
+    return Requirement(
+        written=" or ".join(rule.written for rule in rules),
+        command_rows=[rule.to_row() for rule in rules],
+        needles=[needles for rule in rules for needles in needles_for(rule.words)],
+    )
+
+
+def _for_each_target(rule: CommandRule) -> list[CommandRule]:
+    """Split `make lint test` into `make lint` and `make test`, so that they may run one after another."""
+    program, *targets = rule.words
+    is_plain = rule.written == " ".join(rule.words) and all(map(_TARGET.fullmatch, targets))
+    if program_name(program) not in TARGET_RUNNERS or not targets or not is_plain:
+        return [rule]
+    return [rule.replace(written=f"{program} {target}", words=[program, target]) for target in targets]
+
+
+def _command_rules(
+    number: int, commands: Sequence[str], file: str, line: int, faults: list[Fault]
+) -> list[CommandRule]:
     rules = []
-    for written, file, line in instruction.fields.get(key, ()):
+    for written in texts:
         try:
             words = _leading_words(written)
         except ValueError as error:

@@ -104,10 +104,16 @@ def _print_triggers(triggers: Mapping[str, object]) -> None:
 
 def _shown(value: object) -> str:
     if isinstance(value, list | tuple):
-        return ", ".join(map(_shown, value))
+        return ", ".join(map(_shown_item, value))
     if isinstance(value, bool):
         return str(value).lower()
     return str(value)
+
+
+def _shown_item(item: object) -> str:
+    if isinstance(item, list | tuple):  # alternatives in `requires`
+        return " or ".join(map(_shown, item))
+    return _shown(item)
 
 
 def _topic_tokens(topic: Topic, split: Split) -> int:

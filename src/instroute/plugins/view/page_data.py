@@ -8,7 +8,7 @@ from typing import NamedTuple
 from instroute import InstrouteError, Memory, Router
 from instroute.terminal import with_progress
 from instroute.text.display import counted
-from instroute.toolkit.library import SENDING_KEYS, Inventory, ListedFile, read_inventory
+from instroute.toolkit.library import SENDING_KEYS, Inventory, ListedFile, item_text, read_inventory
 from instroute.toolkit.replay import BusyTrigger, ConversationReport, InstructionReport, Moment, Report
 
 _MAX_CONVERSATIONS = 300
@@ -114,7 +114,7 @@ def list_library(root: Path, report: Report) -> Library:
 def _describe(file: ListedFile, arrivals: InstructionReport | None, report: Report) -> Instruction:
     given = [name for name in SENDING_KEYS if file.triggers[name]]
     flags = [name for name in given if not SENDING_KEYS[name].is_list]
-    triggers = {name: file.triggers[name] for name in given if name not in flags}
+    triggers = {name: list(map(item_text, file.triggers[name])) for name in given if name not in flags}
     busy_triggers = [busy for busy in report.busy_triggers if busy.name == file.name]
     return Instruction(file, flags, triggers, arrivals, busy_triggers)
 
