@@ -12,7 +12,7 @@ _BY_TOOL = {"read": "file reads", "edit": "edits", "write": "edits", "shell": "s
 _HOSTS_OWN = "the host's own prompt and tools"
 _MAP_SIZES = (40_000, 10_000)  # bytes
 _MAP_SHARE = 0.05  # of a file's tokens, as measured on code
-_NEVER_MAPPED = (".md", ".mdx", ".txt", ".rst")  # prose may hold instructions
+_NEVER_MAPPED = (".md", ".mdx", ".txt", ".rst")  # prose may contain instructions
 _NOTICE_TOKENS = 60  # that come with a map, or in place of a text
 _RECENT_READS = 20
 _RECENT_SECONDS = 20 * 60
@@ -24,25 +24,25 @@ _Savings = Iterator[tuple[int, int]]  # each a position, and the tokens saved th
 def context_parts(recording: Recording, instruction_tokens: int, tokens_billed: float) -> Counter[str]:
     """Return the provider's tokens by what they are, added up over the requests."""
     carried: Counter[str] = Counter()
-    held = Counter(instructions=instruction_tokens)
+    in_context = Counter(instructions=instruction_tokens)
     hosts_own = None
     for step in recording.steps:
         if isinstance(step, Compaction):
-            held = Counter(instructions=instruction_tokens)
+            in_context = Counter(instructions=instruction_tokens)
         if isinstance(step, Request) and step.usage.input:
             size = step.usage.input
-            if hosts_own is None:  # no transcript has it, but the first request holds little else
-                hosts_own = max(0, size - round(held.total() * tokens_billed))
-            carried.update(_parts_of_request(size, min(size, hosts_own), held, tokens_billed))
+            if hosts_own is None:  # no transcript has it, but the first request has little else
+                hosts_own = max(0, size - round(in_context.total() * tokens_billed))
+            carried.update(_parts_of_request(size, min(size, hosts_own), in_context, tokens_billed))
         part, tokens = _added_by(step)
-        held[part] += tokens
+        in_context[part] += tokens
     return carried
 
 
-def _parts_of_request(size: int, hosts_own: int, held: Counter[str], tokens_billed: float) -> dict[str, int]:
+def _parts_of_request(size: int, hosts_own: int, in_context: Counter[str], tokens_billed: float) -> dict[str, int]:
     """The parts add up to `size`, although they are estimates, and a host may have dropped old results."""
-    scale = min(tokens_billed, (size - hosts_own) / max(1, held.total()))
-    parts = {part: int(tokens * scale) for part, tokens in held.items()}
+    scale = min(tokens_billed, (size - hosts_own) / max(1, in_context.total()))
+    parts = {part: int(tokens * scale) for part, tokens in in_context.items()}
     parts[_HOSTS_OWN] = hosts_own
     parts["not in the transcript"] = size - sum(parts.values())
     return parts

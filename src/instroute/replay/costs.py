@@ -20,7 +20,7 @@ reply_tokens = lru_cache(maxsize=2000)(count_tokens)  # most replies recur in ma
 
 
 class Cost(NamedTuple):
-    carried: int  # tokens, counted once for each request that holds them
+    carried: int  # tokens, counted once for each request that contains them
     dollars: float
 
 

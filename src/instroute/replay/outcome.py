@@ -22,7 +22,7 @@ _MAX_TEXT = 300  # characters of a prompt or a command
 
 class Arrival(NamedTuple):
     why: str
-    request: int  # the first that held it, from 1
+    request: int  # the first that had it, from 1
     tokens: int  # of the reply that brought it
 
 

@@ -1,4 +1,4 @@
-"""What a replay found. Tokens are in cl100k_base, and "carried" tokens count once for each request that held them."""
+"""What a replay found. Tokens are in cl100k_base, and "carried" tokens count once for each request that had them."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -67,7 +67,7 @@ class ConversationReport(NamedTuple):
     started: float  # in seconds since the epoch
     prompts: int
     totals: Totals
-    timeline: Sequence[Moment] = ()  # only on request, since it holds the user's words
+    timeline: Sequence[Moment] = ()  # only on request, since it contains the user's words
 
 
 class InstructionReport(NamedTuple):
@@ -75,7 +75,7 @@ class InstructionReport(NamedTuple):
     tokens: int
     conversations: int  # in which it arrived
     triggers: Mapping[str, int]  # what first brought it, with the number of conversations, most frequent first
-    median_request: int | None  # the first request that held it, from 1
+    median_request: int | None  # the first request that had it, from 1
     read_by_agent: int  # the conversations in which the agent read it without having been sent it
     was_loaded: bool  # without instroute the host would load its text, so its absence counts as a saving
     is_untested: bool  # it never arrived, but it waits for commands or tools, which commits do not show
@@ -146,7 +146,7 @@ def verdict_on(totals: Totals, conversations: int, noun: str, subject: str = "in
     lead = f"Over {counted(conversations, noun)}, {subject} would have"
     without, with_hook = totals.tokens_without, totals.tokens_with
     if without == with_hook and not totals.extra_requests:
-        return f"{lead} changed nothing: a request holds {without:,} tokens of instructions either way."
+        return f"{lead} changed nothing: a request has {without:,} tokens of instructions either way."
     return f"{lead} {_on_the_tokens(without, with_hook)}{_on_the_bill(totals)}."
 
 

@@ -40,7 +40,7 @@ def named_transcripts(paths: Sequence[Path]) -> list[Path]:
 
 
 def read_transcript(path: Path, root: Path) -> Recording | None:
-    """Return the conversation at `path` as if it had been held at `root`, or None if no host can read it."""
+    """Return the conversation at `path` as if it had taken place at `root`, or None if no host can read it."""
     for host in host_setups().values():
         try:
             recording = host.read_transcript(path)

@@ -5,7 +5,7 @@
 # The most files that one prompt selects.
 # max_files: 3
 
-# The most tokens that one reply holds.
+# The most tokens that one reply contains.
 # max_tokens: 2500
 
 # What to send if routing fails. Without it, every readable instruction is sent.

@@ -55,7 +55,7 @@ def _choose_command(change: HookChange, settings: SettingsFile, root: Path) -> H
         change.add_ignore_rule(root)
     if change.files and not host.has_personal_file:
         change.notes.append(
-            f"git now ignores {host.local_settings}, as it holds a local path. "
+            f"git now ignores {host.local_settings}, as it has a local path. "
             f"To commit it: {host.cli_command('install', 'shared')}"
         )
     return hook_command(host.name, root, scope)
@@ -67,7 +67,7 @@ def _must_stay_shared(settings: SettingsFile) -> bool:
 
 
 def _tracked_note(settings: SettingsFile, scope: str, root: Path) -> str:
-    note = f"git tracks {settings.path.name}, so its entry holds no local path and finds instroute-hook on PATH."
+    note = f"git tracks {settings.path.name}, so its entry has no local path and finds instroute-hook on PATH."
     if scope == "user" or not settings.host.has_personal_file:
         return note
     name = real_path(settings.path).relative_to(root).as_posix()

@@ -158,7 +158,7 @@ def test_dropped_triggers_and_duties_are_named_and_no_keymap_names_a_lost_topic(
     keymap = put(".instroute/keymaps/a.yaml", "releasing.md:\n  paths: [dist/**]\n\n# Mine\nmine: [mine]\n")
     report = cli("join", "CLAUDE.md").stdout
     assert "releasing\n  requires: make test\n  paths: dist/**\n" in report
-    assert "no longer holds the agent to the rules of: releasing." in report
+    assert "no longer enforces the rules of: releasing." in report
     assert keymap.read_text() == "\n# Mine\nmine: [mine]\n"
     assert "0 errors" in cli("check").output
 

@@ -52,7 +52,7 @@ def _plugin_files(root: Path) -> dict[str, str]:
     command = python_command("from instroute.plugins.history.compaction import main", root)
     template = Path(__file__).with_name("register.ts").read_text(encoding="utf-8")
     return {
-        ".gitignore": "# This plugin holds a local path.\n*\n",
+        ".gitignore": "# This plugin has a local path.\n*\n",
         ".claude-plugin/plugin.json": json.dumps(MANIFEST) + "\n",
         "hooks/hooks.json": '{"modules": ["./register.ts"]}\n',
         MODULE: template.replace("COMMAND = []", f"COMMAND = {json.dumps(command)}"),

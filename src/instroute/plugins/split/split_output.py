@@ -92,7 +92,7 @@ def print_joined(joined: Joined, file: Path) -> None:
             _print_triggers(triggers)
     duties = [name for name, triggers in joined.dropped.items() if triggers.keys() & {"requires", "pause"}]
     if duties:
-        say_paragraph(f"The hook no longer holds the agent to the rules of: {', '.join(duties)}.")
+        say_paragraph(f"The hook no longer enforces the rules of: {', '.join(duties)}.")
     for note in joined.notes:
         say_paragraph(note)
 
