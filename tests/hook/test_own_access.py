@@ -159,6 +159,16 @@ def test_a_read_counts_in_gemini_and_copilot(agent, project):
     )
 
 
+def test_what_copilot_read_by_itself_survives_a_resume(agent, project):
+    copilot = {"sessionId": "s", "cwd": str(project)}
+    read = {"toolName": "view", "toolArgs": {"path": API}, "toolResult": {"textResultForLlm": RULE}}
+    run_hook(copilot | {"prompt": "hello"}, host="copilot")
+    run_hook(copilot | read, host="copilot")
+    run_hook(copilot | {"source": "resume"}, host="copilot")
+
+    assert "API-RULE" not in run_hook(copilot | {"prompt": "the endpoint"}, host="copilot").context
+
+
 @pytest.mark.parametrize("key", ["changedFiles", "createdFiles", "deletedFiles"])
 def test_a_scripts_edit_that_claude_code_reports_brings_the_rule(agent, project, key):
     response = {"stdout": "", "bashEditDiff": {key: [str(project / "src/api/a.py")]}}

@@ -100,7 +100,8 @@ class _Hook:
         if event.is_users_prompt and answer.packed.text and host.drops_blocked_replies:
             state = advance.note_unconfirmed(state, before, event, _size_of(event.transcript))
         if host.is_lost_on_resume(event):
-            state = advance.note_lost_on_resume(state, event, [*answer.packed.forms, *answer.plan.loaded])
+            by_host = answer.plan.loaded.keys() - answer.own.known.keys()  # the agent's own calls are kept
+            state = advance.note_lost_on_resume(state, event, [*answer.packed.forms, *by_host])
         return advance.note_usage(state, usage_after(state, host, event, answer, self._library))
 
 
