@@ -74,6 +74,8 @@ _PATTERNS = (
     re.compile(rf"(?i)(\b(?:{_PASSWORD})[ \t]+)(?:(?=\S{{0,99}}\d)\S+|{_QUOTED})"),
     # "the password was wrong, try SECRET"
     re.compile(rf"(?i)((?:{_PASSWORD})[^\n]{{1,80}}?(?:\b(?:is|was|it's|try)|:) ){_ODD_WORD}"),
+    # "the passwords are SECRET and SECRET", or "the pass is SECRET"
+    re.compile(rf"(?i)(\b(?:passwords (?:are|were)|pass is):? ){_ODD_WORD}(?:,? (?:and |or )?{_ODD_WORD})*"),
     # "use SECRET as the password"
     re.compile(rf"(?i)((?<!\S))(?=\S{{6,99}} (?:is|as) (?:\w{{1,20}} ){{1,3}}(?:{_PASSWORD})){_ODD_WORD}"),
     # curl -u user:SECRET, or mysql -pSECRET
