@@ -235,6 +235,7 @@ def test_a_core_that_moved_to_another_file_is_joined_there(guide, project):
     ("file", "text"),
     [
         ("AGENTS.md", LINK),
+        (".cursorrules", LINK),
         ("CLAUDE.local.md", f"@{RELEASING}"),
         ("web/AGENTS.md", f"Read `{RELEASING}`."),
         ("docs/a.md", f"[r]: <../{RELEASING}#top>".encode("utf-16")),

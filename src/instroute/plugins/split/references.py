@@ -18,6 +18,7 @@ from instroute.project.walk import MARKDOWN, walk_files
 from instroute.toolkit.library import KEYMAP_NAMES, items, parse_yaml, plain
 
 _YAML = (".yaml", ".yml")
+_MAY_LINK = (*MARKDOWN, *_YAML, ".mdx", ".rst", ".txt", "rules")  # the last as in .cursorrules
 _NOT_SEARCHED = (".git", "node_modules", ".venv")
 _PATH = re.compile(r"[^\s()<>\[\]`\"'@=*#|,;:]++")
 
@@ -48,7 +49,7 @@ def _files_that_may_link(root: Path) -> Iterator[Path]:
         path = Path(folder)
         return path.name not in _NOT_SEARCHED and path != root / ORIGINALS and not path.is_symlink()
 
-    for entry in walk_files(str(root), (*MARKDOWN, *_YAML), skip_hidden=False, may_enter=may_enter):
+    for entry in walk_files(str(root), _MAY_LINK, skip_hidden=False, may_enter=may_enter):
         yield Path(entry.path)
 
 
