@@ -83,9 +83,7 @@ def _for_each_target(rule: CommandRule) -> list[CommandRule]:
     return [rule.replace(written=f"{program} {target}", words=[program, target]) for target in targets]
 
 
-def _command_rules(
-    number: int, commands: Sequence[str], file: str, line: int, faults: list[Fault]
-) -> list[CommandRule]:
+def _command_rules(number: int, texts: Sequence[str], file: str, line: int, faults: list[Fault]) -> list[CommandRule]:
     rules = []
     for written in texts:
         try:
