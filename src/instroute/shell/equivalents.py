@@ -47,6 +47,7 @@ _FORMATTERS = frozenset(["fmt", "format", "prettier", "black", "isort", "rustfmt
 _SUBCOMMANDS = ("test", "install", "run", ".")  # after a wrapper, these are not the programs of the same name
 _FOLDERS = (".", "src", "tests", "lib")  # known to be folders, even without a slash
 _MAX_WRAPPERS = 3
+_MAX_JOINED_OPTIONS = len("-Bn")  # a longer word, such as -Pname, has a value
 
 _NO_EFFECT = ("--", "-q", "--quiet", "--silent", "-v", "-vv", "--verbose", "--no-color")  # on what is checked
 _NO_RUN = """
@@ -66,6 +67,7 @@ _NO_RUN_BY_PROGRAM = {
     "vitest": "-v",
     "prettier": "-v",
 }
+_LEAVING_OUT_BY_PROGRAM = {"gradle": "-x", "gradlew": "-x"}
 
 
 def attempts(commands: list[list[str]], required: list[str]) -> bool:
@@ -89,7 +91,7 @@ def needles_for(required: list[str]) -> list[list[str]]:
     return lists
 
 
-def script_in(words: list[str]) -> list[str]:
+def _script_in(words: list[str]) -> list[str]:
     """Return the script of package.json that a command runs, and then its arguments. Return [] if it runs none."""
     manager = program_name(words[0])
     arguments = words[1:]
@@ -112,9 +114,9 @@ def _is_built_in(manager: str, name: str) -> bool:
 @lru_cache(maxsize=256)
 def _spellings(required: tuple[str, ...]) -> list[list[str]]:
     """Return the commands that amount to `required`."""
-    found = [[required[0], *(word for word in required[1:] if word not in _NO_EFFECT)]]
+    found = [_without(list(required), _NO_EFFECT)]
     if not _FORMATTERS.isdisjoint(map(program_name, required)):  # formatting the files makes the check pass
-        found = [[word for word in found[0] if word != "--check"]]
+        found = [_without(found[0], ("--check",))]
     for step in [_unwrapped] * _MAX_WRAPPERS + [_synonyms, _with_each_package_manager, _synonyms]:
         found += [other for words in found for other in step(words)]
         found = list(map(list, dict.fromkeys(map(tuple, found))))
@@ -136,11 +138,11 @@ def _synonyms(words: list[str]) -> list[list[str]]:
 
 
 def _with_each_package_manager(words: list[str]) -> list[list[str]]:
-    script = script_in(words)
+    script = _script_in(words)
     if not script:
         # As in `pnpm --filter web run test`, where the script's name cannot be told from an option's value.
         if program_name(words[0]) in ("npm", "pnpm", "yarn") and words[1:2] != ["run"]:
-            return [[word for word in words if word != "run"]]
+            return [_without(words, ("run",))]
         return []
     commands = [[manager, run, *script] for manager in _PACKAGE_MANAGERS for run in _RUN]
     return commands + [[manager, *script] for manager in _PACKAGE_MANAGERS if not _is_built_in(manager, script[0])]
@@ -148,34 +150,53 @@ def _with_each_package_manager(words: list[str]) -> list[list[str]]:
 
 def _runs(words: list[str], required: list[str]) -> bool:
     """Return whether `words` starts with the program and subcommands of `required`, and has the rest in any order."""
-    program = program_name(required[0])
-    if program_name(words[0]) != program or _only_informs(words, required):
+    if program_name(words[0]) != program_name(required[0]) or _only_informs(words, required):
         return False
-    subcommands = []
-    if program not in _TASK_RUNNERS:
-        subcommands = list(takewhile(lambda word: not word.startswith("-") and not _is_path(word), required[1:]))
-    words = [words[0], *(word for word in words[1:] if word not in _NO_EFFECT)]
-    if not (positions_after(words, [program, *subcommands]) and has_options(words, required)):
+    words = _without(words, _NO_EFFECT)
+    start = _program_and_subcommands(required)
+    if not (positions_after(words, start) and has_options(words, required)):
         return False
     given = _values_in(words)
-    wanted = operands_in(required[1 + len(subcommands) :])
+    wanted = set(operands_in(required[len(start) :])).intersection(_values_in(required))
     missing = [word for word in wanted if not any(_covers(value, word) for value in given)]
-    if not missing:
-        return True
-    # A tool that is given no folder works on the whole project.
-    names_nothing_else = set(operands_in(words[1:])) <= set(required)
-    return names_nothing_else and program not in _INTERPRETERS + _TASK_RUNNERS and all(map(_is_folder, missing))
+    return not missing or (all(map(_is_folder, missing)) and _takes_whole_project(words, required))
+
+
+def _without(words: list[str], options: tuple[str, ...]) -> list[str]:
+    return [words[0], *(word for word in words[1:] if word not in options)]
+
+
+def _program_and_subcommands(words: list[str]) -> list[str]:
+    if program_name(words[0]) in _TASK_RUNNERS:  # their tasks come in any order
+        return words[:1]
+    return [words[0], *takewhile(lambda word: not word.startswith(("-", "+")) and not _is_path(word), words[1:])]
+
+
+def _takes_whole_project(words: list[str], required: list[str]) -> bool:
+    """Return whether `words` names no path of its own. A tool then works on the whole project."""
+    if program_name(words[0]) in _INTERPRETERS + _TASK_RUNNERS:
+        return False
+    return set(operands_in(words[1:])) <= set(required)
 
 
 def _only_informs(words: list[str], required: list[str]) -> bool:
     """Return whether a command only shows its help, its version or what it would do, unless that is required."""
     added = [word for word in words[1:] if word not in required]
-    if any(word.lower().removesuffix("=true") in _NO_RUN.split() for word in added):
+    if not added:
+        return False
+    if added[-1] in ("-h", "-V"):  # before a value, -h usually names a host
         return True
-    if not options_in(added).isdisjoint(_NO_RUN_BY_PROGRAM.get(program_name(words[0]), "").split()):
+    if added[0] == words[1] and added[0] in ("help", "version", "list"):
         return True
-    # Before a value, -h usually names a host.
-    return words[-1] in added and words[-1] in ("-h", "-V", "help", "version", "list")
+    given = set().union(*map(_options_meant, added))
+    own = [_NO_RUN_BY_PROGRAM.get(program_name(word), "") for word in required]
+    return not given.isdisjoint(" ".join([_NO_RUN, *own]).split())
+
+
+def _options_meant(word: str) -> set[str]:
+    if len(word) <= _MAX_JOINED_OPTIONS:
+        return options_in([word])
+    return {word.lower().removesuffix("=true")}
 
 
 def _values_in(words: list[str]) -> list[str]:
@@ -194,9 +215,9 @@ def _values_in(words: list[str]) -> list[str]:
 
 
 def _leaves_out(program: str, option: str) -> bool:
-    if option == "-x":
-        return program_name(program).startswith("gradle")
-    return option == "--exclude-task"
+    """Return whether the value of `option` is something that the command does not check."""
+    own = _LEAVING_OUT_BY_PROGRAM.get(program_name(program))
+    return option in (own, "--exclude", "--exclude-task", "--ignore", "--deselect")
 
 
 def _covers(given: str, wanted: str) -> bool:

@@ -105,6 +105,13 @@ def test_a_plan_takes_duties_and_tools(guide, project):
     assert (project / TOPICS / "ship.md").read_text().startswith(head)
 
 
+def test_a_plan_keeps_alternatives(guide, project):
+    plan = write_plan({"ship": {"lines": "11-19", "requires": ["make lint", ["make test", "make ci"]]}})
+    split(*plan, "--save", "copy.yaml")
+    split("--plan", "copy.yaml", "--write")
+    assert "requires: make lint, make test or make ci" in cli("join", "CLAUDE.md").output
+
+
 def test_a_saved_plan_gives_the_same_split(guide):
     assert split(*write_plan(), "--save", "copy.yaml") == split("--plan", "copy.yaml")
 
