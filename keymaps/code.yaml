@@ -1,9 +1,9 @@
 changes.md:
   keywords: [refactor, dead code, code style, code review]
   default: true
-  # To hold a commit once if these have not run since the agent's last edit:
+  # To hold a commit once if these have not run since the last edit. An inner list means any one of its commands:
   # commands: [git commit]
-  # requires: [make lint, make test]
+  # requires: [make lint, [make test, make ci]]
 
 git.md:
   keywords: [git, commit, rebase, pull request, merge conflict, force push, cherry-pick, new branch]
@@ -13,7 +13,8 @@ git.md:
 
 testing.md:
   keywords: [tests, flaky, pytest, jest, vitest, test coverage]
-  # To remind the agent once if it ends its turn without running this after an edit:
+  # To hold a commit once if this has not run since the last edit of these files:
+  # commands: [git commit]
   # paths: ["src/**"]
   # requires: [make test]
 

@@ -14,6 +14,7 @@ from urllib.parse import unquote
 
 from instroute.cli.cases import Case, example_cases, run_case, run_cases
 from instroute.cli.compiled_library import DEFAULT_CAP, CompiledLibrary
+from instroute.cli.dead_duties import dead_duties
 from instroute.cli.stale_paths import stale_paths
 from instroute.errors import Fault, InstrouteError, did_you_mean
 from instroute.hosts.setup import host_setups
@@ -50,7 +51,15 @@ def find_errors(library: CompiledLibrary) -> list[Fault]:
 
 
 def find_warnings(library: CompiledLibrary) -> list[Fault]:
-    checks = (_unreachable_files, _lone_examples, _everyday_keywords, _crowded_keywords, _oversized_files, stale_paths)
+    checks = (
+        _unreachable_files,
+        _lone_examples,
+        _everyday_keywords,
+        _crowded_keywords,
+        _oversized_files,
+        stale_paths,
+        dead_duties,
+    )
     faults = library.index.warnings
     for check in with_progress(checks, "Checking"):
         faults += check(library)

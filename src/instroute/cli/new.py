@@ -21,6 +21,9 @@ description:
 keywords: []
 # Prompts that should select it. `instroute check` tries each.
 examples: []
+# To hold a commit once if a check has not run since the last edit:
+# commands: [git commit]
+# requires: [make test]
 ---
 # {title}
 

@@ -22,7 +22,7 @@ _WILDCARD = re.compile(r"[*?]+|\[[^\]]*\]")
 
 def stale_paths(library: CompiledLibrary) -> Iterator[Fault]:
     """Check the globs that the project's own library has. The user's serve many projects, and others are not ours."""
-    files_below = cache(_files_below)
+    files_below = cache(project_files)
     for instruction in library.instructions.values():
         place = library.places[instruction.library]
         if place.kind == "user" or place.root == place.folder:
@@ -58,7 +58,7 @@ def _fixed_folder(glob: str) -> str:
     return "/".join(takewhile(lambda part: not _WILDCARD.search(part), folders)).lstrip("/")
 
 
-def _files_below(root: str, folder: str) -> list[str] | None:
+def project_files(root: str, folder: str) -> list[str] | None:
     """List the files by their paths from `root`, or return None if there are too many to tell."""
     real_root = real_path(root)
     entries = walk_files(
