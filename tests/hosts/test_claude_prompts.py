@@ -79,8 +79,8 @@ def test_clear_does_not_carry_earlier_matches_over(vault, model):
 @pytest.mark.parametrize("cause", ["window-nearly-full", "request-too-long"])
 def test_compaction_in_mid_turn_restores_the_files_with_no_prompt_after_it(vault, model, cause):
     add_to_library(vault, "instructions/voice.md", VOICE)
-    (vault.project / "note.md").write_text("A note.")
-    read = {"tool": "Read", "input": {"file_path": str(vault.project / "note.md")}}
+    (vault.project / "note.txt").write_text("A note.")
+    read = {"tool": "Read", "input": {"file_path": str(vault.project / "note.txt")}}
     if cause == "window-nearly-full":
         last_reply, env = {**read, "usage": 990_000}, {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "200000"}
     else:
