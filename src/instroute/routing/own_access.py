@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from instroute.events import POWERSHELL
 from instroute.project.root import as_stored, possible_paths, stored_path
 from instroute.routing.state import digests_of
 from instroute.routing.tool_rules import patched_files
@@ -102,7 +103,10 @@ class OwnAccess:
 
 
 def _paths_named(tool: Tool, cwd: str) -> list[str]:
-    return tool.paths + _expanded(list(map(as_stored, possible_paths(tool.command, cwd))))
+    command = tool.command
+    if tool.shell == POWERSHELL:  # which takes either slash on any system
+        command = command.replace("\\", "/")
+    return tool.paths + _expanded(list(map(as_stored, possible_paths(command, cwd))))
 
 
 def _expanded(paths: list[str]) -> list[str]:
