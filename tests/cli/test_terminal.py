@@ -36,7 +36,7 @@ def on_terminal(*arguments):
 
 def too_wide(output):
     """A path alone in its line may be of any length."""
-    lines = output.replace(": error:", "").splitlines()
+    lines = output.replace(": error:", "").replace(": warning:", "").splitlines()
     return [line for line in lines if columns(line) > 80 and (" " in line.strip() or {"/", os.sep}.isdisjoint(line))]
 
 

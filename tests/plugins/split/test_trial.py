@@ -71,7 +71,11 @@ def test_a_library_without_instructions_changes_no_verdict(shop, file):
     [
         {".instroute/instructions/mine.md": f"---\nalways: true\n---\n{filler('own') * 5}"},
         {"db/AGENTS.md": filler("nested") * 5},
-        {".instroute/config.yaml": "sources: [rules]", "rules/a.md": f"---\nkeywords: [fix]\n---\n{filler('own') * 5}"},
+        {
+            ".instroute/config.yaml": "sources: [rules]",
+            # With a catalogue of its own, the library would already pay for the sentence on when to read a topic.
+            "rules/a.md": f"---\nkeywords: [fix]\ncatalogue: false\n---\n{filler('own') * 5}",
+        },
     ],
     ids=["always", "nested", "source"],
 )
