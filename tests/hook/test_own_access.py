@@ -64,6 +64,7 @@ def test_the_agents_own_edit_does_not_come_back(agent, project, path, tool):
     [
         (f"sed -i.bak s/OLD/NEW/ {API}", False),
         ("cd .instroute/instructions && sed -i.bak s/OLD/NEW/ api.md && grep -c RULE api.md", False),
+        (f"sed -i.bak s/OLD/NEW/ other.txt {API}; git grep -n OLD; git diff -U0", False),
         (f"echo NEW-RULE >> {API}", False),
         (f"cat >> {API} <<'END'\n# More\n\nUse `NEW-RULE`\nEND", False),
         (f"cat other.txt >> {API}", True),

@@ -108,7 +108,7 @@ def test_a_split_project_is_compared_with_its_whole_file(project, home):
     assert found["totals"]["tokens_without"] == pytest.approx(whole, rel=0.01)
     # The topic comes with the second call, so it is in one request of three. Wrapping and the catalogue add a little.
     assert found["totals"]["tokens_with"] - around - count_tokens(CORE) - count_tokens(API) / 3 == pytest.approx(
-        60, abs=25
+        80, abs=25
     )
     assert found["totals"]["share_of_bill_saved"] > 0
     api = by_name(found)["api"]

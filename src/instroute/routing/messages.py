@@ -135,7 +135,9 @@ def pointer(entry: Entry) -> Piece:
 def skill_line(entry: Entry, listed_name: str) -> Piece:
     """Name a skill. Its text is the host's to send, unless the host does not list it."""
     if listed_name:
-        return estimated(escape_closing_tags(f"The skill {listed_name!r} fits this task. Use it if you have not."))
+        return estimated(
+            escape_closing_tags(f"The skill {listed_name!r} may fit this task. Use it if its description does.")
+        )
     return _about(entry, "The skill in {} fits this task. Read it and follow it.")
 
 

@@ -9,6 +9,7 @@ from instroute.events import POWERSHELL
 from instroute.project.root import as_stored, possible_paths, stored_path
 from instroute.routing.state import digests_of
 from instroute.routing.tool_rules import patched_files
+from instroute.shell.programs import only_looks
 from instroute.text.paths import expand_wildcards
 
 TYPE_CHECKING = False
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
 
 # With these, the new text of a file is what the command itself says.
 _TYPING = ("sed", "echo", "printf", "cat", "tee")
-# These may stand in the same line, since they change no text.
-_HARMLESS = ("cd", "ls", "mkdir", "head", "tail", "grep", "rg", "wc", "git add", "git diff", "git status")
 _MAX_SECONDS = 0.5  # for listing folders
 
 
@@ -77,7 +76,7 @@ class OwnAccess:
         if tool.kind != "shell":
             return []
         line = self._shell_line()
-        if not all(words[0] in _TYPING or _is_harmless(words) for words in line.commands):
+        if not all(words[0] in _TYPING or only_looks(words) for words in line.commands):
             return []
         writing = [part for part in line.pipelines() if part.written]
         if all(_spells_out(words) for part in writing for words in part.commands):
@@ -115,10 +114,6 @@ def _expanded(paths: list[str]) -> list[str]:
     if not wild:
         return paths
     return paths + expand_wildcards(wild, os.sep, time.monotonic() + _MAX_SECONDS)
-
-
-def _is_harmless(words: list[str]) -> bool:
-    return words[0] in _HARMLESS or " ".join(words[:2]) in _HARMLESS
 
 
 def _spells_out(words: list[str]) -> bool:

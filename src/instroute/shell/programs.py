@@ -10,6 +10,12 @@ _FILE_PROGRAMS = frozenset(READERS + WRITERS + REMOVERS + COPIERS)
 _WRITING_PROGRAMS = frozenset(WRITERS + COPIERS)
 _FOLDER_WORDS = frozenset(["mv", "rsync", "trash", "rimraf", "-delete", "restore"])
 _NOT_IN_A_NAME = str.maketrans(dict.fromkeys("\"'`();&|/=", " "))
+_SEPARATORS = str.maketrans(dict.fromkeys(";&|", "\n"))
+_LOOKERS = (
+    *("cat", "head", "tail", "nl", "less", "bat", "grep", "rg", "ls", "tree", "wc", "stat", "file", "du", "diff"),
+    *("cut", "uniq", "tr", "jq", "cd", "pwd", "echo", "printf", "which", "date", "test", "true", "mkdir"),
+)
+_GIT_LOOKERS = ("status", "diff", "log", "show", "grep", "blame", "branch", "ls-files", "rev-parse", "fetch", "add")
 
 
 def searchable(tool: Tool) -> str:
@@ -52,3 +58,25 @@ def may_write_folders(line: str) -> bool:
     if "checkout" in names and "--" in names:
         return True
     return not _FOLDER_WORDS.isdisjoint(names)
+
+
+def only_looks(words: list[str]) -> bool:
+    """Return whether a command is known to change no file, redirects aside."""
+    program, *arguments = words
+    if program == "git":
+        return next((word for word in arguments if word.isalpha() or word in _GIT_LOOKERS), "") in _GIT_LOOKERS
+    if program in ("sed", "find", "sort"):
+        return not any(word.startswith(("-i", "--in-place", "-Ei", "-delete", "-exec", "-o")) for word in arguments)
+    return program in _LOOKERS
+
+
+def line_only_looks(line: str) -> bool:
+    """Return whether a whole line is known to change no file. This reads it roughly, and errs towards False."""
+    line = line.replace("2>/dev/null", "").replace("2>&1", "").replace(">/dev/null", "")
+    if ">" in line or "$(" in line or "`" in line:
+        return False
+    # A separator in quotes, as in a pattern for grep, separates nothing.
+    for quote in "'\"":
+        line = " ".join(line.split(quote)[::2])
+    commands = [part.split() for part in line.translate(_SEPARATORS).split("\n")]
+    return all(map(only_looks, filter(None, commands)))

@@ -15,6 +15,7 @@ _WHEN_TO_READ = (
     "Instruction topics are sent to you as the work reaches them, so open none in advance. "
     "If one covers your next edit, command or answer and has not been sent, read it first."
 )
+_WHERE_TO_EDIT = "To change a topic, edit its file; .instroute/originals/ is only a backup."
 
 
 def catalogue_of(instructions: list[Instruction], linked: Set[str], count: Callable[[str], int]) -> tuple[str, int]:
@@ -26,6 +27,8 @@ def catalogue_of(instructions: list[Instruction], linked: Set[str], count: Calla
     if not listed and not linked:
         return "", 0
     for draft in _drafts(listed):
+        if linked:
+            draft += f"\n{_WHERE_TO_EDIT}"
         text = escape_closing_tags(printable(draft))
         tokens = count(text) + 1
         if tokens <= MAX_TOKENS:
