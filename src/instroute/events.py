@@ -38,6 +38,9 @@ class Tool(Record):
     truncated: the host cut `content` short, or refused the read for its size.
     viewed: the files of a shell line that the host is expected to treat as a read, and so to add their rules for.
     output: the text that the model gets from a finished call, or "" where that is not certain.
+    exit_code: of a finished shell line, where the host reports it.
+    in_background: the shell line goes on after the call has returned.
+    in_script: a script of the model's made the call, so the model may see neither its result nor its error.
     changed: the files that a finished shell line changed, absolute, where the host reports them.
     """
 
@@ -77,6 +80,9 @@ class Tool(Record):
         self.input = input or {}
         self.output = ""
         self.changed: list[str] = []
+        self.exit_code: int | None = None
+        self.in_background = False
+        self.in_script = False
 
 
 class Event(Record):
@@ -134,6 +140,9 @@ class Event(Record):
         self.payload = payload or {}
         # A host's protocol may set these.
         self.takes_late_text = False  # text that does not go before a call can still go after it
+        self.is_live = False  # it is happening now, so the project's files can be asked what has changed
+        self.was_held = False  # at a turn's end: a hook has held this one already
+        self.running: list[Tool] = []  # at a turn's end: the subagents and shell lines that go on in the background
         self.attached: list[str] = []  # the files that the host adds to a prompt which names them with "@"
         # instroute fills these in from the conversation's earlier events.
         self.forked = False

@@ -114,7 +114,7 @@ def test_a_turn_goes_on_once_and_the_echo_is_no_new_turn(agent):
     assert "`npm test`" in reminder and "VERIFY-RULE" in reminder and "make" not in reminder
     assert agent.prompt(reminder).output == {}
     agent.edit()
-    assert agent.stop().output == {}
+    assert not agent.stop().context
 
     assert "not run: npm test" in cli("last").stdout and "Prompts: 1." in cli("last").stdout
     assert json.loads(cli("stats", "--json").stdout)["duties"] == {"verify": 1}
@@ -128,7 +128,7 @@ def test_a_turn_ends_in_silence_when_nothing_is_due(agent):
     assert agent.stop().output == {}
     agent.edit()
     assert agent.stop(active=True).output == {}
-    agent.tool("PreToolUse", "Bash", {"command": "npm run test"})
+    agent.shell("npm run test")
     assert agent.stop().output == {}
 
 
@@ -170,6 +170,36 @@ def test_nothing_is_held_that_cannot_be_recorded(agent, project):
     answer = Agent(project, session="").tool("PreToolUse", "Bash", {"command": "touch a.py && git commit"})
     assert not answer.declined
     assert "CHECKS-RULE" in answer.context and "not run" not in answer.context.lower()
+
+
+def test_the_users_pause_rule_comes_before_a_long_duty(library, project, home, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home))
+    write(
+        home / "instroute", {"instructions/mine.md": "---\ncommands: [git push]\npause: true\n---\n" + "MINE. " * 300}
+    )
+    write(library, DUTIES | {"instructions/checks.md": "Check it. " * 620})
+    agent = Agent(project)
+    agent.edit("a.py")
+    assert "MINE." in agent.shell("git push")
+
+
+def test_a_monitors_command_is_a_command(agent):
+    agent.edit()
+    assert agent.tool("PreToolUse", "Monitor", {"command": "git commit"}).declined
+
+
+def test_a_hold_in_a_script_of_codex_also_goes_beside_the_error(agent, project):
+    codex = Agent(project, host="codex")
+    held = codex.tool("PreToolUse", "Bash", {"command": "touch a.py && git commit"}, tool_use_id="exec-1")
+    assert (
+        "no run of" in held.declined and "CHECKS-RULE" in held.context and "before this call have run" in held.context
+    )
+
+
+def test_a_terminal_escape_in_requires_stays_text(library, project):
+    write(library, {"keymaps/a.yaml": 'git: {commands: [git commit], requires: ["make \\e[2J"]}'})
+    held = Agent(project).tool("PreToolUse", "Bash", {"command": "touch a.py && git commit"})
+    assert "make \\x1b[2J" in held.notice and "\x1b" not in held.notice + held.declined
 
 
 def test_a_tool_is_an_occasion_for_a_duty(agent):

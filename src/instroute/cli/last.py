@@ -8,8 +8,11 @@ import click
 from instroute.cli.inputs import router_for
 from instroute.cli.reply_rows import HEADS, pointer_rows, sent_row
 from instroute.hook.state_file import stored_states
+from instroute.routing.plan import BATCH, DUTY, FAILED, PAUSE
 from instroute.routing.state import State
 from instroute.terminal import examples, json_option, library_option, say, say_json, say_next, say_table
+
+_HOLD_CAUSES = {DUTY: "not run:", FAILED: "failed:", PAUSE: "to be read first", BATCH: "with a parallel call"}
 
 
 @click.command("last", epilog=examples("last"))
@@ -64,8 +67,13 @@ def _occasion_of(reply: dict[str, Any]) -> str:
 
 
 def _rows(reply: dict[str, Any]) -> list[list[str]]:
-    rows = [[name, "duty", f"not run: {', '.join(commands)}"] for name, commands in reply["missing"].items()]
+    rows = [[held["name"], "held", _why_held(**held)] for held in reply["held"]]
+    rows += [[name, "skipped", ", ".join(commands)] for name, commands in reply["skipped"].items()]
     rows += [sent_row(name, form, why) for name, (form, why) in reply["sent"].items()]
     rows += [[name, "reminder", "matched again"] for name in reply["reminders"]]
     rows += pointer_rows(reply["pointers"], reply.get("overflow", []))
     return rows
+
+
+def _why_held(cause: str, name: str, details: list[str]) -> str:
+    return f"{_HOLD_CAUSES[cause]} {', '.join(details)}".strip()

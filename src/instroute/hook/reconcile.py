@@ -7,7 +7,6 @@ import sys
 from instroute.events import BATCH_END
 from instroute.hook.state_file import StateFile, parent_event, task_event
 from instroute.routing import advance
-from instroute.routing.driver import is_repeat
 from instroute.routing.messages import NOT_RUN
 from instroute.storage.records import digest
 
@@ -41,7 +40,7 @@ def is_in_same_batch(host: Host, event: Event, state: State) -> bool:
     if state.host.ends_batches:
         return True
     # The settings may promise an event that never comes. A repeat shows that the model has read the reason.
-    return host.reports_batch_end(event) and not is_repeat(event, state.context)
+    return host.reports_batch_end(event) and not (event.kind == "before_tool" and state.context.has_held(event.tool))
 
 
 def _end_batch(host: Host, event: Event, state: State) -> tuple[State, Event | None]:

@@ -10,6 +10,7 @@ from instroute.hook.reconcile import is_in_same_batch, reconcile
 from instroute.hook.state_file import StateFile, main_agent_event, parent_event, task_event
 from instroute.hosts import load_host
 from instroute.routing import advance
+from instroute.routing.messages import why
 from instroute.routing.plan import PLUGIN
 from instroute.routing.router import Router
 from instroute.routing.usage import usage_after
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 _MAX_FAULT_LINES = 3
 _MAX_NAMES = 6
+_MAX_SUBJECT = 40  # characters
 
 
 def run(host_name: str, library: str | None) -> None:
@@ -69,7 +71,7 @@ class _Hook:
         if answer is None:
             return state
         faults = _faults_to_tell(event, answer, state)
-        reply = _reply_for(answer, faults)
+        reply = _reply_for(event, answer, faults)
         if event.kind == "before_tool" and event.tool and event.tool.task and not answer.hold:
             reply = self._with_task(reply, event, event.tool, before)
         # Printed before the state is saved: sending twice is better than not at all.
@@ -90,7 +92,7 @@ class _Hook:
             store.save(self._with_host_notes(task, answer, before, state))
         if not answer.packed.text:
             return reply
-        notice = reply.notice or _notice(answer, _causes(answer))
+        notice = reply.notice or _notice(task, answer, _causes(answer))
         return reply.replace(task=f"{call.task}\n\n{answer.packed.text}", notice=notice)
 
     def _with_host_notes(self, event: Event, answer: Answer, before: State, state: State) -> State:
@@ -118,29 +120,31 @@ def _causes(answer: Answer) -> list[str]:
     return list(dict.fromkeys(map(str, answer.plan.causes)))
 
 
-def _reply_for(answer: Answer, faults: list[str]) -> Reply:
+def _reply_for(event: Event, answer: Answer, faults: list[str]) -> Reply:
     hold = answer.hold
     context = answer.packed.text
     reasons = [reason for objection in hold.because_of(PLUGIN) for reason in objection.details]
     if hold.is_by_instruction and not hold.at_turn_end:
-        reasons.insert(0, context)
-        context = ""
-    notice = _notice(answer, faults)
+        if hold.in_script:  # which may swallow the reason, so the text goes beside it
+            reasons.insert(0, context.partition("\n")[0])
+        else:
+            reasons.insert(0, context)
+            context = ""
+    notice = _notice(event, answer, faults)
     return Reply(context=context, notice=notice, decline="\n\n".join(reasons), result=answer.plugins.result)
 
 
-def _notice(answer: Answer, faults: list[str]) -> str:
+def _notice(event: Event, answer: Answer, faults: list[str]) -> str:
     """Return the lines for the user."""
     lines = faults[:_MAX_FAULT_LINES]
     if len(faults) > _MAX_FAULT_LINES:
         lines.append(f"{len(faults) - _MAX_FAULT_LINES} more faults. `instroute list` shows them all.")
     if answer.packed.deliveries and answer.plan.causes:
         lines[0] += f" Sent the full prompt ({answer.packed.tokens:,} tokens)."
-    elif answer.packed.forms and answer.notify:
+    elif answer.packed.forms and answer.notify and not answer.hold.is_by_instruction:
         lines.append(_what_was_sent(answer))
     if answer.notify:
-        lines += [f"{name} requires {', '.join(commands)}" for name, commands in answer.hold.missing.items()]
-        lines += answer.plugins.notices
+        lines += [*_what_was_held(event, answer), *answer.plugins.notices]
     return "\n".join(f"instroute: {line}" for line in lines)
 
 
@@ -148,10 +152,28 @@ def _what_was_sent(answer: Answer) -> str:
     names = list(answer.packed.forms)
     if len(names) > _MAX_NAMES:
         names[_MAX_NAMES:] = [f"{len(names) - _MAX_NAMES} more"]
-    line = f"{', '.join(names)} ({answer.packed.tokens:,} tokens)"
-    if answer.hold.is_by_instruction and not answer.hold.at_turn_end:
-        line += ", in place of the call"
-    return line
+    return f"{', '.join(names)} ({answer.packed.tokens:,} tokens)"
+
+
+def _what_was_held(event: Event, answer: Answer) -> list[str]:
+    """Return a line on a hold, or on what the agent skipped after one. A duty that was done gets none."""
+    if answer.hold.is_by_instruction:
+        return [f"held {_subject(event)}: {why(answer.hold.objections)}"]
+    if answer.skipped:
+        return [f"the agent went on with {_subject(event)}, although {why(answer.skipped)}"]
+    return []
+
+
+def _subject(event: Event) -> str:
+    from instroute.text.display import one_line, shortened
+
+    tool = event.tool
+    if tool is None:
+        return "the end of the turn"
+    if tool.kind == "shell":
+        return f"`{shortened(one_line(tool.command[: _MAX_SUBJECT * 4]), _MAX_SUBJECT)}`"
+    names = [os.path.basename(path) for path in tool.paths]
+    return shortened(one_line(" ".join([tool.name, *names])), _MAX_SUBJECT)
 
 
 def _size_of(transcript: str) -> int:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 DEFAULT_HOST = "claude"  # for a user who names none, in a project that shows no sign of any
 _MAX_SURE_OUTPUT = 30_000  # characters; a host may show the model less of a longer result than it shows the hook
+_MAX_EXIT_DIGITS = 10
 _EDITING_WORDS = ("edit", "write", "create", "replace", "insert", "append", "update", "delete")
 
 
@@ -126,7 +127,7 @@ class Host:
             return None
         if kind == "prompt" and not isinstance(payload.get("prompt"), str):
             return None
-        if kind == TURN_END and not _ends_users_turn(payload):
+        if kind == TURN_END and payload.get("agent_id"):  # a subagent's duties pass to the main agent
             return None
         cwd = as_stored(text_at(payload, "cwd") or os.getcwd())
         event = Event(
@@ -140,11 +141,15 @@ class Host:
             takes_text=kind != TURN_END,
             payload=payload,
         )
+        event.is_live = True
+        event.was_held = bool(payload.get("stop_hook_active"))
         if kind == "start":
             event.source = _start_source(payload)
         elif "tool" in kind:
             event.tool = self.read_tool(payload, cwd)
             event.takes_late_text = True
+            if event.tool.kind == "shell" and kind != "before_tool":
+                self.read_outcome(event.tool, payload)
         return event
 
     def read_tool(self, payload: Payload, cwd: str) -> Tool:
@@ -166,6 +171,9 @@ class Host:
             tool.shell = POWERSHELL
         return tool
 
+    def read_outcome(self, tool: Tool, payload: Payload) -> None:
+        """Set `exit_code` and `in_background` of a shell call that has returned, if the payload leaves no doubt."""
+
     def output_in(self, payload: Payload) -> str:
         """Return the text that the model gets from a finished call."""
         return "\n".join(text_at(block, "text") for block in blocks_in(payload.get("tool_response")))
@@ -182,6 +190,14 @@ def _path_in(tool: Tool) -> str:
 def _name_has(tool: Tool, words: tuple[str, ...]) -> bool:
     """Return whether one of `words` is in the name of a tool, such as `mcp__files__edit_file`."""
     return not set(words).isdisjoint(tool.name.lower().replace("-", "_").split("_"))
+
+
+def number_after(lead: str, line: str) -> int | None:
+    """Return the number in a line such as "Exit code 3", or None if the line is not `lead` and a number."""
+    number = line.removeprefix(lead)
+    if line.startswith(lead) and number.isdecimal() and len(number) <= _MAX_EXIT_DIGITS:
+        return int(number)
+    return None
 
 
 def attached_to(event: Event) -> list[str]:
@@ -216,11 +232,6 @@ def load_host(name: str) -> Host:
 def _is_host(name: str) -> bool:
     protocols = [os.path.join(folder, name, "protocol.py") for folder in __path__]
     return name.isidentifier() and any(map(os.path.isfile, protocols))
-
-
-def _ends_users_turn(payload: Payload) -> bool:
-    """Return whether the main agent is ending a turn that was not held yet. A subagent's duties pass to that agent."""
-    return not payload.get("agent_id") and not payload.get("stop_hook_active")
 
 
 def _start_source(payload: Payload) -> str:

@@ -182,6 +182,17 @@ class Duty(Value):
     def commands(self) -> list[CommandRule]:
         return list(map(CommandRule.from_row, self.command_rows))
 
+    @property
+    def keys(self) -> list[tuple[str, str]]:
+        """The name under which each requirement is recorded."""
+        return [(self.name, requirement.written) for requirement in self.requires]
+
+    @property
+    def is_due_after_commits(self) -> bool:
+        """Whether one of its occasions, such as a push, is about changes that are committed already."""
+        only_at_commits = self.commands and all("commit" in rule.words for rule in self.commands)
+        return not (self.is_due_at_end or only_at_commits)
+
 
 class Glob(Value):
     written: str

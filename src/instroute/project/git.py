@@ -17,6 +17,7 @@ _NO_PROGRAMS = (
 )
 # The last two keep a partial clone from fetching a missing object, which could run a program of its choice.
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none/"}
+_STATUS = ("status", "--porcelain", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=all")
 TIMEOUT = 20.0  # seconds
 MAX_COMMITS = 300
 _MAX_PATHS_IN_COMMIT = 100  # a larger one is an import or a reformatting, and says nothing of ordinary work
@@ -44,6 +45,29 @@ def run_git(root: Path, *arguments: str, stdin: str = "", seconds: float | None 
     if done.returncode != 0:
         return ""
     return os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def git_status(checkout: Path, *options: str, seconds: float) -> dict[str, str]:
+    """Return the two status letters of each changed file, by its path from `checkout`. Raises InstrouteError."""
+    settings = _without_filters(run_git(checkout, "config", "--list", "--name-only", "-z", seconds=seconds))
+    printed = ""
+    if settings is not None:
+        printed = run_git(checkout, *settings, f"--work-tree={checkout}", *_STATUS, *options, seconds=seconds)
+    if not printed:
+        raise InstrouteError("git could not say what has changed. See why `git status` fails.", checkout)
+    _branch, *records = filter(None, printed.split("\0"))
+    return {record[3:]: record[:2] for record in records}
+
+
+def _without_filters(config_keys: str) -> list[str] | None:
+    """Return the options that turn every filter off, or None if that cannot be done.
+
+    `status` passes a touched file through its filter, and git has no switch for all filters at once.
+    """
+    filters = [key for key in config_keys.split("\0") if key.startswith("filter.")]
+    if not config_keys or any("=" in key or not key.isprintable() for key in filters):  # -c cannot name such a key
+        return None
+    return [word for key in filters for word in ("-c", f"{key}=")]
 
 
 def find_program(name: str) -> Path | None:

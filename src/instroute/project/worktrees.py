@@ -3,6 +3,7 @@
 import os
 
 from instroute.errors import InstrouteError
+from instroute.project.root import checkouts_around
 from instroute.text.files import FilePath, read_text
 
 _MAX_LINK_BYTES = 4096
@@ -35,6 +36,19 @@ def main_checkout(checkout: FilePath) -> str:
     if os.path.basename(common) == ".git":
         return os.path.dirname(common)
     return common
+
+
+def project_around(folder: str, root: str) -> str | None:
+    """Return the project `root` in the checkout that contains `folder`, or None if that is another repository's."""
+    own = next(checkouts_around(root), None)
+    checkout = next(checkouts_around(folder), None)
+    if own is None or checkout is None:
+        return None
+    if os.path.realpath(checkout) == os.path.realpath(own):
+        return root
+    if os.path.realpath(main_checkout(checkout)) != os.path.realpath(main_checkout(own)):
+        return None
+    return os.path.normpath(os.path.join(checkout, os.path.relpath(root, own)))
 
 
 def _folder_named_in(file: str) -> str:

@@ -134,6 +134,6 @@ def _count_duties(answers: Sequence[Answered]) -> tuple[Counter[str], Counter[st
         edited |= changes.renewed
         due = edited.intersection(changes.checked)
         occasions.update(due)
-        skipped.update(name for name in due if changes.checked[name])
+        skipped.update(due.intersection(objection.name for objection in (*changes.due, *changes.skipped)))
         edited -= due
     return occasions, skipped

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from instroute.routing.state import Context, Duties, State, Unconfirmed, Usage, call_digest
+from instroute.routing.state import Context, State, Unconfirmed, Usage, call_digest
 from instroute.routing.usage import with_empty_context
 from instroute.storage.records import digest
 
@@ -34,7 +34,10 @@ def begin(state: State, event: Event, *, in_same_batch: bool = False) -> State:
     history = state.history
     if event.kind == "prompt":
         history = history.replace(prompts=history.prompts + 1, prompted_at=time.time())
-        state = state.replace(duties=Duties(owed=state.duties.owed))
+        if not (event.turn_id and event.turn_id == state.host.turn_id):  # a prompt can also come in mid-turn
+            state = state.replace(duties=state.duties.in_new_turn())
+    if event.source == "clear":
+        state = state.replace(duties=state.duties.in_new_turn().replace(asked={}))
     if event.source == "fork":
         history = history.replace(forked=True)
     if event.kind == "start" and event.host:  # only an agent can fetch a file
@@ -53,7 +56,8 @@ def release(state: State, event: Event) -> State:
 def end_batch(state: State, event: Event, lost: Set[str]) -> State:
     """Release the batch. The files that are `lost` did not reach the model, so they may hold a call again."""
     context = _without_files(state.context, lost).replace(paused=state.context.paused - lost)
-    return release(state.replace(context=context, host=state.host.replace(ends_batches=True)), event)
+    host = state.host.replace(ends_batches=True)
+    return release(state.replace(context=context, host=host, duties=state.duties.replace(hears_results=True)), event)
 
 
 def confirm_reply(state: State) -> State:
@@ -176,16 +180,14 @@ def advance(state: State, event: Event, answer: Answer) -> State:
 
 
 def note_duties(state: State, answer: Answer) -> State:
-    """Record what a call edited and ran. A command that was asked for is not owed again until the next edit."""
+    """Record what a call edited and ran, or what its hold asked for."""
     if answer.duties is None:
         return state
-    owed = state.duties.owed if answer.hold else answer.duties.owed
-    asked_for = answer.hold.missing
-    duties = Duties(
-        owed={name: commands for name, commands in owed.items() if name not in asked_for},
-        told=state.duties.told.union(asked_for),
-    )
-    return state.replace(duties=duties)
+    if answer.hold.missing:
+        return state.replace(duties=answer.duties.if_held)
+    if answer.hold:
+        return state
+    return state.replace(duties=answer.duties.if_run)
 
 
 def note_lost_on_resume(state: State, event: Event, names: Iterable[str]) -> State:

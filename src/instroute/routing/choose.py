@@ -110,7 +110,7 @@ def _for_tool_call(
     index: Index, event: Event, matches: Matches, context: Context, history: History, may_hold: bool
 ) -> Plan | None:
     pausing = []
-    if event.kind == "before_tool" and may_hold:
+    if event.kind == "before_tool" and may_hold and event.tool and not context.has_held(event.tool):
         pausing = _pausing(index, matches, context)
     # The host's own rule arrives after the call, which is as early as ours would unless ours holds the call.
     others = [number for number in matches.numbers if number not in pausing and number not in matches.host_loads]

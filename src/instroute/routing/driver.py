@@ -6,7 +6,7 @@ The hook, `Conversation` and `replay` all use it. They differ only in where the 
 from __future__ import annotations
 
 from instroute.routing import advance
-from instroute.routing.state import State, call_digest
+from instroute.routing.state import State
 from instroute.routing.steps import Subscribers, answer_event
 from instroute.text.prompts import is_from_machine
 
@@ -82,7 +82,7 @@ class Driver:
 
             return self._with_index(event, state, with_index)
 
-        answer = run_steps(_may_hold(event, state.context))
+        answer = run_steps(may_hold=not event.was_held and len(state.context.held_calls) < _MAX_HELD_CALLS)
         if answer.hold.is_by_instruction:
             held = advance.advance(state, event, answer)
             if self._store.save(held) and self._share_duties(answer):
@@ -114,14 +114,3 @@ def _added_by_host(index: Index, event: Event, answer: Answer, context: Context)
     from instroute.routing.host_texts import found_in_transcript
 
     return found_in_transcript(lacking, event)
-
-
-def is_repeat(event: Event, context: Context) -> bool:
-    """Return whether the agent is making a call that was held in this turn."""
-    if event.kind != "before_tool" or event.tool is None:
-        return False
-    return call_digest(event.tool) in context.held_calls
-
-
-def _may_hold(event: Event, context: Context) -> bool:
-    return not is_repeat(event, context) and len(context.held_calls) < _MAX_HELD_CALLS

@@ -1,154 +1,307 @@
-"""`requires`: which commands must run after an edit, and the call or turn's end at which they are due."""
+"""`requires`: whether the required commands have run on what has changed, at a call or at the end of a turn.
+
+In a git checkout the files say what has changed. Elsewhere, in a replay, when git gives no answer, and within one
+shell line, the edits that calls show stand in for them.
+"""
 
 from __future__ import annotations
 
+import os
+import time
+
+from instroute.errors import InstrouteError
 from instroute.events import TURN_END
-from instroute.routing import tool_rules
-from instroute.routing.plan import BATCH, DUTY, Objection
-from instroute.routing.state import DutyChanges
-from instroute.shell.programs import may_touch_files, may_write_folders, searchable
+from instroute.project.root import checkouts_around
+from instroute.routing.duty_calls import could_write, failed_run, steps_of
+from instroute.routing.plan import BATCH, DUTY, FAILED, PAUSE, Objection
+from instroute.routing.state import call_digest
+from instroute.storage.records import digest
+from instroute.values import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence, Set
+    from typing import TypeVar
 
     from instroute.events import Event, Tool
-    from instroute.index import Duty, Requirement
+    from instroute.index import Duty
     from instroute.index.reader import Entry, Index
+    from instroute.routing.duty_calls import Step
     from instroute.routing.plan import Plan
-    from instroute.routing.state import Context, Duties, Owed
-    from instroute.shell.line import ShellLine
+    from instroute.routing.state import Context, Duties, Required
+    from instroute.routing.working_tree import Lacks, WorkingTree
+
+    T = TypeVar("T")
+
+_OUTDATED = "outdated"  # in place of a digest of changes, once there is a newer edit
 
 
-def review_duties(index: Index, event: Event, duties: Duties) -> DutyChanges:
-    """Return what `event` does to the duties, if it is not held."""
-    review = _Review(index, event, duties.owed)
-    if event.tool:
-        review.follow_call(event.tool)
+class Review(Value):
+    """What one event means for the duties."""
+
+    if_run: Duties  # the next state, if the call runs or the turn ends
+    if_held: Duties
+    due: Sequence[Objection] = ()
+    skipped: Sequence[Objection] = ()  # a hold has asked for these already, so the agent may go on
+    checked: Set[str] = frozenset()  # the duties that the event is an occasion for
+    renewed: Set[str] = frozenset()  # the duties for which it shows an edit
+
+
+def review_duties(index: Index, event: Event, duties: Duties) -> Review:
+    reviewer = _Reviewer(index, event, duties)
+    if event.tool is None:
+        reviewer.end_turn()
+    elif event.kind == "before_tool":
+        reviewer.before_call(event.tool)
     else:
-        review.end_turn()
-    changes = DutyChanges(owed=review.owed, renewed=review.renewed)
-    if event.kind not in ("before_tool", TURN_END):
-        return changes
-    return changes.replace(checked={name: review.due.get(name, ()) for name in sorted(review.checked)})
+        reviewer.after_call(event.tool)
+    return reviewer.review()
 
 
-def with_duty_hold(
-    plan: Plan, index: Index, event: Event, changes: DutyChanges, context: Context, duties: Duties
-) -> Plan:
-    """Hold the call or the turn if a required command has not run, and the agent has not been told in this turn."""
-    due = {name: commands for name, commands in changes.checked.items() if commands and name not in duties.told}
-    if due:
-        objections = [Objection(cause=DUTY, name=name, details=commands) for name, commands in due.items()]
-        hold = plan.hold.plus(objections).replace(at_turn_end=event.kind == TURN_END)
-        return _with_texts_first(plan, index, due).replace(hold=hold)
-    waiting = [Objection(cause=BATCH, name=name) for name in changes.checked if name in context.unseen_duties]
+def with_duty_hold(plan: Plan, index: Index, event: Event, review: Review, context: Context, may_hold: bool) -> Plan:
+    """Hold the call or the turn for what is due, and send the duties' own instructions with that."""
+    if review.due and (may_hold or event.takes_text):
+        plan = _with_texts(plan, index, {objection.name for objection in review.due})
+    if not may_hold:
+        return plan
+    if review.due:
+        return plan.replace(hold=plan.hold.plus(review.due).replace(at_turn_end=event.kind == TURN_END))
+    waiting = [Objection(cause=BATCH, name=name) for name in review.checked if name in context.unseen_duties]
     if waiting and not plan.hold:
         return plan.replace(hold=plan.hold.plus(waiting), reminders=())
     return plan
 
 
-def _with_texts_first(plan: Plan, index: Index, missing: Owed) -> Plan:
-    """Put the duties' own instructions first. `pack` leaves out those that the model has been sent."""
-    numbers = {duty.number for duty in index.duties() if duty.name in missing}
+def _with_texts(plan: Plan, index: Index, names: Set[str]) -> Plan:
+    """Put the duties' instructions after those that pause the call. `pack` leaves out what the model has."""
+    numbers = {duty.number for duty in index.duties() if duty.name in names}
     left_to_host = index.view.native.union(index.view.skills)
     own = [entry for entry in map(index.entry, sorted(numbers - left_to_host)) if not entry.fault]
+    pausing = len(plan.hold.because_of(PAUSE))  # these lead `selected`
 
     def others(entries: Sequence[Entry]) -> list[Entry]:
         return [entry for entry in entries if entry.number not in numbers]
 
     return plan.replace(
-        selected=own + others(plan.selected),
+        selected=others(plan.selected[:pausing]) + own + others(plan.selected[pausing:]),
         reminders=(),
         pointers=others(plan.pointers),
         overflow=others(plan.overflow),
     )
 
 
-class _Review:
-    """Goes through what one event does, in its order.
+class _Reviewer:
+    """Goes through what one event does, in its order."""
 
-    `checked` names the duties that it is an occasion for, and `due` has what those lack at that moment.
-    `renewed` names those for which it is an edit.
-    """
-
-    def __init__(self, index: Index, event: Event, owed: Owed) -> None:
+    def __init__(self, index: Index, event: Event, duties: Duties) -> None:
         self._index = index
         self._event = event
-        self._duties = index.duties()
-        self.checked: set[str] = set()
-        self.renewed: set[str] = set()
-        self.due: dict[str, Sequence[str]] = {}
-        self.owed = dict(owed)
-        # An edit counts once it has succeeded. Until then it bears only on the rest of its own shell line.
-        self._owed_in_line = self.owed if event.kind == "after_tool" else dict(owed)
+        self._root = index.header.root or event.project
+        self._all = index.duties()
+        self._before = duties
+        self._duties = duties
+        self._lacks: Lacks = {}
+        self._checked: set[str] = set()
+        self._renewed: set[str] = set()
+        self._trees: dict[str, WorkingTree] = {}
+
+    def review(self) -> Review:
+        before = self._before
+        due = {}
+        skipped = {}
+        for required, (cause, changes) in self._lacks.items():
+            if required in before.asked_in_turn or before.asked.get(required) == changes:
+                skipped[required] = cause
+            else:
+                due[required] = cause
+        asked = {**before.asked, **{required: self._lacks[required][1] for required in due}}
+        return Review(
+            if_run=self._duties,
+            if_held=before.replace(asked=asked, asked_in_turn=before.asked_in_turn.union(due)),
+            due=_objections(due),
+            skipped=_objections(skipped),
+            checked=self._checked,
+            renewed=self._renewed,
+        )
+
+    def before_call(self, tool: Tool) -> None:
+        steps = steps_of(self._index, self._event, tool, self._all)
+        if could_write(tool):
+            self._duties = self._duties.replace(last_writer=call_digest(tool))
+            self._start_turn(tool)
+        for position, step in enumerate(steps):
+            for duty in step.occasions:
+                self._check_at_call(duty, step, steps[:position])
+        for folder, runs in self._runs_by_project(steps).items():
+            self._ask(folder, lambda tree: tree.start_call(call_digest(tool), runs))  # noqa: B023
+
+    def after_call(self, tool: Tool) -> None:
+        has_succeeded = self._event.kind == "after_tool"
+        if not has_succeeded and tool.exit_code is None:
+            return  # it was refused or interrupted
+        if tool.kind != "read":
+            self._duties = self._duties.replace(hears_results=True)
+        steps = steps_of(self._index, self._event, tool, self._all)
+        failed = failed_run(steps) if tool.exit_code else None
+        for step in steps:
+            if has_succeeded:
+                self._let_through(step)
+                self._note_edits(step.edits)
+            self._note_runs(step.runs, failed)
+        for folder, runs in self._runs_by_project(steps).items():
+            self._record_call(folder, tool, steps, {required: required != failed for required in runs})
 
     def end_turn(self) -> None:
-        for duty in self._duties:
-            if duty.is_due_at_end:
-                self._check(duty)
-
-    def follow_call(self, tool: Tool) -> None:
-        called = tool_rules.match_tool_names(self._index, tool)
-        for duty in self._duties:
-            if duty.number in called:
-                self._check(duty)
-        if tool.kind == "shell" and self._may_matter(searchable(tool)):
-            from instroute.shell.line import ShellLine  # its grammar is slow to load
-
-            for pipeline in ShellLine(tool.command, self._event.cwd, tool.shell).pipelines():
-                self._follow_pipeline(pipeline)
-        if self._event.kind == "after_tool":
-            self._note_edits(tool_rules.edited_by(tool), [])
-
-    def _may_matter(self, command: str) -> bool:
-        required = [rule for duty in self._duties if duty.name in self.owed for rule in duty.requires]
-        if any(requirement.may_run(command) for requirement in required):
-            return True
-        if self._event.kind == "before_tool":
-            return any(tool_rules.may_run(command, rule) for duty in self._duties for rule in duty.commands)
-        return may_touch_files(command) or may_write_folders(command)
-
-    def _follow_pipeline(self, pipeline: ShellLine) -> None:
-        """What a pipeline writes, such as a log, neither holds up its own commands nor undoes them."""
-        attempted = {}
-        for duty in self._duties:
-            ran = [requirement.written for requirement in duty.requires if _meets(pipeline, requirement)]
-            if ran:
-                attempted[duty.name] = ran
-            elif any(pipeline.runs(tool_rules.words_to_find(rule)) for rule in duty.commands):
-                self._check(duty)
-        self._note_edits(pipeline.written, pipeline.replaced)
-        for name, commands in attempted.items():
-            _settle(self.owed, name, commands)
-            _settle(self._owed_in_line, name, commands)
-
-    def _check(self, duty: Duty) -> None:
-        self.checked.add(duty.name)
-        owed = self._owed_in_line.get(duty.name, ())
-        missing = [rule.written for rule in duty.requires if rule.written in owed]
-        if missing:
-            self.due.setdefault(duty.name, missing)
-
-    def _note_edits(self, written: list[str], replaced: list[str]) -> None:
-        inside = tool_rules.paths_in_project(self._index, self._event, written)
-        if all(".git" in path.split("/") for path in inside):
+        duties = [duty for duty in self._all if duty.is_due_at_end]
+        if not duties or any(map(self._may_yet_check, self._event.running)):
             return
-        matched = tool_rules.match_edits(self._index, self._event, written, replaced)
-        for duty in self._duties:
-            if duty.number in matched or not duty.has_paths:
-                self.renewed.add(duty.name)
-                self._owed_in_line[duty.name] = [rule.written for rule in duty.requires]
+        for duty in duties:
+            self._checked.add(duty.name)
+            for folder in self._duties.turn_starts or [self._root]:
+                lacks = self._lacks_at_turn_end(duty, folder)
+                self._lacks |= {required: lack for required, lack in lacks.items() if lack[0] != FAILED}
+        self._forget_asked([required for duty in duties for required in duty.keys])
+        self._duties = self._duties.replace(turn_starts={}, edited_in_turn=frozenset())
+
+    def _start_turn(self, tool: Tool) -> None:
+        """Take a snapshot before the turn's first write, so that a reminder is only about this turn's changes."""
+        if not self._event.is_live or not any(duty.is_due_at_end for duty in self._all):
+            return
+        folder = self._project_at(os.path.dirname(tool.paths[0]) if tool.paths else self._event.cwd)
+        if folder and folder not in self._duties.turn_starts:
+            name = digest(self._event.session_id, time.time())
+            self._duties = self._duties.replace(turn_starts={**self._duties.turn_starts, folder: name})
+            self._ask(folder, lambda tree: tree.start_turn(name))
+
+    def _may_yet_check(self, running: Tool) -> bool:
+        return running.kind == "agent" or any(
+            step.runs for step in steps_of(self._index, self._event, running, self._all)
+        )
+
+    def _lacks_at_turn_end(self, duty: Duty, folder: str) -> Lacks:
+        if folder in self._duties.turn_starts:
+            lacks = self._ask(folder, lambda tree: tree.lacks_at_turn_end(duty))
+            if lacks is not None:
+                return self._without_unrecorded(lacks)
+        if duty.name in self._duties.edited_in_turn:
+            return self._lacks_by_calls(duty)
+        return {}
+
+    def _check_at_call(self, duty: Duty, step: Step, earlier: Sequence[Step]) -> None:
+        folder = self._project_at(step.folder)
+        if folder is None:
+            return
+        self._checked.add(duty.name)
+        is_push = step.git_command == "push"
+        uncommitted = not is_push or any(one.git_command == "commit" for one in earlier)
+        unpushed = step.git_command != "commit"
+        found = self._ask(folder, lambda tree: tree.lacks_at_call(duty, uncommitted=uncommitted, unpushed=unpushed))
+        lacks = self._lacks_by_calls(duty) if found is None else self._without_unrecorded(found)
+        for one in earlier:  # of the same line
+            if duty in one.edits:
+                lacks = dict.fromkeys(duty.keys, (DUTY, digest(self._event.tool and self._event.tool.command)))
+            if self._project_at(one.folder) in (folder, None):
+                lacks = {required: lack for required, lack in lacks.items() if required not in one.runs}
+        self._lacks |= lacks
+
+    def _lacks_by_calls(self, duty: Duty) -> Lacks:
+        failed = {required: (FAILED, "") for required in duty.keys if required in self._duties.failed}
+        return failed | {required: (DUTY, "") for required in duty.keys if required in self._duties.owed}
+
+    def _without_unrecorded(self, lacks: Lacks) -> Lacks:
+        return {required: lack for required, lack in lacks.items() if required not in self._duties.unrecorded}
+
+    def _let_through(self, step: Step) -> None:
+        """Owe nothing more for the changes with which the agent went on after a hold."""
+        skipped = [required for duty in step.occasions for required in duty.keys if required in self._duties.asked]
+        folder = self._project_at(step.folder) if skipped else None
+        if folder:
+            self._forget_asked(skipped)
+            duties = self._duties
+            self._duties = duties.replace(
+                owed=duties.owed.difference(skipped), failed=duties.failed.difference(skipped)
+            )
+            self._ask(folder, lambda tree: tree.waive(skipped))
+
+    def _note_edits(self, edited: Sequence[Duty]) -> None:
+        keys = {required for duty in edited for required in duty.keys}
+        names = {duty.name for duty in edited}
+        duties = self._duties
+        self._renewed |= names
+        self._duties = duties.replace(
+            owed=duties.owed | keys,
+            failed=duties.failed - keys,
+            unrecorded=duties.unrecorded - keys,
+            edited_in_turn=duties.edited_in_turn | names,
+            asked={**duties.asked, **dict.fromkeys(keys.intersection(duties.asked), _OUTDATED)},
+        )
+
+    def _note_runs(self, runs: Sequence[Required], failed: Required | None) -> None:
+        self._forget_asked(runs)
+        duties = self._duties
+        has_failed = duties.failed.difference(runs)
+        if failed in runs and failed in duties.owed | duties.failed:  # a failure with nothing changed holds nothing
+            has_failed |= {failed}
+        self._duties = duties.replace(owed=duties.owed.difference(runs), failed=has_failed)
+
+    def _forget_asked(self, commands: Sequence[Required]) -> None:
+        asked = {required: changes for required, changes in self._duties.asked.items() if required not in commands}
+        self._duties = self._duties.replace(asked=asked, asked_in_turn=self._duties.asked_in_turn.difference(commands))
+
+    def _record_call(self, folder: str, tool: Tool, steps: Sequence[Step], results: dict[Required, bool]) -> None:
+        """Record the runs. What the call changed by itself is covered too, unless something else may have done it."""
+        carried = {required for duty in self._all for required in duty.keys}
+        for step in steps:
+            carried -= {required for duty in step.edits for required in duty.keys}
+            carried |= set(step.runs)
+        in_background = tool.in_background or any(step.runs and step.in_background for step in steps)
+        if in_background or self._duties.last_writer != call_digest(tool):
+            carried.clear()
+        unrecorded = self._duties.unrecorded.difference(results)
+        if not self._ask(folder, lambda tree: tree.end_call(call_digest(tool), results, carried)):
+            unrecorded = unrecorded.union(results)
+        self._duties = self._duties.replace(unrecorded=unrecorded)
+
+    def _runs_by_project(self, steps: Sequence[Step]) -> dict[str, list[Required]]:
+        """Return the project's folder in each checkout where a check or an update runs, with the checks."""
+        runs: dict[str, list[Required]] = {}
+        for step in steps:
+            if step.runs or step.updates_files:
+                runs.setdefault(self._project_at(step.folder) or self._root, []).extend(step.runs)
+        return runs
+
+    def _project_at(self, folder: str | None) -> str | None:
+        """Return the project's folder in the checkout of `folder`, or None if `folder` belongs to another."""
+        if folder is None:
+            return None
+        if next(checkouts_around(folder), None) != next(checkouts_around(self._root), None) and self._is_in_git():
+            from instroute.project.worktrees import project_around
+
+            return project_around(folder, self._root)
+        inside, root = os.path.join(folder, ""), os.path.join(self._root, "")
+        if self._is_in_git() or inside.startswith(root) or root.startswith(inside):
+            return self._root
+        return None
+
+    def _is_in_git(self) -> bool:
+        return any(checkouts_around(self._root))
+
+    def _ask(self, folder: str, question: Callable[[WorkingTree], T]) -> T | None:
+        """Return the working tree's answer, or None where the files cannot be asked."""
+        if not self._event.is_live or not self._is_in_git():
+            return None
+        from instroute.routing.working_tree import WorkingTree  # it brings `subprocess`
+
+        if folder not in self._trees:
+            self._trees[folder] = WorkingTree(self._index, folder, self._duties)
+        try:
+            return question(self._trees[folder])
+        except (InstrouteError, OSError):
+            return None
 
 
-def _meets(pipeline: ShellLine, requirement: Requirement) -> bool:
-    from instroute.shell.equivalents import attempts  # it imports `re`
-
-    commands = pipeline.commands + pipeline.spellings
-    return any(attempts(commands, tool_rules.words_to_find(rule)) for rule in requirement.commands)
-
-
-def _settle(owed: dict[str, Sequence[str]], name: str, commands: list[str]) -> None:
-    left = [command for command in owed.pop(name, ()) if command not in commands]
-    if left:
-        owed[name] = left
+def _objections(causes: dict[Required, str]) -> list[Objection]:
+    commands: dict[tuple[str, str], list[str]] = {}
+    for (name, written), cause in causes.items():
+        commands.setdefault((name, cause), []).append(written)
+    return [Objection(cause=cause, name=name, details=details) for (name, cause), details in commands.items()]

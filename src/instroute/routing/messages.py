@@ -9,8 +9,8 @@ from __future__ import annotations
 import os
 
 from instroute.library import SECTION_GAP
-from instroute.routing.plan import BATCH, PAUSE
-from instroute.text.prompts import escape_closing_tags
+from instroute.routing.plan import BATCH, DUTY, FAILED, PAUSE
+from instroute.text.prompts import HELD, escape_closing_tags
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from instroute.index.reader import Entry
     from instroute.library import Section
-    from instroute.routing.plan import Hold
+    from instroute.routing.plan import Hold, Objection
     from instroute.routing.state import Context
 
     Piece = tuple[str, int]  # a text and its tokens
@@ -31,22 +31,26 @@ DID_NOT_FIT = "These instructions did not fit. Read those that apply."
 NOT_RUN = "This call was not run"
 _PAUSED = (
     f"{NOT_RUN}, so that the instructions below come first. Repeat it if it follows them; it will not be held again. "
-    "Calls made in parallel with it may have run, unless held too: check them against these instructions.",
-    55,
+    "Calls made in parallel with it may have run, unless held too: check them against these instructions."
 )
 _WAITING = (
     f"{NOT_RUN}, so that the instructions that came with a parallel call come first. Repeat it if it follows them; "
-    "it will not be held again.",
-    35,
+    "it will not be held again."
 )
 _BEFORE_A_CALL = (
-    f"{NOT_RUN}, nor any part of it. Run what is missing first, unless the user said otherwise or it does not "
-    "apply. Then repeat the call; it will not be held again."
+    f"{NOT_RUN}, nor any part of it. Do what is asked below, and then repeat the call. If the user said otherwise, or "
+    "it does not apply or cannot be done, repeat the call now and say so: it will run."
 )
 _AT_THE_END = (
-    "Before you finish, run what is missing. If the user said otherwise or it does not apply, say so and finish."
+    "Before you finish, run what is missing. If the user said otherwise or it does not apply, say so and finish. "
+    "Either way, give your whole answer again, since the user may see only your last message."
 )
-_MISSING = "Not run since the last edit, and required by the instruction"
+_IN_SCRIPT = "The steps of your script before this call have run, so do not repeat them. Those after it have not."
+_DUTY_LINES = {
+    DUTY: "No run was seen since the last change, so run what is required by the instruction",
+    FAILED: "The last run failed, so mend the cause and run again what is required by the instruction",
+}
+_MAX_REASON = 160  # characters
 
 
 def framed(pieces: Sequence[Piece]) -> str:
@@ -60,22 +64,53 @@ def estimated(text: str) -> Piece:
 
 
 def preface(hold: Hold) -> list[Piece]:
-    """Return the lines that tell the model why it is held."""
+    """Return the lines that tell the model why it is held, and what to do."""
+    lines = []
     if hold.missing:
-        lines = [_AT_THE_END if hold.at_turn_end else _BEFORE_A_CALL]
-        for name, commands in hold.missing.items():
-            listed = ", ".join(f"`{command}`" for command in commands)
-            lines.append(f"{_MISSING} {name!r}: {listed}")
-        return [estimated(escape_closing_tags(line)) for line in lines]
-    if hold.because_of(PAUSE):
-        return [_PAUSED]
-    if hold.because_of(BATCH):
-        return [_WAITING]
-    return []
+        lines.append(_AT_THE_END if hold.at_turn_end else _BEFORE_A_CALL)
+        for objection in hold.because_of(DUTY, FAILED):
+            lines.append(f"{_DUTY_LINES[objection.cause]} {objection.name!r}: {_quoted(objection.details)}")
+    elif hold.because_of(PAUSE):
+        lines.append(_PAUSED)
+    elif hold.because_of(BATCH):
+        lines.append(_WAITING)
+    if lines and hold.in_script:
+        lines.append(_IN_SCRIPT)
+    return [estimated(escape_closing_tags(line)) for line in lines]
+
+
+def headline(hold: Hold) -> Piece:
+    """Return the sentence that goes before the frame of a hold. A host may show the user only that line."""
+    subject = "the end of this turn" if hold.at_turn_end else "this call"
+    return estimated(escape_closing_tags(f"{HELD} {subject}: {why(hold.objections)}."))
+
+
+def why(objections: Sequence[Objection]) -> str:
+    """Say in a few words what the instructions object to."""
+    from instroute.text.display import one_line, shortened
+
+    reasons = []
+    for objection in objections:
+        commands = _quoted(objection.details)
+        reason = {
+            DUTY: f"no run of {commands} was seen since the last change",
+            FAILED: f"the last run of {commands} failed",
+            PAUSE: "the agent must first read an instruction",
+            BATCH: "the agent must first read why a parallel call was held",
+        }.get(objection.cause)
+        if reason:
+            reasons.append(f"{reason} ({objection.name})")
+    return shortened(one_line("; ".join(reasons)), _MAX_REASON)
 
 
 def is_about_missing_commands(paragraph: str) -> bool:
-    return paragraph.startswith((_BEFORE_A_CALL, _MISSING))
+    return paragraph.startswith((_BEFORE_A_CALL, *_DUTY_LINES.values()))
+
+
+def _quoted(requirements: Sequence[str]) -> str:
+    from instroute.text.display import one_line
+
+    return one_line(", ".join(f"`{written}`".replace(" or ", "` or `") for written in requirements))
 
 
 def heading(entry: Entry, context: Context, *, complete: bool) -> Piece:

@@ -84,6 +84,7 @@ class _Packer:
         self._budget = budget
         budget.take(messages.FRAME)
         self._preface = self._fitting(messages.preface(plan.hold))
+        self._headline = self._fitting([messages.headline(plan.hold)]) if self._preface else []
         self._empty_reply = budget.share()
 
     def name_every_file(self) -> None:
@@ -138,7 +139,7 @@ class _Packer:
         if not pieces:
             return PackedReply()
         return PackedReply(
-            text=messages.framed(pieces),
+            text="\n".join([*(line for line, _ in self._headline), messages.framed(pieces)]),
             tokens=max_tokens - self._budget.tokens,
             deliveries=[_delivery(draft, self._empty_reply) for draft in self._drafts],
             reminders=list(self._reminders),

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 # The causes of a hold.
 PAUSE = "pause"  # the model must read an instruction before it acts
-DUTY = "duty"  # a required command has not run
+DUTY = "duty"  # no run of a required command was seen since the last change
+FAILED = "failed"  # its last run failed
 BATCH = "batch"  # the reason came with a parallel call, and the model has yet to read it
 PLUGIN = "plugin"  # a plugin returned `Decline`
 
@@ -33,6 +34,7 @@ class Hold(Value):
 
     objections: Sequence[Objection] = ()
     at_turn_end: bool = False  # so the turn goes on; otherwise a call is not run
+    in_script: bool = False  # the call is one step of a script, whose earlier steps have run
 
     def __bool__(self) -> bool:
         return bool(self.objections)
@@ -50,8 +52,11 @@ class Hold(Value):
 
     @property
     def missing(self) -> dict[str, Sequence[str]]:
-        """The required commands that have not run, by the name of their instruction."""
-        return {objection.name: objection.details for objection in self.because_of(DUTY)}
+        """The required commands that have not run or have failed, by the name of their instruction."""
+        missing: dict[str, Sequence[str]] = {}
+        for objection in self.because_of(DUTY, FAILED):
+            missing[objection.name] = [*missing.get(objection.name, ()), *objection.details]
+        return missing
 
 
 class Plan(Value):

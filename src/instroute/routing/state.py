@@ -10,16 +10,16 @@ from instroute.values import EMPTY, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence, Set
+    from collections.abc import Mapping, Sequence
     from typing import Any
 
     from instroute.events import Tool
     from instroute.index.reader import Entry
     from instroute.library import Section
 
-    Owed = Mapping[str, Sequence[str]]  # commands of `requires`, by the name of their file
+    Required = tuple[str, str]  # the name of an instruction, and one entry of its `requires`
 
-VERSION = 11  # raise it when a field changes; a stored state of another version starts afresh
+VERSION = 12  # raise it when a field changes; a stored state of another version starts afresh
 
 
 class Context(Value):
@@ -51,6 +51,10 @@ class Context(Value):
             return self
         sent = {name: digests - self.too_long.get(name, frozenset()) for name, digests in self.sent.items()}
         return self.replace(sent=sent, too_long={}, max_tokens=max_tokens)
+
+    def has_held(self, call: Tool) -> bool:
+        """Return whether the same call was held in this turn."""
+        return call_digest(call) in self.held_calls
 
     def with_loaded(self, loaded: Mapping[str, frozenset[str]]) -> Context:
         """Return the context with files that the model got whole by other means. `loaded` has their digests."""
@@ -105,18 +109,21 @@ class History(Value):
 
 
 class Duties(Value):
-    """What `requires` asks for. The main agent keeps it for its subagents too, and it outlasts a compaction."""
+    """What a conversation knows of `requires`. The main agent keeps it for its subagents too."""
 
-    owed: Owed = EMPTY  # since the last edit, and not yet asked for
-    told: frozenset[str] = frozenset()  # the files whose commands were asked for in this turn
+    asked: Mapping[Required, str] = EMPTY  # what a hold asked for, with a digest of the changes that it was about
+    asked_in_turn: frozenset[Required] = frozenset()
+    turn_starts: Mapping[str, str] = EMPTY  # by project folder, the name of its snapshot from before the turn's writes
+    last_writer: str = ""  # the digest of the last call that could write
+    hears_results: bool = False  # the hook's entries of 0.1.0 bring no event after an edit or a command
+    unrecorded: frozenset[Required] = frozenset()  # run while git gave no answer, with no edit since
+    # Where git cannot be asked, the edits that calls show stand in for the files.
+    owed: frozenset[Required] = frozenset()  # not run since an edit
+    failed: frozenset[Required] = frozenset()
+    edited_in_turn: frozenset[str] = frozenset()  # the names of the duties that had an edit
 
-
-class DutyChanges(Value):
-    """What one event does to the duties."""
-
-    owed: Owed  # if the call is not held
-    checked: Owed = EMPTY  # the duties that are due at this event, each with the commands that it lacks
-    renewed: Set[str] = frozenset()  # the duties for which the event is an edit
+    def in_new_turn(self) -> Duties:
+        return self.replace(asked_in_turn=frozenset(), turn_starts={}, edited_in_turn=frozenset())
 
 
 class HostNotes(Value):

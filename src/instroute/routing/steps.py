@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     from instroute.errors import Fault
     from instroute.events import Event, On, SizeCap, Tool
     from instroute.index.reader import Entry, Index
+    from instroute.routing.duties import Review
     from instroute.routing.explain import Candidate
     from instroute.routing.prompts import Rescore
-    from instroute.routing.state import Context, Duties, DutyChanges, History, PluginNotes, State
+    from instroute.routing.state import Context, Duties, History, PluginNotes, State
 
 SIGNS_OF_AN_INSTRUCTION = (".md", ".markdown", "instroute")  # in a call's command or paths
 _MAX_ATTACHED_TOKENS = 10_000  # a host may cut a longer file short
@@ -45,7 +46,7 @@ class Answer(Value):
     plan: Plan = Plan()
     plugins: PluginResults = PluginResults()
     packed: PackedReply = PackedReply()
-    duties: DutyChanges | None = None  # None if the event has no bearing on `requires`
+    duties: Review | None = None  # None if the event has no bearing on `requires`
     faults: Sequence[Fault] = ()
     warnings: Sequence[Fault] = ()
     candidates: Sequence[Candidate] = ()
@@ -59,6 +60,13 @@ class Answer(Value):
     @property
     def hold(self) -> Hold:
         return self.plan.hold
+
+    @property
+    def skipped(self) -> Sequence[Objection]:
+        """The required commands that a hold asked for, and without which the agent now goes on."""
+        if self.duties is None or self.hold:
+            return ()
+        return self.duties.skipped
 
 
 class Subscribers:
@@ -144,17 +152,17 @@ def answer_event(
     plan = with_skills(plan, index, event, matches, context)
     if event.kind == "prompt":
         plan = with_edits(plan, index, context)
-    duty_changes = None
+    review = None
     if index.header.has_duties and (event.tool or event.kind == TURN_END):
         from instroute.routing.duties import review_duties, with_duty_hold
 
-        duties = load_duties()
-        duty_changes = review_duties(index, event, duties)
-        if may_hold:
-            plan = with_duty_hold(plan, index, event, duty_changes, context, duties)
+        review = review_duties(index, event, load_duties())
+        plan = with_duty_hold(plan, index, event, review, context, may_hold)
     results = plugins.ask(index)
     if results.declines:
         plan = plan.replace(hold=plan.hold.plus([Objection(cause=PLUGIN, details=results.declines)]))
+    if event.tool and event.tool.in_script:
+        plan = plan.replace(hold=plan.hold.replace(in_script=True))
     plan = plan.replace(loaded={**_loaded_by_host(index, event, matches), **own.known})
     packed = pack(plan, results.additions, context, _reply_budget(index, event, plan, context), cap)
 
@@ -167,7 +175,7 @@ def answer_event(
         plan=plan,
         plugins=results,
         packed=packed,
-        duties=duty_changes,
+        duties=review,
         faults=[*index.faults, *faults, *results.faults],
         warnings=index.overflow_errors + index.warnings,
         candidates=candidates,

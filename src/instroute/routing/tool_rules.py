@@ -11,6 +11,8 @@ from instroute.shell.programs import may_touch_files, may_write_folders, searcha
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from instroute.events import Event, Tool
     from instroute.index import CommandRule, Glob
     from instroute.index.reader import Index
@@ -38,6 +40,8 @@ def match_tool_rules(index: Index, event: Event, tool: Tool) -> tuple[ByFile, se
         read += line.read
         written += line.written
 
+    if index.header.has_duties:
+        commands = [(number, rule) for number, rule in commands if not _only_checks(index.entry(number).triggers)]
     reads = list(_match_paths(index, event, read).items())
     writes = list(match_edits(index, event, written, replaced).items())
     fired: ByFile = {}
@@ -45,6 +49,11 @@ def match_tool_rules(index: Index, event: Event, tool: Tool) -> tuple[ByFile, se
         if number not in index.view.native:
             fired.setdefault(number, []).append(rule)
     return fired, {number for number, _ in commands + writes if number in fired}
+
+
+def _only_checks(triggers: dict[str, Any]) -> bool:
+    """Return whether a file's commands and tools are only the occasions for its duty. Its text goes with a hold."""
+    return bool(triggers["requires"]) and not triggers["pause"]
 
 
 def match_tool_names(index: Index, tool: Tool) -> dict[int, str]:
@@ -182,7 +191,7 @@ def _match_below(index: Index, event: Event, replaced: list[str]) -> dict[int, s
     files = [file for file in folders + files if len(file) <= _MAX_PATH_LENGTH]
     candidates = index.files_with_globs_for("\n".join(files))
     found = _match_globs(index, candidates, [file.rstrip("/") for file in files], any_case)
-    # A glob that starts in the folder needs no file, so it holds for a folder that is huge, or gone already.
+    # A glob that starts in the folder needs no file, so it matches for a folder that is huge, or gone already.
     for number in index.files_with_globs_for(EVERY_GLOB):
         for glob in index.globs(number):
             if starts_below(glob.written, folders, any_case=any_case):
@@ -209,27 +218,25 @@ def _absolute_paths(paths: list[str], cwd: str) -> list[str]:
 
 
 def _paths_from_root(absolute: list[str], root: str) -> list[str]:
-    """Return the paths that are in the project. Its globs hold from the root of a linked worktree too."""
+    """Return the paths that are in the project. The project is also in each of its repository's worktrees."""
     from instroute.text.paths import from_root
 
     inside = []
     for path in absolute:
-        for base in (root, *_linked_worktree_of(path)):
+        for base in (root, *_in_other_worktree(path, root)):
             relative = from_root(path, base)
             if len(relative) <= _MAX_PATH_LENGTH and not os.path.isabs(relative):
                 inside.append(relative)
     return inside
 
 
-def _linked_worktree_of(path: str) -> list[str]:
-    checkout = next(checkouts_around(os.path.dirname(path)), None)
-    if checkout is None or os.path.isdir(os.path.join(checkout, ".git")):
+def _in_other_worktree(path: str, root: str) -> list[str]:
+    folder = os.path.dirname(path)
+    if next(checkouts_around(folder), None) == next(checkouts_around(root), None):
         return []
-    from instroute.project.worktrees import common_git_folder
+    from instroute.project.worktrees import project_around
 
-    if common_git_folder(checkout):
-        return [checkout]
-    return []
+    return list(filter(None, [project_around(folder, root)]))
 
 
 def _matching_glob(globs: list[Glob], paths: list[str], deadline: float, any_case: bool) -> Glob | None:

@@ -44,7 +44,7 @@ def usage_after(state: State, host: Host, event: Event, answer: Answer, library:
         added.append((("contexts",), 1))
         if host.loads_own_files(event):
             added.append((("added", BASELINE), answer.moved_tokens))
-    if packed.text:
+    if packed.text or answer.skipped:
         replies = [*usage.replies, _describe_reply(event, answer, state.history.prompts)]
         usage = usage.replace(replies=replies[-_KEPT_REPLIES:])
     return usage.replace(
@@ -137,6 +137,12 @@ def _describe_reply(event: Event, answer: Answer, prompts: int) -> dict[str, Any
         "pointers": [entry.name for entry in packed.pointers],
         "overflow": [entry.name for entry in packed.pointers if entry.number in answer.plan.crowded_out],
         "reminders": [entry.name for entry in packed.reminders],
-        "missing": dict(answer.hold.missing),
+        "missing": answer.hold.missing,
+        "held": [
+            {"cause": objection.cause, "name": objection.name, "details": list(objection.details)}
+            for objection in answer.hold.objections
+            if objection.name
+        ],
+        "skipped": {objection.name: objection.details for objection in answer.skipped},
         "tokens": packed.tokens,
     }

@@ -34,6 +34,7 @@ MAX_LENGTH = 200_000  # of a line; anything past that is nearly always a here-do
 _MAX_NESTING = 3
 _MAX_INPUTS = 20
 _MAX_VARIABLE_LENGTH = 1000
+_FOLDER_OPTIONS = ("-C", "--prefix", "--cwd", "--dir", "--directory")  # of git, make, npm, pnpm, yarn, bun and uv
 _RUNS_ELSEWHERE = ("ssh", "docker", "docker-compose", "podman", "kubectl", "vagrant")
 
 
@@ -46,6 +47,11 @@ class ShellLine(Record):
     replaced: the paths that it removes, moves or copies over, with everything below them.
     overwritten: the files whose text it certainly replaces with a text that is not made from the old one.
     """
+
+    # These describe one of the `pipelines`.
+    folder: str | None = ""  # where it works, from the line's own folder; None if only the shell knows
+    is_piped = False  # so its exit status is that of its last command
+    in_background = False
 
     def __init__(self, line: str, cwd: str = "", shell: str = "") -> None:
         walker = _Walker(cwd)
@@ -60,17 +66,19 @@ class ShellLine(Record):
         self.replaced = walker.replaced
         self.overwritten = walker.overwritten
         self._starts = [*walker.starts, walker.position()]
+        self._settings = walker.settings
 
     def pipelines(self) -> list[ShellLine]:
         """Return the parts that run one after another, each with its own commands and what it writes."""
         parts = []
-        for start, end in pairwise(self._starts):
+        for (start, end), settings in zip(pairwise(self._starts), self._settings, strict=True):
             commands, spellings, written, replaced = map(slice, start, end)
             part = self.replace(
                 commands=self.commands[commands],
                 spellings=self.spellings[spellings],
                 written=self.written[written],
                 replaced=self.replaced[replaced],
+                **settings,
             )
             parts.append(part)
         return parts
@@ -96,6 +104,7 @@ class _Walker:
         self.replaced: list[str] = []
         self.overwritten: list[str] = []
         self.starts = [self.position()]  # of each pipeline
+        self.settings: list[dict[str, object]] = [{}]  # how each runs
         self._cwd = cwd
         self._variables: dict[str, str] = {}
         self._folder = ""
@@ -128,8 +137,7 @@ class _Walker:
         from instroute.shell.powershell import commands_in  # its expressions are slow to compile
 
         for words, outputs, appended, follows_a_pipe in commands_in(line):
-            if not follows_a_pipe:
-                self.starts.append(self.position())
+            self._start_command(follows_a_pipe, in_background=False)
             for output in outputs:
                 paths = self._paths([output.replace("\\", "/")] if output.lower() != "nul" else [])
                 self.written += paths
@@ -143,6 +151,13 @@ class _Walker:
                 plain = [word.replace("\\", "/") for word in plain]
             self._add_command(plain, depth)
 
+    def _start_command(self, follows_a_pipe: bool, in_background: bool) -> None:
+        if follows_a_pipe:
+            self.settings[-1]["is_piped"] = True
+            return
+        self.starts.append(self.position())
+        self.settings.append({"folder": self._folder if self._knows_folder else None, "in_background": in_background})
+
     def _visit_assignment(self, node: tree_sitter.Node) -> None:
         value = node.child_by_field_name("value")
         if value:
@@ -153,8 +168,7 @@ class _Walker:
         name = node.child_by_field_name("name")
         if not name:
             return
-        if not _follows_a_pipe(node):
-            self.starts.append(self.position())
+        self._start_command(_follows_a_pipe(node), _is_in_background(node))
         program = name.children[0]
         words = [self._word(program)]
         if program.type.endswith("expansion"):
@@ -179,6 +193,9 @@ class _Walker:
         if not words or depth > _MAX_NESTING:
             return
         self.commands.append(words)
+        for option, value in pairwise(words):
+            if option in _FOLDER_OPTIONS and not self.settings[-1].get("is_piped"):
+                self.settings[-1]["folder"] = next(iter(self._paths([value])), None)
         name = program_name(words[0])
         operands = operands_in(words[1:])
         if name == "git" and operands[:1] in (["rm"], ["mv"]):
@@ -286,6 +303,18 @@ class _Walker:
 def _follows_a_pipe(command: tree_sitter.Node) -> bool:
     before = command.prev_sibling
     return before is not None and before.type in ("|", "|&")
+
+
+def _is_in_background(command: tree_sitter.Node) -> bool:
+    statement = command
+    for _ in range(_MAX_NESTING):  # out of a redirect, a pipeline or a list
+        after = statement.next_sibling
+        if after and after.type == "&":
+            return True
+        if statement.parent is None:
+            break
+        statement = statement.parent
+    return False
 
 
 def _names_a_descriptor(redirect: tree_sitter.Node, target: tree_sitter.Node) -> bool:

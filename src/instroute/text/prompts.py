@@ -16,6 +16,7 @@ _MACHINE_TAGS = (
     "system_notification",
 )
 # A host, or instroute, adds blocks with these tags to a prompt.
+HELD = "instroute held"  # starts the line before the text of a hold
 _HOST_TAGS = (
     "instroute",
     "system-reminder",
@@ -53,7 +54,7 @@ def is_from_machine(prompt: str) -> bool:
     if "</" not in prompt:
         return False
     rest = _without_elements(prompt, _HOST_TAGS).strip()
-    if not rest:
+    if not rest or (rest.startswith(HELD) and "\n" not in rest):
         return True
     for tag in _MACHINE_TAGS:
         start = _find_opening_tag(prompt, tag, 0)

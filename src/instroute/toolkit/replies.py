@@ -4,9 +4,10 @@ import re
 
 from instroute.library import SECTION_GAP
 from instroute.routing.messages import NOT_RUN, framed, is_about_missing_commands
+from instroute.text.prompts import HELD
 
 _HELD = f"{NOT_RUN}, so that some instructions would come first. Repeat it if it follows them."
-_HELD_RESULT = re.compile(framed([(f"({NOT_RUN}.*?)", 0)]), re.DOTALL)
+_HELD_RESULT = re.compile(f"(?:{HELD} [^\n]*\n)?" + framed([(f"({NOT_RUN}.*?)", 0)]), re.DOTALL)
 
 
 def without_instructions(result: str) -> str:

@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import os
 
-from instroute.events import BATCH_END, TURN_END, SizeCap
-from instroute.hosts import Host, Trigger, attached_to, context_and_decision, load_host, nested_reply, project_in
+from instroute.events import BATCH_END, TURN_END, SizeCap, Tool
+from instroute.hosts import (
+    Host,
+    Trigger,
+    attached_to,
+    context_and_decision,
+    load_host,
+    nested_reply,
+    number_after,
+    project_in,
+)
 from instroute.project.root import stored_path
-from instroute.storage.json_values import object_at, read_object, text_at, write_object
+from instroute.storage.json_values import blocks_in, object_at, read_object, text_at, write_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from instroute.events import Event, Reply, Tool
+    from instroute.events import Event, Reply
     from instroute.hosts import Payload
 
 _TOOL_KINDS = {
@@ -22,6 +31,7 @@ _TOOL_KINDS = {
     "Write": "write",
     "Bash": "shell",
     "PowerShell": "shell",
+    "Monitor": "shell",
     "Agent": "agent",
     "Task": "agent",
 }
@@ -60,6 +70,7 @@ class ClaudeCode(Host):
         event.project = project_in("CLAUDE_PROJECT_DIR", event)
         event.takes_text = event.kind in ("start", "prompt", "before_tool")
         event.attached = attached_to(event)
+        event.running = list(map(_background_task, blocks_in(event.payload.get("background_tasks"))))
         event.turn_id = text_at(event.payload, "prompt_id")
         event.summary = text_at(event.payload, "compact_summary")
         if event.agent_id:
@@ -82,6 +93,11 @@ class ClaudeCode(Host):
         elif tool.kind == "shell":
             tool.changed = [stored_path(path, cwd) for path in _changed_by_shell(payload)]
         return tool
+
+    def read_outcome(self, tool: Tool, payload: Payload) -> None:
+        tool.in_background = "backgroundTaskId" in object_at(payload, "tool_response") or tool.name == "Monitor"
+        if not payload.get("is_interrupt"):
+            tool.exit_code = number_after("Exit code ", text_at(payload, "error").partition("\n")[0])
 
     def output_in(self, payload: Payload) -> str:
         response = object_at(payload, "tool_response")
@@ -134,6 +150,12 @@ class ClaudeCode(Host):
         from instroute.hosts.claude.transcripts import task_of
 
         return task_of(event.transcript, event.agent_id)
+
+
+def _background_task(task: Payload) -> Tool:
+    if task.get("status") == "running" and not task.get("command"):
+        return Tool("agent")
+    return Tool("shell", command=text_at(task, "command"))
 
 
 def _is_reply_to_prompt(row: bytes) -> bool:

@@ -10,10 +10,11 @@ import os
 from instroute.events import TURN_END, Event, Reply, SizeCap
 from instroute.hosts import Host, Trigger, continued_turn
 from instroute.project.root import as_stored, folders_upwards
-from instroute.storage.json_values import text_at, write_object
+from instroute.storage.json_values import write_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from instroute.events import Tool
     from instroute.hosts import Payload
 
 _FROM_SCRIPT = "exec-"  # starts the id of a call that a script of the model's makes
@@ -45,10 +46,11 @@ class Codex(Host):
             event.project = _launch_folder(event.cwd)
         return event
 
-    def output_in(self, payload: Payload) -> str:
-        if text_at(payload, "tool_use_id").startswith(_FROM_SCRIPT):  # the script decides what the model sees
-            return ""
-        return super().output_in(payload)
+    def read_tool(self, payload: Payload, cwd: str) -> Tool:
+        tool = super().read_tool(payload, cwd)
+        if tool.id.startswith(_FROM_SCRIPT):
+            return tool.replace(in_script=True, output="")
+        return tool
 
     def render(self, event: Event, reply: Reply) -> str:
         if event.kind == TURN_END:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 
 from instroute.events import TURN_END, Event, Reply, SizeCap
-from instroute.hosts import Host, Trigger, context_and_decision, continued_turn, project_in
+from instroute.hosts import Host, Trigger, context_and_decision, continued_turn, number_after, project_in
 from instroute.storage.json_values import object_at, read_object, text_at, write_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from instroute.events import Tool
     from instroute.hosts import Payload
 
 _KINDS_BY_CLAUDES_NAME = {
@@ -93,6 +94,12 @@ class CopilotCli(Host):
         home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
         event.transcript = os.path.join(home, "session-state", event.session_id, "events.jsonl")
         return event
+
+    def read_outcome(self, tool: Tool, payload: Payload) -> None:
+        ending = self.output_in(payload).rstrip().rpartition("\n")[2]
+        tool.in_background = ending.startswith(("<command started in background", "<command with shellId"))
+        if ending.startswith("<shellId: "):
+            tool.exit_code = number_after("with exit code ", ending.removesuffix(">").partition(" completed ")[2])
 
     def output_in(self, payload: Payload) -> str:
         return text_at(object_at(payload, "toolResult"), "textResultForLlm")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from instroute.events import TURN_END, Event, Reply, SizeCap
-from instroute.hosts import Host, Trigger, attached_to, nested_reply, project_in
+from instroute.hosts import Host, Trigger, attached_to, nested_reply, number_after, project_in
 from instroute.project.root import stored_path
 from instroute.storage.json_values import object_at, text_at, write_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from instroute.events import Tool
     from instroute.hosts import Payload
 
 _MAX_RESULT_BYTES = 44_000  # a tool's result and the text after it are cut at 64 KiB together
@@ -60,6 +61,14 @@ class GeminiCli(Host):
         if event.tool and event.tool.kind == "shell":
             event.cwd = stored_path(text_at(event.tool.input, "dir_path"), event.cwd)
         return event
+
+    def read_outcome(self, tool: Tool, payload: Payload) -> None:
+        result = self.output_in(payload)
+        tool.in_background = bool(tool.input.get("is_background")) or result.startswith("Command moved to background")
+        # The status is the line before the last, after all of the command's own output.
+        lines = result.removesuffix("\n</untrusted_context>").rsplit("\n", 2)
+        if len(lines) > 1 and lines[-1].startswith("Process Group PGID: "):
+            tool.exit_code = number_after("Exit Code: ", lines[-2])
 
     def output_in(self, payload: Payload) -> str:
         return text_at(object_at(payload, "tool_response"), "llmContent")

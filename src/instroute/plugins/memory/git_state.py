@@ -4,12 +4,10 @@ import os
 from pathlib import Path
 
 from instroute import InstrouteError
-from instroute.project.git import run_git
+from instroute.project.git import git_status, run_git
 
 _MAX_SECONDS = 1  # for each call
-_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all", "--untracked-files=normal")
 _SUBMODULE_MODE = "160000"
-_STATUS_COLUMNS = 3  # before the path
 
 
 def branch(checkout: Path) -> str:
@@ -34,29 +32,11 @@ def has_submodule(checkout: Path, folder: Path) -> bool:
 
 
 def changed_files(checkout: Path) -> list[str]:
-    options = _options_to_disable_filters(checkout)
-    if options is None:
+    try:
+        status = git_status(checkout, "--untracked-files=normal", seconds=_MAX_SECONDS)
+    except (OSError, InstrouteError):
         return []
-    status = _ask_git(checkout, *options, *_STATUS)
-    return [record[_STATUS_COLUMNS:] for record in _records(status)]
-
-
-def _options_to_disable_filters(checkout: Path) -> list[str] | None:
-    """Return the options that turn every filter off, or None if that cannot be done.
-
-    `status` passes a touched file through its filter, and git has no switch for all filters at once.
-    """
-    keys = _records(_ask_git(checkout, "config", "--list", "--name-only", "-z"))
-    if not keys:
-        return None
-    options = []
-    for key in keys:
-        if not key.startswith("filter."):
-            continue
-        if "=" in key or "\ufffd" in key:  # -c cannot name it
-            return None
-        options += ["-c", f"{key}="]
-    return options
+    return [os.fsencode(path).decode(errors="replace") for path in status]
 
 
 def _ask_git(checkout: Path, *arguments: str) -> str:

@@ -1,0 +1,98 @@
+"""What has changed in a project's folder, by git's account, with a digest of each changed file's content."""
+
+import hashlib
+import os
+import stat
+import time
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from instroute.errors import InstrouteError
+from instroute.project.git import git_status, run_git
+from instroute.project.root import checkouts_around
+
+Contents = dict[str, str]  # digests, by the file's path from the folder
+
+MAX_SECONDS = 2  # for all the questions of one event
+_MAX_HASHED_BYTES = 4_000_000  # a larger file is known by its size and its time
+_MAX_UNTRACKED = 1000  # in one top folder; more are data or build output that nobody ignored
+_MAX_COMMITS = 100
+_NAMES_OF_FILES = ("--no-show-signature", "--no-renames", "--relative", "--name-only", "-z")
+
+
+class Changes:
+    """The changes below `folder`, which is in a checkout. Each method raises InstrouteError if git fails or is slow."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = Path(folder)
+        self._deadline = time.monotonic() + MAX_SECONDS
+        self._uncommitted: Contents | None = None
+
+    def head(self) -> str:
+        return self._git("rev-parse", "HEAD")
+
+    def uncommitted(self) -> Contents:
+        if self._uncommitted is None:
+            checkout = Path(next(checkouts_around(self._folder)))
+            inside = self._folder.relative_to(checkout).as_posix()
+            scope = ("--untracked-files=all", "--", f":(literal){inside}")
+            status = git_status(checkout, *scope, seconds=self._seconds_left())
+            status = {path.removeprefix(f"{inside}/"): letters for path, letters in status.items()}
+            self._uncommitted = self._contents(_without_floods(status))
+        return self._uncommitted
+
+    def unpushed(self) -> Contents:
+        """Return the files of the commits that are on no remote."""
+        commits = (f"--max-count={_MAX_COMMITS}", "--no-merges", "HEAD", "--not", "--remotes", "--")
+        return self._contents(self._git("log", "--format=", *_NAMES_OF_FILES, *commits).split("\0"))
+
+    def committed_since(self, head: str) -> Contents:
+        """Return the files of the commits that were made here since HEAD was `head`. A pull or a rebase makes none."""
+        log = self._git("log", "-g", f"--max-count={_MAX_COMMITS}", "--format=%x01%H %gs", *_NAMES_OF_FILES)
+        paths = []
+        for entry in log.split("\x01")[1:]:
+            subject, *names = entry.split("\0")
+            commit, _, action = subject.partition(" ")
+            if commit == head:
+                break
+            if action.startswith("commit"):
+                paths += [name.lstrip("\n") for name in names]
+        return self._contents(paths)
+
+    def _contents(self, paths: Iterable[str]) -> Contents:
+        contents = {}
+        for path in dict.fromkeys(filter(None, paths)):
+            self._seconds_left()
+            contents[path] = _content_digest(os.path.join(self._folder, path))
+        return contents
+
+    def _git(self, *arguments: str) -> str:
+        return run_git(self._folder, *arguments, seconds=self._seconds_left())
+
+    def _seconds_left(self) -> float:
+        seconds = self._deadline - time.monotonic()
+        if seconds <= 0:
+            raise InstrouteError(f"finding the changes took over {MAX_SECONDS} seconds.", self._folder)
+        return seconds
+
+
+def _without_floods(status: dict[str, str]) -> list[str]:
+    untracked = {path: path.rpartition("/")[0].partition("/")[0] for path, letters in status.items() if letters == "??"}
+    floods = {top for top, count in Counter(untracked.values()).items() if count > _MAX_UNTRACKED}
+    return [path for path in status if untracked.get(path) not in floods]
+
+
+def _content_digest(path: str) -> str:
+    """Return "" for a file that is gone."""
+    try:
+        status = os.lstat(path)
+        if not stat.S_ISREG(status.st_mode):
+            return os.readlink(path)
+        if status.st_size > _MAX_HASHED_BYTES:
+            return f"{status.st_size} {status.st_mtime_ns}"
+        with open(path, "rb") as file:
+            text = file.read().replace(b"\r\n", b"\n")  # git may change line ends when it restores a file
+    except OSError:
+        return ""
+    return hashlib.blake2b(text, digest_size=8).hexdigest()

@@ -1,0 +1,156 @@
+"""What one tool call means for the duties, step by step: its edits, its runs of required commands and its occasions."""
+
+from __future__ import annotations
+
+import os
+
+from instroute.project.root import absolute_path
+from instroute.routing import tool_rules
+from instroute.shell.programs import line_only_looks, may_touch_files, may_write_folders, searchable
+from instroute.values import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from instroute.events import Event, Tool
+    from instroute.index import Duty
+    from instroute.index.reader import Index
+    from instroute.routing.state import Required
+    from instroute.shell.line import ShellLine
+
+# These change files without an edit: what they bring was written elsewhere.
+_GIT_UPDATES = ("pull", "merge", "rebase", "switch", "checkout")
+_NEVER_FAILING = ("cd", "export", "echo", "set", "source")
+_MANIFESTS = ("package.json", "Makefile", "pyproject.toml", "Cargo.toml", "go.mod", "justfile")
+_WRITING_WORDS = ("edit", "write", "create", "replace", "insert", "update", "delete", "move", "apply", "run", "exec")
+
+
+class Step(Value):
+    """One pipeline of a shell line, or the whole of any other call."""
+
+    folder: str | None  # absolute; None if only the shell knows
+    occasions: Sequence[Duty] = ()  # the duties that are due before it
+    edits: Sequence[Duty] = ()  # those for which it is an edit
+    runs: Sequence[Required] = ()
+    git_command: str = ""
+    updates_files: bool = False  # as `git pull` does
+    in_background: bool = False
+    may_fail: bool = True  # its failure may be the line's
+    is_piped: bool = False
+
+
+def steps_of(index: Index, event: Event, tool: Tool, duties: Sequence[Duty]) -> list[Step]:
+    called = tool_rules.match_tool_names(index, tool)
+    occasions = [duty for duty in duties if duty.number in called]
+    git_command = "commit" if "commit" in tool.name.lower() else ""
+    steps = [Step(folder=event.cwd, occasions=occasions, git_command=git_command, may_fail=False)]
+    if tool.kind == "shell" and _may_matter(searchable(tool), event, duties):
+        from instroute.shell.line import ShellLine  # its grammar is slow to load
+
+        pipelines = ShellLine(tool.command, event.cwd, tool.shell).pipelines()
+        steps += [_step_of(pipeline, index, event, duties) for pipeline in pipelines]
+    if event.kind == "after_tool":
+        if any(step.runs or step.updates_files for step in steps):
+            tool = tool.replace(changed=[])  # what a check or git changes by itself is no edit
+        edits = _edited(index, event, duties, tool_rules.edited_by(tool), [])
+        steps.append(Step(folder=event.cwd, edits=edits, may_fail=False))
+    return steps
+
+
+def could_write(tool: Tool) -> bool:
+    if tool.kind == "shell":
+        return not line_only_looks(tool.command)
+    if tool.kind == "other":
+        name = tool.name.lower()
+        is_mcp = "mcp" in name or "-" in name
+        return is_mcp and any(word in name for word in _WRITING_WORDS)
+    return tool.kind in ("edit", "write")
+
+
+def failed_run(steps: Sequence[Step]) -> Required | None:
+    """Return the required command that did not pass, in a line whose failure can have no other cause."""
+    failing = [step for step in steps if step.may_fail]
+    if failing and all(step.runs for step in failing) and not failing[-1].is_piped:
+        return failing[-1].runs[-1]  # it failed, or an earlier check kept it from running
+    return None
+
+
+def _may_matter(line: str, event: Event, duties: Sequence[Duty]) -> bool:
+    """Return whether a shell line is worth parsing."""
+    if any(requirement.may_run(line) for duty in duties for requirement in duty.requires):
+        return True
+    if any(tool_rules.may_run(line, rule) for duty in duties for rule in duty.commands):
+        return True
+    if event.is_live and "git" in line and not set(line.split()).isdisjoint(_GIT_UPDATES):
+        return True
+    return event.kind == "after_tool" and (may_touch_files(line) or may_write_folders(line))
+
+
+def _step_of(pipeline: ShellLine, index: Index, event: Event, duties: Sequence[Duty]) -> Step:
+    folder = None
+    if pipeline.folder is not None:
+        folder = absolute_path(pipeline.folder, event.cwd)
+    runs = []
+    occasions = []
+    for duty in duties:
+        if attempted := _attempted(pipeline, duty):
+            if not _is_another_package(folder, duty, index):
+                runs += attempted
+        elif any(pipeline.runs(tool_rules.words_to_find(rule)) for rule in duty.commands):
+            occasions.append(duty)
+    git_command = next((word for word in ("commit", "push", *_GIT_UPDATES) if pipeline.runs(["git", word])), "")
+    return Step(
+        folder=folder,
+        occasions=occasions,
+        edits=_edited(index, event, duties, pipeline.written, pipeline.replaced) if not runs else (),  # only a log
+        runs=runs,
+        git_command=git_command,
+        updates_files=git_command in _GIT_UPDATES and not pipeline.written,
+        in_background=pipeline.in_background,
+        may_fail=any(words[0] not in _NEVER_FAILING for words in pipeline.commands),
+        is_piped=pipeline.is_piped,
+    )
+
+
+def _attempted(pipeline: ShellLine, duty: Duty) -> list[Required]:
+    from instroute.shell.equivalents import attempts
+
+    commands = pipeline.commands + pipeline.spellings
+    attempted = []
+    for requirement in duty.requires:
+        if any(attempts(commands, tool_rules.words_to_find(rule)) for rule in requirement.commands):
+            attempted.append((duty.name, requirement.written))
+    return attempted
+
+
+def _is_another_package(folder: str | None, duty: Duty, index: Index) -> bool:
+    """Return whether `folder` is a package of its own inside the project, and has none of the duty's files."""
+    if folder is None or not duty.has_paths or not folder.startswith(os.path.join(index.header.root or folder, "")):
+        return False
+    if not any(os.path.isfile(os.path.join(folder, name)) for name in _MANIFESTS):
+        return False
+    if os.path.exists(os.path.join(folder, ".git")):  # a worktree inside the project
+        return False
+    inside = os.path.relpath(folder, index.header.root).replace(os.sep, "/") + "/"
+    return not any(_may_match_in(glob.written, inside) for glob in index.globs(duty.number))
+
+
+def _may_match_in(glob: str, folder: str) -> bool:
+    if glob.startswith("!"):
+        return False
+    if "/" not in glob.rstrip("/"):  # it matches at any depth
+        return True
+    start = glob.removeprefix("./").lstrip("/")
+    for wildcard in "*?[{":
+        start = start.partition(wildcard)[0]
+    return start.startswith(folder) or folder.startswith(start)
+
+
+def _edited(index: Index, event: Event, duties: Sequence[Duty], written: list[str], replaced: list[str]) -> list[Duty]:
+    """Return the duties for which a change of these paths is an edit."""
+    inside = tool_rules.paths_in_project(index, event, written)
+    if all(".git" in path.split("/") for path in inside):
+        return []
+    matched = tool_rules.match_edits(index, event, written, replaced)
+    return [duty for duty in duties if duty.number in matched or not duty.has_paths]
