@@ -229,7 +229,7 @@ def test_each_occasion_for_a_duty_counts_once(project, home, acts, occasions, sk
     assert found["duties"] == [
         {"name": "checks", "requires": ["make test"], "occasions": occasions, "skipped": skipped}
     ]
-    assert found["totals"]["extra_requests"] == min(1, skipped)  # the hook asks once a turn
+    assert found["totals"]["extra_requests"] == skipped
 
 
 def test_a_trigger_that_fires_nearly_always_is_named(project, home):

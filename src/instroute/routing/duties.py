@@ -199,6 +199,7 @@ class _Reviewer:
         lacks = self._lacks_by_calls(duty) if found is None else self._without_unrecorded(found)
         for one in earlier:  # of the same line
             if duty in one.edits:
+                self._renewed.add(duty.name)
                 lacks = dict.fromkeys(duty.keys, (DUTY, digest(self._event.tool and self._event.tool.command)))
             if self._project_at(one.folder) in (folder, None):
                 lacks = {required: lack for required, lack in lacks.items() if required not in one.runs}

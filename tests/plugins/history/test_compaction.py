@@ -84,7 +84,7 @@ def test_a_call_that_lacked_a_command_keeps_that_reason_and_loses_the_instructio
     kept = compact(project, rows).stdout
 
     assert "LINT-RULE" in reason and "LINT-RULE" not in kept
-    assert "Run what is missing first" in kept and "`make lint`" in kept
+    assert "Do what is asked below" in kept and "`make lint`" in kept
 
 
 def uninstall(*options):
