@@ -14,7 +14,7 @@ from transcript_support import START, ClaudeTranscript, CodexTranscript
 from instroute.hosts import transcripts
 from instroute.hosts.claude.setup import SETUP as CLAUDE
 from instroute.hosts.codex.setup import SETUP as CODEX
-from instroute.hosts.recordings import Call, Compaction, HostText, Prompt, Request, Usage
+from instroute.hosts.recordings import Call, Compaction, HostText, Interruption, Prompt, Request, Usage
 
 PATCH = "*** Begin Patch\n*** Add File: a.py\n+x\n*** End Patch"
 OWN_TEXT = "<instroute>\nA rule.\n</instroute>"
@@ -136,7 +136,7 @@ def test_prompts_are_as_the_hook_got_them(claude, steps):
     assert prompts == [("/ship", False), ("/ship a", False), (notification, False), ("And this", True)]
 
 
-def test_errors_subagents_instructions_and_repeated_rows_add_nothing(claude, steps):
+def test_errors_subagents_instructions_and_repeated_rows_add_no_text(claude, steps):
     claude.prompt("Go").attachment("hook_additional_context", content=[OWN_TEXT])
     claude.row("attachment", attachment={"type": "instructions"}, rendered=[{"content": "A rule."}])
     claude.row("assistant", isApiErrorMessage=True, message={"content": "API Error"})
@@ -144,7 +144,7 @@ def test_errors_subagents_instructions_and_repeated_rows_add_nothing(claude, ste
     claude.prompt("A task", isSidechain=True).prompt(f"Stop hook feedback:\n{OWN_TEXT}", isMeta=True)
     claude.rows.append(claude.rows[0])
 
-    assert kinds(steps(claude)) == [Prompt]
+    assert kinds(steps(claude)) == [Prompt, Interruption]
 
 
 def test_an_abandoned_branch_was_paid_for(claude, steps):

@@ -33,10 +33,14 @@ from instroute.text.prices import describe_prices, show_dollars
 from instroute.text.tokens import ENCODING
 
 if TYPE_CHECKING:
-    from instroute.replay.report import ConversationReport, InstructionReport, Report, Totals
+    from instroute.replay.report import ConversationReport, HoldReport, InstructionReport, Report, Totals
 
 _MAX_ROWS = 25
 _MAX_NAME = 30
+_MAX_HOLDS = 6  # shown in full, but at least one for each reason
+_MAX_USUAL = 10
+_MAX_COMMANDS = 4
+_MAX_COMMAND = 70  # characters
 _OTHER_COLUMNS = 28  # of the table of instructions: the numbers, and the gaps
 
 
@@ -91,6 +95,7 @@ def _report_as_json(report: Report) -> dict[str, object]:
         "lessons": [one._asdict() for one in report.lessons],
         "busy_triggers": [one._asdict() for one in report.busy_triggers],
         "duties": [one._asdict() for one in report.duties],
+        "holds": [one._asdict() for one in report.holds],
         "context": report.context,
         "read_savings": [one._asdict() for one in report.read_savings],
         "prices": report.prices._asdict(),
@@ -131,6 +136,7 @@ def _say_findings(report: Report) -> None:
     _say_lessons(report)
     _say_busy_triggers(report)
     _say_duties(report)
+    _say_holds(report)
     _say_context(report)
     _say_read_savings(report)
     if report.totals.bill:
@@ -236,6 +242,52 @@ def _say_duties(report: Report) -> None:
         say()
         rows = [(duty.name, duty.occasions, duty.skipped, ", ".join(duty.requires)) for duty in report.duties]
         say_table(["duty", "due", "skipped", "requires"], rows)
+        say_paragraph("A transcript seldom shows what a script edited, so the hook may hold more often than this.")
+
+
+def _say_holds(report: Report) -> None:
+    groups: dict[tuple[str, str], list[HoldReport]] = {}
+    for hold in report.holds:
+        groups.setdefault((hold.instruction, hold.why), []).append(hold)
+    largest = sorted(groups.values(), key=len, reverse=True)[:_MAX_ROWS]
+    shown = 0
+    for holds in largest:
+        _say_apart(f"{holds[0].instruction}, {counted(len(holds), 'hold')}: {holds[0].why}.")
+        _say_usual_commands(holds)
+        for hold in holds[: max(1, _MAX_HOLDS // len(largest))]:
+            _say_hold(hold)
+            shown += 1
+    if any(hold.commands for hold in report.holds):
+        _say_apart("If a command that ran is as good, add it as an alternative: `requires: [[make test, make ci]]`.")
+    if shown < len(report.holds):
+        say_paragraph(f"Those are the latest. With --json, `holds` lists all {len(report.holds):,}.")
+
+
+def _say_usual_commands(holds: Sequence[HoldReport]) -> None:
+    from instroute.replay.holds import usual_commands
+
+    usual = [f"{_commands([command])} {times}x" for command, times in usual_commands(holds).most_common(_MAX_USUAL)]
+    if usual and len(holds) > 1:
+        say_paragraph(f"Ran instead: {', '.join(usual)}.", indent="  ", hanging="    ")
+
+
+def _say_hold(hold: HoldReport) -> None:
+    say_paragraph(f"{hold.time[:16]} UTC, in {hold.conversation}", indent="  ")
+    lines = {
+        "held": hold.call or "the turn's end",
+        "last edited": ", ".join(hold.edited),
+        "ran since": _commands(hold.commands),
+        "ran earlier": _commands(hold.earlier_commands),
+    }
+    if hold.has_unread_subagent:
+        lines["unknown"] = "what a subagent ran"
+    for label, text in lines.items():
+        if text:
+            say_paragraph(f"{label}: {text}", indent="    ", hanging="      ")
+
+
+def _commands(commands: Sequence[str]) -> str:
+    return ", ".join(f"`{shortened(command, _MAX_COMMAND)}`" for command in commands[:_MAX_COMMANDS])
 
 
 def _say_context(report: Report) -> None:

@@ -51,12 +51,17 @@ class Read(NamedTuple):
 class Call(NamedTuple):
     """A tool call and the size of its result."""
 
-    tool: Tool  # as the hook gets it before the call
+    tool: Tool  # as the hook gets it before the call, and with how a shell line ended
     cwd: str
     input_tokens: int = 0
     result_tokens: int = 0
     failed: bool = False
     read: Read | None = None
+    delegated: Sequence["Call"] | None = None  # the calls of the subagent that it started, if they are recorded
+
+    @property
+    def has_unread_subagent(self) -> bool:
+        return self.tool.kind == "agent" and self.delegated is None
 
 
 class HostText(NamedTuple):
@@ -71,7 +76,11 @@ class Compaction(NamedTuple):
     summary_tokens: int = 0
 
 
-Step = Prompt | Request | Call | HostText | Compaction
+class Interruption(NamedTuple):
+    """The user or an error stopped the turn, so no hook was told of its end."""
+
+
+Step = Prompt | Request | Call | HostText | Compaction | Interruption
 
 
 class Recording(NamedTuple):
@@ -81,3 +90,4 @@ class Recording(NamedTuple):
     started: float  # in seconds since the epoch
     steps: Sequence[Step]
     is_partial: bool = False  # some of its transcript could not be read
+    path: str = ""  # of its transcript

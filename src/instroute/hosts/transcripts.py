@@ -16,7 +16,7 @@ import zstandard
 
 from instroute.events import Tool
 from instroute.hosts import Host
-from instroute.hosts.recordings import Call, Prompt, Read, Request, Step
+from instroute.hosts.recordings import Call, Prompt, Request, Step
 from instroute.project.boundary import real_path
 from instroute.project.ignore import same_place_in_other_worktrees
 from instroute.storage.json_values import blocks_in, text_at
@@ -111,11 +111,11 @@ class Recorder:
         self.open_calls[tool.id] = (len(self.steps), call)
         self.steps.append(call)
 
-    def close_call(self, call_id: str, result: object, *, failed: bool, read: Read | None = None) -> None:
+    def close_call(self, call_id: str, result: object, *, failed: bool, **changes: Any) -> None:
         """Add the result to an open call. If instroute held the call, its reason is not counted."""
         index, call = self.open_calls.pop(call_id)
         tokens = 0 if failed and is_own_text(text_in(result)) else content_tokens(result)
-        self.steps[index] = call._replace(result_tokens=tokens, failed=failed, read=read)
+        self.steps[index] = call._replace(result_tokens=tokens, failed=failed, **changes)
 
 
 def opening_rows(path: Path) -> Iterator[Row]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from instroute.hosts.recordings import Call, Compaction, HostText, Prompt, Recording, Request, Step
+from instroute.hosts.recordings import Call, Compaction, HostText, Interruption, Prompt, Recording, Request, Step
 from instroute.replay.costs import Pricing
 from instroute.replay.report import ReadSaving
 
@@ -60,6 +60,8 @@ def _added_by(step: Step) -> tuple[str, int]:
             return "skills, reminders and summaries", step.tokens
         case Compaction():
             return "skills, reminders and summaries", step.summary_tokens
+        case Interruption():
+            return "prompts", 0
 
 
 class _WholeRead(NamedTuple):

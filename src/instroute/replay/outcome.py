@@ -1,6 +1,5 @@
 """What came of replaying one conversation. It is small, so that many can be kept."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,10 +8,11 @@ from instroute.events import Event
 from instroute.hosts.recordings import Prompt, Recording
 from instroute.replay.context import context_parts, read_savings
 from instroute.replay.costs import Pricing, reply_tokens, totals_of
+from instroute.replay.holds import describe, holds_in
 from instroute.replay.lessons import missing_examples
 from instroute.replay.library import HostLibrary
 from instroute.replay.player import Answered, OwnRead, own_reads, play
-from instroute.replay.report import ConversationReport, Moment, ReadSaving
+from instroute.replay.report import ConversationReport, HoldReport, Moment, ReadSaving
 from instroute.text.display import shortened
 from instroute.text.prices import Prices
 from instroute.text.secrets import redacted_start
@@ -34,6 +34,7 @@ class Outcome(NamedTuple):
     examples: list[tuple[str, str]]  # some of those, each with the prompt that needed it
     occasions: Counter[str]  # for each duty
     skipped: Counter[str]
+    holds: list[HoldReport]
     context: Counter[str]
     read_savings: list[ReadSaving]
     is_partial: bool
@@ -57,6 +58,7 @@ def outcome_of(recording: Recording, library: HostLibrary, prices: Prices, with_
         examples=missing_examples(recording, library, answers, reads),
         occasions=occasions,
         skipped=skipped,
+        holds=list(holds_in(recording, answers)),
         context=context_parts(recording, totals.tokens_without, library.setup.tokens_billed),
         read_savings=read_savings(recording, pricing),
         is_partial=recording.is_partial,
@@ -72,7 +74,7 @@ def _moment(answered: Answered) -> Moment:
     return Moment(
         kind=_kind_of(event),
         request=answered.request,
-        text=shortened(redacted_start(_describe(event), 2 * _MAX_TEXT), _MAX_TEXT),
+        text=shortened(redacted_start(describe(event), 2 * _MAX_TEXT), _MAX_TEXT),
         sent={name: answer.plan.why(name) for name in _names_sent(answered)},
         missing=answer.hold.missing,
         tokens=reply_tokens(answer.packed.text),
@@ -93,14 +95,6 @@ def _kind_of(event: Event) -> str:
     if event.source == "compact":
         return "compaction"
     return event.kind
-
-
-def _describe(event: Event) -> str:
-    if event.tool is None:
-        return event.prompt
-    paths = [path.removeprefix(os.path.join(event.project, "")) for path in event.tool.paths]
-    subject = " ".join(paths or event.tool.command[: 2 * _MAX_TEXT].split())
-    return f"{event.tool.name or event.tool.kind} {subject}".strip()
 
 
 def _arrivals(answers: Sequence[Answered]) -> dict[str, Arrival]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from instroute.events import TURN_END, Event
-from instroute.hosts.recordings import Call, Compaction, Prompt, Recording, Request
+from instroute.hosts.recordings import Call, Compaction, Interruption, Prompt, Recording, Request, Step
 from instroute.index.reader import Index
 from instroute.project.root import stored_path
 from instroute.replay.library import HostLibrary
@@ -31,6 +31,12 @@ def play(recording: Recording, library: HostLibrary) -> Iterator[Answered]:
         event.host = recording.host
         event.takes_late_text = True
         event.project = str(library.root)
+        if event.agent_id:  # only the duties are shared with the main agent
+            subagent = library.router.driver(library.host.cap, StateStore(), store)
+            answer, _ = subagent.answer(event, StateStore().load())
+            if answer:
+                yield Answered(position, request, event, Answer(duties=answer.duties))
+            continue
         in_same_batch = library.host.has_batch_end and event.tool is not None and request == batch
         batch = request
         answer, state = driver.answer(event, store.load(), in_same_batch=in_same_batch)
@@ -44,7 +50,7 @@ def play(recording: Recording, library: HostLibrary) -> Iterator[Answered]:
 def _events(recording: Recording, root: str) -> Iterator[tuple[int, int, Event]]:
     """Yield each event after its position and the number of requests so far."""
     requests = 0
-    turn_end = Event(TURN_END, cwd=root, takes_text=False)
+    turn_ends = set(_turn_ends(recording.steps))
     yield -1, requests, Event("start", source="startup", cwd=root)
     for position, step in enumerate(recording.steps):
         match step:
@@ -53,13 +59,34 @@ def _events(recording: Recording, root: str) -> Iterator[tuple[int, int, Event]]
             case Compaction():
                 yield position, requests, Event("start", source="compact", cwd=root)
             case Prompt() if not is_from_machine(step.text):
-                if requests and not step.in_mid_turn:
-                    yield position - 1, requests, turn_end
                 yield position, requests, Event("prompt", prompt=step.text, cwd=root)
             case Call():
-                yield position, requests, Event("before_tool", tool=step.tool, cwd=step.cwd)
-                yield position, requests, _after(step)
-    yield len(recording.steps) - 1, requests, turn_end
+                yield from ((position, requests, event) for event in _events_of(step))
+        if position in turn_ends:
+            yield position, requests, Event(TURN_END, cwd=root, takes_text=False)
+
+
+def _turn_ends(steps: Sequence[Step]) -> Iterator[int]:
+    """Yield the last position of each turn that ended with an answer, and was not interrupted or cut off."""
+    has_answered = False
+    for position, step in enumerate(steps):
+        if isinstance(step, Request | Call | Interruption):
+            has_answered = isinstance(step, Request)
+        elif isinstance(step, Prompt) and not step.in_mid_turn and not is_from_machine(step.text):
+            if has_answered:
+                yield position - 1
+            has_answered = False
+    if has_answered:
+        yield len(steps) - 1
+
+
+def _events_of(call: Call) -> Iterator[Event]:
+    """A subagent's edits and commands count as soon as it starts, and none of them is held."""
+    yield Event("before_tool", tool=call.tool.replace(changed=[], exit_code=None, in_background=False), cwd=call.cwd)
+    for delegated in call.delegated or ():
+        if delegated.tool.kind in ("shell", "edit", "write"):
+            yield _after(delegated).replace(agent_id="subagent")
+    yield _after(call)
 
 
 def _after(call: Call) -> Event:

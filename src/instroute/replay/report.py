@@ -96,6 +96,22 @@ class DutyReport(NamedTuple):
     skipped: int
 
 
+class HoldReport(NamedTuple):
+    """One instruction's reason to hold a call or a turn's end. Secrets are redacted."""
+
+    instruction: str
+    transcript: str  # the path of the file
+    time: str  # of the model's reply, in ISO 8601 and UTC
+    why: str
+    cause: str  # such as "duty", "failed" or "pause"
+    conversation: str  # its id
+    call: str  # empty at a turn's end
+    edited: Sequence[str]  # for a duty: the files that made it due, latest first
+    commands: Sequence[str]  # that ran since the last of those edits and may be checks, latest first
+    earlier_commands: Sequence[str]  # and those that ran between the edits
+    has_unread_subagent: bool  # one worked since that edit, and its commands are unknown
+
+
 class Lesson(NamedTuple):
     """A prompt after which the agent read an instruction that it had not been sent."""
 
@@ -128,6 +144,7 @@ class Report(NamedTuple):
     faults: Sequence[Fault] = ()  # in the library
     file_to_split: Path | None = None  # the project's longest file that a host always loads, if none is split yet
     lessons: Sequence[Lesson] = ()  # for the most often missed instructions first
+    holds: Sequence[HoldReport] = ()  # latest first
 
     @property
     def never_arrived(self) -> list[InstructionReport]:

@@ -13,7 +13,15 @@ from instroute.replay.costs import add_totals
 from instroute.replay.lessons import best_lessons
 from instroute.replay.library import HostLibrary, PlannedFiles
 from instroute.replay.outcome import Outcome, outcome_of
-from instroute.replay.report import BusyTrigger, DutyReport, InstructionReport, ReadSaving, Report, verdict_on
+from instroute.replay.report import (
+    BusyTrigger,
+    DutyReport,
+    HoldReport,
+    InstructionReport,
+    ReadSaving,
+    Report,
+    verdict_on,
+)
 from instroute.replay.sources import (
     commits_as_conversations,
     named_transcripts,
@@ -116,6 +124,7 @@ class Replayer:
             instructions=instruction_reports(outcomes, indexes, sees_commands=source == TRANSCRIPTS),
             busy_triggers=busy_triggers(outcomes, duties),
             duties=duties if source == TRANSCRIPTS else [],
+            holds=latest_holds(outcomes),
             context=mean_context(outcomes),
             read_savings=total_read_savings(outcomes) if totals.bill else [],
             prices=self._prices,
@@ -195,6 +204,12 @@ def duty_reports(outcomes: Sequence[Outcome], indexes: Iterable[Index]) -> list[
         skipped = sum(outcome.skipped[name] for outcome in outcomes)
         reports.append(DutyReport(name, [rule.written for rule in duty.requires], occasions, skipped))
     return reports
+
+
+def latest_holds(outcomes: Sequence[Outcome]) -> list[HoldReport]:
+    """A commit that stands for a conversation has no transcript, and its holds are not real ones."""
+    holds = [hold for outcome in outcomes for hold in outcome.holds if hold.transcript]
+    return sorted(holds, key=lambda hold: hold.time, reverse=True)
 
 
 def _examples_in(outcomes: Sequence[Outcome]) -> list[tuple[str, str]]:

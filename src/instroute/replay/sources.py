@@ -47,7 +47,7 @@ def read_transcript(path: Path, root: Path) -> Recording | None:
         except OSError:
             return None
         if recording:
-            return moved_to(root, recording)
+            return moved_to(root, recording._replace(path=str(path)))
     return None
 
 
@@ -75,11 +75,19 @@ def _moved_step(step: Step, mention: re.Pattern[str], root: str) -> Step:
     def moved(text: str) -> str:
         return mention.sub(lambda _: root, text)
 
+    def moved_call(call: Call) -> Call:
+        tool = call.tool.replace(
+            paths=list(map(moved, call.tool.paths)),
+            changed=list(map(moved, call.tool.changed)),
+            command=moved(call.tool.command),
+        )
+        delegated = call.delegated and list(map(moved_call, call.delegated))
+        return call._replace(tool=tool, cwd=moved(call.cwd), delegated=delegated)
+
     if isinstance(step, Prompt):
         return step._replace(text=moved(step.text))
     if isinstance(step, Call):
-        tool = step.tool.replace(paths=list(map(moved, step.tool.paths)), command=moved(step.tool.command))
-        return step._replace(tool=tool, cwd=moved(step.cwd))
+        return moved_call(step)
     return step
 
 

@@ -4,14 +4,16 @@ Rows are taken in the order of the file, so a branch that a rewind abandoned cou
 """
 
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
+from instroute.events import Tool
 from instroute.hosts.claude.native.paths import SLUG_LENGTH, slug
 from instroute.hosts.claude.protocol import HOST
 from instroute.hosts.claude.transcripts import blocks_of, command_as_typed, reply_id
 from instroute.hosts.claude.viewers import viewed_files
 from instroute.hosts.config_files import as_list
-from instroute.hosts.recordings import Call, Compaction, HostText, Prompt, Read, Recording, Request, Usage
+from instroute.hosts.recordings import Call, Compaction, HostText, Interruption, Prompt, Read, Recording, Request, Usage
 from instroute.hosts.transcripts import (
     Recorder,
     Row,
@@ -30,8 +32,9 @@ from instroute.hosts.transcripts import (
 from instroute.storage.json_values import blocks_in, object_at, text_at
 
 _COPIES_OF_REQUESTS = (b'{"type":"api-request',)
+_INTERRUPTED = "[Request interrupted"
 # The model gets these as the user's words, but no prompt hook does. A built-in command starts with its name.
-_LOCAL_STARTS = ("<command-name>", "<local-command-", "<bash-", "<user-memory-input>", "[Request interrupted")
+_LOCAL_STARTS = ("<command-name>", "<local-command-", "<bash-", "<user-memory-input>", _INTERRUPTED)
 _INSTRUCTION_ATTACHMENTS = ("instructions", "nested_memory")
 _HOOK_ATTACHMENTS = ("hook_additional_context", "hook_success")
 # Older clients do not record what the model got for an attachment. It gets most of the text of these.
@@ -61,9 +64,10 @@ def _first_cwd(path: Path) -> str:
 
 def read_transcript(path: Path) -> Recording | None:
     file = TranscriptFile(path, unwanted=_COPIES_OF_REQUESTS)
-    reader = _Reader()
+    reader = _Reader(path.with_suffix("") / "subagents")
     for row in file.rows():
-        reader.add(row)
+        if not row.get("isSidechain"):
+            reader.add(row)
     if not reader.has_conversation:
         return None
     launched_in = _launch_folder(reader.first_cwd, path)
@@ -80,8 +84,10 @@ def _launch_folder(cwd: str, transcript: Path) -> str:
 
 
 class _Reader(Recorder):
-    def __init__(self) -> None:
+    def __init__(self, subagents_folder: Path | None = None) -> None:
         super().__init__()
+        self._subagents_folder = subagents_folder
+        self._subagents: dict[str, _Reader] = {}  # by the id of the call that started each
         self.first_cwd = ""
         self.started = 0.0
         self.is_partial = False
@@ -93,7 +99,7 @@ class _Reader(Recorder):
 
     def add(self, row: Row) -> None:
         uuid = text_at(row, "uuid")
-        if not uuid or uuid in self._seen or row.get("isSidechain"):
+        if not uuid or uuid in self._seen:
             return
         self._seen.add(uuid)
         self._cwd = text_at(row, "cwd") or self._cwd
@@ -110,16 +116,39 @@ class _Reader(Recorder):
             self._add_user_row(row)
         elif kind == "attachment":
             self._add_attachment(row)
+        elif kind == "progress" and self._subagents_folder:
+            self._add_progress(row)
         elif row.get("subtype") == "compact_boundary":
             self._boundary = len(self.steps)
             self.steps.append(Compaction())
         elif "message" in row:
             self.is_partial = True  # of a kind that a newer client added
 
+    def _add_progress(self, row: Row) -> None:
+        """Older clients copy a subagent's rows into the main transcript."""
+        if copied := object_at(object_at(row, "data"), "message"):
+            subagent = self._subagents.setdefault(text_at(row, "parentToolUseID"), _Reader())
+            subagent.add({"cwd": self._cwd} | copied)
+
+    def _delegated(self, call_id: str, agent_id: str) -> list[Call] | None:
+        """Return the calls of a subagent, or None if they are not recorded."""
+        subagent = self._subagents.pop(call_id, _Reader())
+        if self._subagents_folder and agent_id.isalnum() and not subagent.steps:
+            file = TranscriptFile(self._subagents_folder / f"agent-{agent_id}.jsonl", unwanted=_COPIES_OF_REQUESTS)
+            with suppress(OSError):
+                for row in file.rows():
+                    subagent.add(row)
+        if not subagent.has_conversation:
+            return None
+        return [step for step in subagent.steps if isinstance(step, Call)]
+
     def _add_reply(self, row: Row) -> None:
         """Add one block of a reply. Each has a row of its own, and only the last has the whole usage."""
         message = object_at(row, "message")
-        if row.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
+        if row.get("isApiErrorMessage"):
+            self.steps.append(Interruption())
+            return
+        if message.get("model") == "<synthetic>":
             return
         if reply_id(row) != self._reply_id:
             self._reply_id = reply_id(row)
@@ -146,8 +175,15 @@ class _Reader(Recorder):
             return
         _, call = self.open_calls[call_id]
         failed = bool(block.get("is_error"))
-        read = _read_in(call, details) if call.tool.kind == "read" and not failed else None
-        self.close_call(call_id, block.get("content"), failed=failed, read=read)
+        content = block.get("content")
+        found: dict[str, object] = {}
+        if call.tool.kind == "read" and not failed:
+            found["read"] = _read_in(call, details)
+        elif call.tool.kind == "shell":
+            found["tool"] = _as_it_ended(call, details, text_in(content) if failed else "")
+        elif call.tool.kind == "agent":
+            found["delegated"] = self._delegated(call_id, text_at(details, "agentId"))
+        self.close_call(call_id, content, failed=failed, **found)
 
     def _add_user_row(self, row: Row) -> None:
         others = []
@@ -180,6 +216,8 @@ class _Reader(Recorder):
             self.steps.append(Compaction())  # older clients went on in the same file
         elif not is_own_text(text):
             self.steps.append(HostText(content_tokens(blocks)))
+        if text.startswith(_INTERRUPTED):
+            self.steps.append(Interruption())
 
     def _add_attachment(self, row: Row) -> None:
         attachment = object_at(row, "attachment")
@@ -201,6 +239,14 @@ def _usage(usage: Row) -> Usage:
         cache_read=count_at(usage, "cache_read_input_tokens"),
         output=count_at(usage, "output_tokens"),
     )
+
+
+def _as_it_ended(call: Call, details: Row, error: str) -> Tool:
+    """Return the tool of a shell call, with what the hook would learn from its result."""
+    payload = {"tool_name": call.tool.name, "tool_input": call.tool.input, "tool_response": details, "error": error}
+    tool = call.tool.replace(changed=HOST.read_tool(payload, call.cwd).changed)
+    HOST.read_outcome(tool, payload)
+    return tool
 
 
 def _read_in(call: Call, details: Row) -> Read | None:

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from instroute.hosts.codex.protocol import HOST
 from instroute.hosts.config_files import as_list
-from instroute.hosts.recordings import Call, Compaction, HostText, Prompt, Recording, Request, Usage
+from instroute.hosts.recordings import Call, Compaction, HostText, Interruption, Prompt, Recording, Request, Usage
 from instroute.hosts.transcripts import (
     Recorder,
     Row,
@@ -141,6 +141,8 @@ class _Reader(Recorder):
             self._turn_start = len(self.steps)
         elif kind in ("task_complete", "turn_complete", "turn_aborted"):
             self._turn_start = None
+            if kind == "turn_aborted" or event.get("error"):
+                self.steps.append(Interruption())
         elif kind == "user_message":
             self._add_prompt(event.get("message"))
         elif kind == "item_completed":
