@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from instroute.errors import InstrouteError as InstrouteError
     from instroute.events import AddContext as AddContext
     from instroute.events import Decline as Decline
+    from instroute.events import Edit as Edit
     from instroute.events import Event as Event
     from instroute.events import On as On
     from instroute.events import Tool as Tool
@@ -34,6 +35,7 @@ _HOMES = {
     "BudgetError": "contract.results",
     "Conversation": "routing.router",
     "Decline": "events",
+    "Edit": "events",
     "Event": "events",
     "Fault": "errors",
     "InstrouteError": "errors",

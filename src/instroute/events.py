@@ -22,6 +22,14 @@ TOOL_KINDS = ("read", "write", "edit", "shell", "agent", "other")
 POWERSHELL = "powershell"
 
 
+class Edit(Value):
+    """One change to a file, in the same form for every host's edit tools and patches."""
+
+    path: str  # absolute
+    added: str  # the new text; of a patch, the added lines
+    removed: str | None = None  # the text that it replaces; None if that is the whole file
+
+
 class Tool(Record):
     """One call of a tool.
 
@@ -37,6 +45,7 @@ class Tool(Record):
     withheld: the host answered the read with a stub, because it believes that the model has the text.
     truncated: the host cut `content` short, or refused the read for its size.
     viewed: the files of a shell line that the host is expected to treat as a read, and so to add their rules for.
+    edits: the text that an edit, a write or a patch adds to each file.
     output: the text that the model gets from a finished call, or "" where that is not certain.
     exit_code: of a finished shell line, where the host reports it.
     in_background: the shell line goes on after the call has returned.
@@ -62,6 +71,7 @@ class Tool(Record):
         id: str = "",
         name: str = "",
         input: dict[str, Any] | None = None,
+        edits: list[Edit] | None = None,
     ) -> None:
         self.kind = kind
         self.paths = paths or []
@@ -78,6 +88,7 @@ class Tool(Record):
         self.id = id
         self.name = name
         self.input = input or {}
+        self.edits = edits or []
         self.output = ""
         self.changed: list[str] = []
         self.exit_code: int | None = None

@@ -99,6 +99,15 @@ def test_a_subagents_edit_is_sent_to_its_parent(agent, project):
     assert "NEW-RULE" in later(agent)
 
 
+@pytest.mark.posix("sh")
+def test_an_own_edit_counts_in_a_line_that_fails_later(agent, project):
+    later(agent)
+    call = "Bash", {"command": f"sed -i s/OLD/NEW/ {API}; git grep OLD"}
+    agent.tool("PreToolUse", *call)
+    replace(project / API, "OLD", "NEW")
+    assert agent.tool("PostToolUseFailure", *call, error="Exit code 1").context + later(agent) == ""
+
+
 def test_a_topic_that_the_agent_wrote_is_not_sent_to_it(agent, project):
     text = "---\nkeywords: [invoice]\n---\nNEW-RULE\n"
     path = project / ".instroute/instructions/billing.md"

@@ -8,11 +8,18 @@ import click
 from instroute.cli.inputs import router_for
 from instroute.cli.reply_rows import HEADS, pointer_rows, sent_row
 from instroute.hook.state_file import stored_states
-from instroute.routing.plan import BATCH, DUTY, FAILED, PAUSE
+from instroute.routing.plan import BATCH, DENY, DENY_ONCE, DUTY, FAILED, PAUSE
 from instroute.routing.state import State
 from instroute.terminal import examples, json_option, library_option, say, say_json, say_next, say_table
 
-_HOLD_CAUSES = {DUTY: "not run:", FAILED: "failed:", PAUSE: "to be read first", BATCH: "with a parallel call"}
+_HOLD_CAUSES = {
+    DUTY: "not run:",
+    FAILED: "failed:",
+    PAUSE: "to be read first",
+    BATCH: "with a parallel call",
+    DENY: "denied",
+    DENY_ONCE: "denied once",
+}
 
 
 @click.command("last", epilog=examples("last"))

@@ -156,10 +156,7 @@ class Host:
         name = text_at(payload, "tool_name")
         arguments = object_at(payload, "tool_input")
         tool = Tool(self.tool_kinds.get(name, "other"), id=text_at(payload, "tool_use_id"), name=name, input=arguments)
-        if path := _path_in(tool):
-            tool.paths = [stored_path(path, cwd)]
-            if tool.kind == "other" and os.path.isabs(path) and _name_has(tool, _EDITING_WORDS):
-                tool.kind = "edit"  # a relative path may be in another repository, as for a forge's tools
+        _add_path(tool, cwd)
         output = self.output_in(payload)
         if len(output) <= _MAX_SURE_OUTPUT:
             tool.output = output
@@ -169,6 +166,10 @@ class Host:
             tool.content = text_at(arguments, "content") or text_at(arguments, "file_text")
         if tool.kind == "shell" and self.runs_powershell(name, cwd):
             tool.shell = POWERSHELL
+        if tool.kind in ("edit", "write"):
+            from instroute.hosts.edits import edits_in
+
+            tool.edits = edits_in(tool, cwd)
         return tool
 
     def read_outcome(self, tool: Tool, payload: Payload) -> None:
@@ -177,6 +178,15 @@ class Host:
     def output_in(self, payload: Payload) -> str:
         """Return the text that the model gets from a finished call."""
         return "\n".join(text_at(block, "text") for block in blocks_in(payload.get("tool_response")))
+
+
+def _add_path(tool: Tool, cwd: str) -> None:
+    path = _path_in(tool)
+    if not path:
+        return
+    tool.paths = [stored_path(path, cwd)]
+    if tool.kind == "other" and os.path.isabs(path) and _name_has(tool, _EDITING_WORDS):
+        tool.kind = "edit"  # a relative path may be in another repository, as for a forge's tools
 
 
 def _path_in(tool: Tool) -> str:

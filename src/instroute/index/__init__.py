@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     Row = tuple[Any, ...]  # a value as it is stored
 
-FORMAT = 13
+FORMAT = 14
 LEXICON_SHARDS = 1024
 SHORT_FILE_TOKENS = 500  # up to this size, the index lists a file's distinctive terms
 EVERY_GLOB = "\0"  # looking up this text finds every file that has globs
@@ -45,6 +45,7 @@ class Header(Value):
     languages: list[str]  # the languages that the files are written in
     has_tool_rules: bool
     has_tool_names: bool
+    has_bans: bool
     has_duties: bool
     has_patterns: bool
     fallbacks: dict[int, int]  # the number of each library's fallback file
@@ -142,6 +143,10 @@ class CommandRule(Value):
     words: list[str]
 
     @property
+    def is_exception(self) -> bool:
+        return self.written.startswith("!")
+
+    @property
     def needles(self) -> list[str]:
         """The texts that a shell line must contain, in lower case, in order to run this command."""
         return [word.rpartition("/")[2].lower() for word in self.words if not word.startswith("-")]
@@ -194,6 +199,25 @@ class Duty(Value):
         return not (self.is_due_at_end or only_at_commits)
 
 
+class Ban(Value):
+    """An instruction's `deny` and `writes`."""
+
+    number: int
+    is_final: bool  # `deny: true`, so the repeat of a call is held too
+    has_paths: bool
+    command_rows: list[Row]
+    tools: list[str]
+    pattern_rows: list[Row]  # of `writes`
+
+    @property
+    def commands(self) -> list[CommandRule]:
+        return list(map(CommandRule.from_row, self.command_rows))
+
+    @property
+    def patterns(self) -> list[Pattern]:
+        return list(map(Pattern.from_row, self.pattern_rows))
+
+
 class Glob(Value):
     written: str
     rules: list[tuple[str, bool]]  # regular expressions, each with whether it includes or excludes
@@ -210,5 +234,5 @@ def fingerprint(word: str) -> tuple[int, bytes]:
 
 def comes_with_acts(triggers: dict[str, Any]) -> bool:
     """Return whether a file has only triggers on acts. It arrives by itself, so the model need never fetch it."""
-    on_acts = any(triggers[key] for key in ("paths", "commands", "tools", "requires"))
+    on_acts = any(triggers[key] for key in ("paths", "commands", "tools", "requires", "writes"))
     return on_acts and not any(triggers[key] for key in ("keywords", "patterns", "examples"))

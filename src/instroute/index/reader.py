@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from instroute.events import On
 from instroute.index import (
+    Ban,
     Card,
     CommandRule,
     Config,
@@ -191,6 +192,9 @@ class Index(Record):
         """Return a file's number and a tool's name for each value of `tools`."""
         names: list[tuple[int, str]] = self._tables.item("tool names", 0)
         return names
+
+    def bans(self) -> list[Ban]:
+        return [Ban.from_row(row) for row in self._tables.item("bans", 0)]
 
     def duties(self) -> list[Duty]:
         return [Duty.from_row(row) for row in self._tables.item("duties", 0)]

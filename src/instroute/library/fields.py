@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from instroute.errors import Fault, did_you_mean
-from instroute.library.schema import Fields, Key, given_values
+from instroute.library.schema import ONCE, Fields, Key, given_values
 from instroute.library.yamltree import is_empty, items, line_of, plain
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -92,13 +92,19 @@ def _convert_text(key: Key, node: yaml.Node, in_list: bool) -> list[Any]:
         return _phrases(text, keep_commas=is_quoted_item)
     if key.kind in ("globs", "choices"):
         return _globs(text, keep_quotes=in_list)
+    return [_single_value(key, text)]
+
+
+def _single_value(key: Key, text: str) -> object:
+    if key.kind == "deny":
+        return _deny(text)
     if key.kind == "flag":
-        return [_flag(text)]
+        return _flag(text)
     if key.kind == "integer":
-        return [_integer(text, key.minimum)]
+        return _integer(text, key.minimum)
     if key.kind == "price":
-        return [_price(text)]
-    return [text]
+        return _price(text)
+    return text
 
 
 def _text_of(node: yaml.ScalarNode, key: Key) -> str:
@@ -141,6 +147,16 @@ def _flag(text: str) -> bool:
     if text.lower() not in _FLAGS:
         raise ValueError(f'should be true or false, not "{text}"')
     return _FLAGS[text.lower()]
+
+
+def _deny(text: str) -> bool | str:
+    if text.lower() == ONCE:
+        return ONCE
+    if text.lower() not in _FLAGS:
+        raise ValueError(
+            f'should be true, once or false, not "{text}". What it denies goes in paths, commands or tools'
+        )
+    return _flag(text)
 
 
 def _integer(text: str, minimum: int | None) -> int:

@@ -4,7 +4,7 @@ from instroute.errors import Fault
 from instroute.library.model import Instruction, LeftOut, Library
 from instroute.library.schema import TRIGGER_KEYS, Fields, combined, item_text
 
-_ADDING_KEYS = ("keywords", "patterns", "commands", "tools", "tags", "examples")
+_ADDING_KEYS = ("keywords", "patterns", "tools", "tags", "examples")
 
 
 def added_triggers(fields: Fields, instruction: Instruction, warnings: list[Fault]) -> Fields:
@@ -12,7 +12,7 @@ def added_triggers(fields: Fields, instruction: Instruction, warnings: list[Faul
     added: Fields = {}
     for key, values in fields.items():
         for value, file, line in values:
-            if _only_adds(key, value) and not _narrows_duty(key, instruction):
+            if _only_adds(key, value) and not _narrows_duty(key, instruction) and not _widens_ban(key, instruction):
                 added.setdefault(key, []).append((value, file, line))
             elif value != instruction.value(key):
                 ignored = f'"{item_text(value)}" in "{key}"' if TRIGGER_KEYS[key].is_list else f'"{key}"'
@@ -32,9 +32,9 @@ def settle_shared_names(user: Library, project: Library) -> None:
 
 
 def _is_copy(namesake: Instruction, instruction: Instruction) -> bool:
-    is_sent_more = any(namesake.value(flag) and not instruction.value(flag) for flag in ("always", "default"))
-    requires_more = not set(namesake.value("requires")) <= set(instruction.value("requires"))
-    return namesake.sections == instruction.sections and not (is_sent_more or requires_more)
+    is_sent_more = any(namesake.value(key) and not instruction.value(key) for key in ("always", "default", "deny"))
+    checks_more = any(not set(namesake.value(key)) <= set(instruction.value(key)) for key in ("requires", "writes"))
+    return namesake.sections == instruction.sections and not (is_sent_more or checks_more)
 
 
 def _narrows_duty(key: str, instruction: Instruction) -> bool:
@@ -49,10 +49,17 @@ def _narrows_duty(key: str, instruction: Instruction) -> bool:
     return key == "paths" and not instruction.value("paths")
 
 
+def _widens_ban(key: str, instruction: Instruction) -> bool:
+    """Return whether adding to `key` would have the user's own rule deny what the project chooses."""
+    return key in ("paths", "commands", "tools") and bool(instruction.value("deny") or instruction.value("writes"))
+
+
 def _only_adds(key: str, value: object) -> bool:
     # `always: true` and `default: true` are refused too, since they take room from the user's other files.
     if key == "paths":
         return "!" not in str(value)  # braces can hide one, as in {!a,b}
+    if key == "commands":
+        return not str(value).startswith("!")
     if key == "pause":
         return bool(value)
     return key in _ADDING_KEYS

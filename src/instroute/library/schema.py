@@ -9,13 +9,16 @@ from instroute.values import EMPTY
 # For each key, every value given for it, with its file and line. Lists add up; otherwise the last value wins.
 Fields = dict[str, list[tuple[Any, str, int]]]
 
+ONCE = "once"  # a value of `deny`
+
 
 class Key(NamedTuple):
     """One key, and how its value is read, which `kind` says.
 
     Lists: "words" are split at any comma, "globs" at a comma outside braces, and "lines" never.
     "choices" are split as "globs" are, and a list among them is read as a tuple of alternatives.
-    Single values: "text", "flag", "integer", "price", "plugins", and "mapping", which has `keys` of its own.
+    Single values: "text", "flag", "integer", "price", "deny" (a flag or "once"), "plugins", and
+    "mapping", which has `keys` of its own.
     """
 
     kind: str
@@ -45,12 +48,25 @@ TRIGGER_KEYS = {
         "Gitignore-style globs from the project's root: sent when the agent touches such a file.",
         listed_as="{}",
     ),
-    "commands": Key("globs", "Leading words of a command: sent when the agent runs it.", listed_as="`{}`"),
+    "commands": Key(
+        "globs", 'Leading words of a command: sent when the agent runs it. After "!", an exception.', listed_as="`{}`"
+    ),
     "tools": Key("globs", "Tool names, with *: sent when the agent calls one.", listed_as="{}()"),
     "requires": Key(
         "choices",
         "Commands that must have run since the last edit. A list among them means any one of its commands.",
         listed_as="needs `{}`",
+    ),
+    "writes": Key(
+        "lines",
+        "Regular expressions, in which case counts: hold an edit that adds a match, or a command that has one.",
+        listed_as="writes /{}/",
+    ),
+    "deny": Key(
+        "deny",
+        'Hold every matching edit, command or tool. With "once", the repeat of a held call runs.',
+        False,
+        listed_as="[deny]",
     ),
     "text_match": Key("flag", "Whether the file's text can select it; false leaves only its triggers.", True),
     "pause": Key(
@@ -62,7 +78,7 @@ TRIGGER_KEYS = {
     "catalogue": Key("flag", "Name the file in the list of topics that starts a context.", True),
 }
 SENDING_KEYS = {name: key for name, key in TRIGGER_KEYS.items() if key.listed_as}
-CLASHING_KEYS = ("tools", "requires")  # skills and other tools' rules mean something else by these
+CLASHING_KEYS = ("tools", "requires", "deny", "writes")  # skills and other tools' rules mean something else by these
 _PRICE_KEYS = {
     "input": Key("price", "An input token that is not cached."),
     "cache_write": Key("price", "An input token the first time that it is sent, with caching."),

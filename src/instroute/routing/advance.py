@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from instroute.routing.plan import DENY_ONCE
 from instroute.routing.state import Context, State, Unconfirmed, Usage, call_digest
 from instroute.routing.usage import with_empty_context
 from instroute.storage.records import digest
@@ -49,7 +50,9 @@ def release(state: State, event: Event) -> State:
     """Mark the text that came with the last calls as read, so that it holds no more calls."""
     context = state.context.replace(unseen=frozenset(), unseen_duties=frozenset())
     if event.kind == "prompt":
-        context = context.replace(held_calls={})
+        context = context.replace(
+            held_calls={}, unrepeated=frozenset(), awaiting_leave=context.unrepeated, resting=frozenset()
+        )
     return state.replace(context=context)
 
 
@@ -260,6 +263,13 @@ def _with_call(context: Context, before: Context, call: Tool, answer: Answer) ->
         unseen=context.unseen.union(answer.packed.forms, loaded),
         had_before_call={**context.had_before_call, **answer.own.had_before},
     )
+    if answer.plan.insisted and not answer.hold:
+        overruled = [objection.name for objection in answer.plan.insisted if objection.quote]
+        return context.replace(
+            unrepeated=context.unrepeated - {call_digest(call)}, resting=context.resting.union(overruled)
+        )
+    if answer.hold.because_of(DENY_ONCE):
+        context = context.replace(unrepeated=context.unrepeated | {call_digest(call)})
     if not answer.hold.is_by_instruction:
         return context
     return context.replace(

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from instroute.index import comes_with_acts
 from instroute.routing.messages import lookup, pointer
-from instroute.routing.plan import BATCH, PAUSE, Hold, Objection, Plan
-from instroute.routing.state import digests_of
+from instroute.routing.plan import BATCH, DENY, PAUSE, Hold, Objection, Plan
+from instroute.routing.state import call_digest, digests_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence, Set
 
-    from instroute.events import Event
+    from instroute.events import Event, Tool
     from instroute.index.reader import Entry, Index
     from instroute.routing.match import Matches
     from instroute.routing.state import Context, History
@@ -31,6 +31,36 @@ def choose(
     if event.source == "compact" and event.takes_text:
         return _after_compaction(index, context, history)
     return None
+
+
+def with_bans(
+    plan: Plan, index: Index, call: Tool, objections: Sequence[Objection], context: Context, may_hold: bool
+) -> Plan:
+    """Hold the call for the objections of `deny` and `writes`. A final one needs no state, and overrides all else."""
+    final = [objection for objection in objections if objection.cause == DENY]
+    if final:
+        return with_texts(Plan(), index, final).replace(hold=Hold(objections=final))
+    once = [objection for objection in objections if objection.name not in context.resting]
+    if context.has_held(call) or call_digest(call) in context.awaiting_leave:
+        return plan.replace(insisted=once)
+    if once and may_hold:
+        return with_texts(plan, index, once).replace(hold=plan.hold.plus(once))
+    return plan
+
+
+def with_texts(plan: Plan, index: Index, objections: Sequence[Objection]) -> Plan:
+    """Add the instructions that object, after those that hold the call already. `pack` skips what the model has."""
+    numbers = {number for objection in objections if (number := index.number(objection.name)) is not None}
+    left_to_host = index.view.native.union(index.view.skills)
+    own = [index.entry(number) for number in sorted(numbers - left_to_host)]
+    holding = {objection.name for objection in plan.hold.objections}
+
+    def others(entries: Sequence[Entry]) -> list[Entry]:
+        return [entry for entry in entries if entry.number not in numbers]
+
+    selected = [*others(plan.selected), *(entry for entry in own if not entry.fault)]
+    selected.sort(key=lambda entry: (entry.name not in holding, entry.number not in numbers))
+    return plan.replace(selected=selected, reminders=(), pointers=others(plan.pointers), overflow=others(plan.overflow))
 
 
 def with_standing_text(plan: Plan, index: Index, event: Event, context: Context) -> Plan:
@@ -128,9 +158,14 @@ def _pausing(index: Index, matches: Matches, context: Context) -> list[int]:
     for entry in map(index.entry, matches.numbers):
         was_sent = context.contains(entry) or entry.name in context.paused
         was_read = was_sent and entry.name not in context.unseen
-        if entry.number in matches.changing and entry.tokens and not was_read and entry.triggers["pause"]:
+        if entry.number in matches.changing and entry.tokens and not was_read and _pauses(entry):
             numbers.append(entry.number)
     return numbers
+
+
+def _pauses(entry: Entry) -> bool:
+    triggers = entry.triggers
+    return bool(triggers["pause"]) and not triggers["deny"]  # which holds the call by its own rules
 
 
 def _with_pause(plan: Plan, names: list[str], context: Context) -> Plan:

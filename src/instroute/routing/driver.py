@@ -87,7 +87,9 @@ class Driver:
             held = advance.advance(state, event, answer)
             if self._store.save(held) and self._share_duties(answer):
                 return answer, held
-            answer = run_steps(may_hold=False)  # a hold that is not stored would meet every repeat of the call
+            answer = run_steps(
+                may_hold=False
+            )  # a hold that is not stored would meet every repeat, as only `deny: true` may
         self._share_duties(answer)
         return answer, advance.advance(state, event, answer)
 

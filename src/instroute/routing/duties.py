@@ -12,8 +12,9 @@ import time
 from instroute.errors import InstrouteError
 from instroute.events import TURN_END
 from instroute.project.root import checkouts_around
+from instroute.routing.choose import with_texts
 from instroute.routing.duty_calls import could_write, failed_run, steps_of
-from instroute.routing.plan import BATCH, DUTY, FAILED, PAUSE, Objection
+from instroute.routing.plan import BATCH, DUTY, FAILED, Objection
 from instroute.routing.state import call_digest
 from instroute.storage.records import digest
 from instroute.values import Value
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
     from instroute.events import Event, Tool
     from instroute.index import Duty
-    from instroute.index.reader import Entry, Index
+    from instroute.index.reader import Index
     from instroute.routing.duty_calls import Step
     from instroute.routing.plan import Plan
     from instroute.routing.state import Context, Duties, Required
@@ -61,7 +62,7 @@ def review_duties(index: Index, event: Event, duties: Duties) -> Review:
 def with_duty_hold(plan: Plan, index: Index, event: Event, review: Review, context: Context, may_hold: bool) -> Plan:
     """Hold the call or the turn for what is due, and send the duties' own instructions with that."""
     if review.due and (may_hold or event.takes_text):
-        plan = _with_texts(plan, index, {objection.name for objection in review.due})
+        plan = with_texts(plan, index, review.due)
     if not may_hold:
         return plan
     if review.due:
@@ -70,24 +71,6 @@ def with_duty_hold(plan: Plan, index: Index, event: Event, review: Review, conte
     if waiting and not plan.hold:
         return plan.replace(hold=plan.hold.plus(waiting), reminders=())
     return plan
-
-
-def _with_texts(plan: Plan, index: Index, names: Set[str]) -> Plan:
-    """Put the duties' instructions after those that pause the call. `pack` leaves out what the model has."""
-    numbers = {duty.number for duty in index.duties() if duty.name in names}
-    left_to_host = index.view.native.union(index.view.skills)
-    own = [entry for entry in map(index.entry, sorted(numbers - left_to_host)) if not entry.fault]
-    pausing = len(plan.hold.because_of(PAUSE))  # these lead `selected`
-
-    def others(entries: Sequence[Entry]) -> list[Entry]:
-        return [entry for entry in entries if entry.number not in numbers]
-
-    return plan.replace(
-        selected=others(plan.selected[:pausing]) + own + others(plan.selected[pausing:]),
-        reminders=(),
-        pointers=others(plan.pointers),
-        overflow=others(plan.overflow),
-    )
 
 
 class _Reviewer:

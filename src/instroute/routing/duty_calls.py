@@ -97,7 +97,7 @@ def _step_of(pipeline: ShellLine, index: Index, event: Event, duties: Sequence[D
         if attempted := _attempted(pipeline, duty):
             if not _is_another_package(folder, duty, index):
                 runs += attempted
-        elif any(pipeline.runs(tool_rules.words_to_find(rule)) for rule in duty.commands):
+        elif tool_rules.rules_run_in(pipeline, duty.commands):
             occasions.append(duty)
     git_command = next((word for word in ("commit", "push", *_GIT_UPDATES) if pipeline.runs(["git", word])), "")
     return Step(

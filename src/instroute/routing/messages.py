@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 
 from instroute.library import SECTION_GAP
-from instroute.routing.plan import BATCH, DUTY, FAILED, PAUSE
+from instroute.routing.plan import BATCH, DENY, DENY_ONCE, DUTY, FAILED, PAUSE
 from instroute.text.prompts import HELD, escape_closing_tags
 
 TYPE_CHECKING = False
@@ -45,6 +45,15 @@ _AT_THE_END = (
     "Before you finish, run what is missing. If the user said otherwise or it does not apply, say so and finish. "
     "Either way, give your whole answer again, since the user may see only your last message."
 )
+_DENIED = (
+    f"{NOT_RUN}, and it will be denied every time. Do not work around that with another command or tool. Do what the "
+    "instruction says instead, or else ask the user."
+)
+_DENIED_ONCE = (
+    f"{NOT_RUN}. Do not work around that with another command or tool. Follow the instruction, or else ask the user. "
+    "If the user wants just this, or the instruction does not apply here, repeat the same call and it will run."
+)
+_AGAINST = "The call goes against the instruction"
 _IN_SCRIPT = "The steps of your script before this call have run, so do not repeat them. Those after it have not."
 _DUTY_LINES = {
     DUTY: "No run was seen since the last change, so run what is required by the instruction",
@@ -65,18 +74,35 @@ def estimated(text: str) -> Piece:
 
 def preface(hold: Hold) -> list[Piece]:
     """Return the lines that tell the model why it is held, and what to do."""
-    lines = []
-    if hold.missing:
-        lines.append(_AT_THE_END if hold.at_turn_end else _BEFORE_A_CALL)
-        for objection in hold.because_of(DUTY, FAILED):
-            lines.append(f"{_DUTY_LINES[objection.cause]} {objection.name!r}: {_quoted(objection.details)}")
-    elif hold.because_of(PAUSE):
+    lines = [*_ban_lines(hold), *_duty_lines(hold)]
+    if not lines and hold.because_of(PAUSE):
         lines.append(_PAUSED)
-    elif hold.because_of(BATCH):
+    if not lines and hold.because_of(BATCH):
         lines.append(_WAITING)
     if lines and hold.in_script:
         lines.append(_IN_SCRIPT)
     return [estimated(escape_closing_tags(line)) for line in lines]
+
+
+def _ban_lines(hold: Hold) -> list[str]:
+    objections = hold.because_of(DENY, DENY_ONCE)
+    if not objections:
+        return []
+    lines = [_DENIED if hold.because_of(DENY) else _DENIED_ONCE]
+    for objection in objections:
+        if objection.quote:
+            lines.append(f"{_AGAINST} {objection.file}, in this line: {objection.quote}")
+        else:
+            lines.append(f"{_AGAINST} {objection.file}.")
+    return lines
+
+
+def _duty_lines(hold: Hold) -> list[str]:
+    objections = hold.because_of(DUTY, FAILED)
+    if not objections:
+        return []
+    lines = [_AT_THE_END if hold.at_turn_end else _BEFORE_A_CALL]
+    return lines + [f"{_DUTY_LINES[one.cause]} {one.name!r}: {_quoted(one.details)}" for one in objections]
 
 
 def headline(hold: Hold) -> Piece:
@@ -89,22 +115,27 @@ def why(objections: Sequence[Objection]) -> str:
     """Say in a few words what the instructions object to."""
     from instroute.text.display import one_line, shortened
 
-    reasons = []
-    for objection in objections:
-        commands = _quoted(objection.details)
-        reason = {
-            DUTY: f"no run of {commands} was seen since the last change",
-            FAILED: f"the last run of {commands} failed",
-            PAUSE: "the agent must first read an instruction",
-            BATCH: "the agent must first read why a parallel call was held",
-        }.get(objection.cause)
-        if reason:
-            reasons.append(f"{reason} ({objection.name})")
+    reasons = [_reason(objection) for objection in objections if objection.name]
     return shortened(one_line("; ".join(reasons)), _MAX_REASON)
 
 
-def is_about_missing_commands(paragraph: str) -> bool:
-    return paragraph.startswith((_BEFORE_A_CALL, *_DUTY_LINES.values()))
+def _reason(objection: Objection) -> str:
+    if objection.quote:
+        return f"{objection.file} objects to `{objection.quote}`"
+    commands = _quoted(objection.details)
+    return {
+        DENY: f"{objection.file} forbids it",
+        DENY_ONCE: f"{objection.file} objects to it",
+        DUTY: f"no run of {commands} was seen since the last change ({objection.name})",
+        FAILED: f"the last run of {commands} failed ({objection.name})",
+        PAUSE: f"the agent must first read an instruction ({objection.name})",
+        BATCH: f"the agent must first read why a parallel call was held ({objection.name})",
+    }[objection.cause]
+
+
+def is_reason_for_hold(paragraph: str) -> bool:
+    """Return whether a paragraph says why a call was held, and is still true without the instruction's text."""
+    return paragraph.startswith((_DENIED, _DENIED_ONCE, _AGAINST, _BEFORE_A_CALL, *_DUTY_LINES.values()))
 
 
 def _quoted(requirements: Sequence[str]) -> str:
@@ -124,9 +155,19 @@ def heading(entry: Entry, context: Context, *, complete: bool) -> Piece:
         notes.append("in addition to the sections sent earlier")
     if not complete:
         notes.append("some sections only; read the file for the rest")
+    if required := _requirements_of(entry):
+        notes.append(f"after a change, it requires {required}")
     if notes:
-        return _naming(entry, f"From {{}} ({'; '.join(notes)}):")
+        text, tokens = _naming(entry, "From {} ")
+        notes_text, notes_tokens = estimated(f"({'; '.join(notes)}):")
+        return text + notes_text, tokens + notes_tokens
     return _naming(entry, HEADING)
+
+
+def _requirements_of(entry: Entry) -> str:
+    """Name a duty's commands, so that the model can run them before it is held. Its text may not."""
+    written = [item if isinstance(item, str) else " or ".join(item) for item in entry.triggers["requires"]]
+    return escape_closing_tags(_quoted(written)) if written else ""
 
 
 def section_in_place(section: Section) -> Piece:
@@ -170,9 +211,8 @@ def pointer(entry: Entry) -> Piece:
 def skill_line(entry: Entry, listed_name: str) -> Piece:
     """Name a skill. Its text is the host's to send, unless the host does not list it."""
     if listed_name:
-        return estimated(
-            escape_closing_tags(f"The skill {listed_name!r} may fit this task. Use it if its description does.")
-        )
+        about = f" ({entry.summary})" if entry.summary else ""
+        return estimated(escape_closing_tags(f"The skill {listed_name!r}{about} may fit this task. Use it if it does."))
     return _about(entry, "The skill in {} fits this task. Read it and follow it.")
 
 

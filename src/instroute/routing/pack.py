@@ -83,8 +83,8 @@ class _Packer:
         self._context = context
         self._budget = budget
         budget.take(messages.FRAME)
+        self._headline = self._fitting([messages.headline(plan.hold)]) if plan.hold.is_by_instruction else []
         self._preface = self._fitting(messages.preface(plan.hold))
-        self._headline = self._fitting([messages.headline(plan.hold)]) if self._preface else []
         self._empty_reply = budget.share()
 
     def name_every_file(self) -> None:
@@ -136,7 +136,7 @@ class _Packer:
         lines = [*self._skills.values(), *self._reminders.values(), *self._pointers.values(), *self._lookup]
         plugin_texts = self._plugin_texts.values()
         pieces = [*self._preface, *files, *self._removals, *self._names, *lines, *plugin_texts, *self._catalogue]
-        if not pieces:
+        if not pieces and not self._headline:
             return PackedReply()
         return PackedReply(
             text="\n".join([*(line for line, _ in self._headline), messages.framed(pieces)]),

@@ -16,30 +16,46 @@ _SECONDS_IN_ALL = 1.0
 _CHARACTERS_PER_SECOND = 5_000_000
 
 
+class Searcher:
+    """Runs the patterns of one event within a time limit. `size` is the length of the event's text."""
+
+    def __init__(self, size: int) -> None:
+        self.faults: list[Fault] = []
+        self._extra_seconds = size / _CHARACTERS_PER_SECOND
+        self._deadline = time.monotonic() + _SECONDS_IN_ALL + self._extra_seconds
+        self._is_out_of_time = False
+
+    def find(self, pattern: Pattern, text: str, *, case_counts: bool = False, most: int | None = 1) -> list[int] | None:
+        """Return where the first `most` matches start, or None, and a fault, if the time ran out."""
+        if time.monotonic() > self._deadline:
+            if not self._is_out_of_time:
+                self._add_fault(pattern, "no time was left for the patterns from here on. Use fewer, or keywords.")
+            self._is_out_of_time = True
+            return None
+        # These are slow to import, and most events never get here.
+        from itertools import islice
+
+        from instroute.text.patterns import compile_pattern
+
+        compiled = compile_pattern(pattern.expression, case_counts=case_counts)
+        try:
+            matches = compiled.finditer(text, timeout=_SECONDS_EACH + self._extra_seconds)
+            return [match.start() for match in islice(matches, most)]
+        except (TimeoutError, MemoryError):
+            self._add_fault(pattern, f'the pattern "{pattern.expression}" took too long. Remove its nested repeats.')
+            return None
+
+    def _add_fault(self, pattern: Pattern, message: str) -> None:
+        self.faults.append(Fault(pattern.file, pattern.line, message))
+
+
 def find_patterns(index: Index, text: str) -> tuple[list[Pattern], list[Fault]]:
     """Return the patterns that match `text`, and a fault for each that took too long."""
-    matched = []
-    faults = []
     folded = text.casefold()
-    extra_seconds = len(text) / _CHARACTERS_PER_SECOND
-    deadline = time.monotonic() + _SECONDS_IN_ALL + extra_seconds
-    for pattern in index.patterns():
-        if not _may_match(pattern, folded):
-            continue
-        if time.monotonic() > deadline:
-            message = "no time was left for the patterns from here on. Use fewer, or keywords."
-            faults.append(Fault(pattern.file, pattern.line, message))
-            break
-        from instroute.text.patterns import compile_pattern  # slow to import, and most prompts never get here
-
-        try:
-            if compile_pattern(pattern.expression).search(text, timeout=_SECONDS_EACH + extra_seconds):
-                matched.append(pattern)
-        except (TimeoutError, MemoryError):
-            message = f'the pattern "{pattern.expression}" took too long. Remove its nested repeats.'
-            faults.append(Fault(pattern.file, pattern.line, message))
-    return matched, faults
+    searcher = Searcher(len(text))
+    matched = [pattern for pattern in index.patterns() if may_match(pattern, folded) and searcher.find(pattern, text)]
+    return matched, searcher.faults
 
 
-def _may_match(pattern: Pattern, folded: str) -> bool:
+def may_match(pattern: Pattern, folded: str) -> bool:
     return all(any(needle in folded for needle in choices) for choices in pattern.needles)

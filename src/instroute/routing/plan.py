@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 PAUSE = "pause"  # the model must read an instruction before it acts
 DUTY = "duty"  # no run of a required command was seen since the last change
 FAILED = "failed"  # its last run failed
+DENY = "deny"  # an instruction forbids the call
+DENY_ONCE = "deny once"  # it objects, but the repeat of the call runs
 BATCH = "batch"  # the reason came with a parallel call, and the model has yet to read it
 PLUGIN = "plugin"  # a plugin returned `Decline`
 
@@ -27,6 +29,8 @@ class Objection(Value):
     cause: str
     name: str = ""  # of the instruction
     details: Sequence[str] = ()  # a duty's missing commands, or the plugins' reasons
+    file: str = ""  # the instruction's, as the user would open it
+    quote: str = ""  # the line that `writes` matched; it is never stored
 
 
 class Hold(Value):
@@ -82,6 +86,7 @@ class Plan(Value):
     # These add nothing to the reply. They go into the next state.
     loaded: Mapping[str, frozenset[str]] = EMPTY  # the digests of the sections that the model got by other means
     skills_in_use: Sequence[Entry] = ()
+    insisted: Sequence[Objection] = ()  # of `deny: once`, which the agent overrules by repeating its call
     index_version: str = ""  # of the index in which the sent files were checked for edits
 
     @property
@@ -104,6 +109,8 @@ class Plan(Value):
         """Say what brought a file into the plan."""
         if name in self.hold.missing:
             return "requires"
+        if any(objection.name == name for objection in self.hold.because_of(DENY, DENY_ONCE)):
+            return "deny"
         triggers = self.triggers_by_name.get(name)
         if triggers:
             return ", ".join(f'"{trigger}"' for trigger in triggers)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     Required = tuple[str, str]  # the name of an instruction, and one entry of its `requires`
 
-VERSION = 12  # raise it when a field changes; a stored state of another version starts afresh
+VERSION = 13  # raise it when a field changes; a stored state of another version starts afresh
 
 
 class Context(Value):
@@ -38,6 +38,9 @@ class Context(Value):
     unseen: frozenset[str] = frozenset()  # files sent with a call of this batch, so the model has yet to read them
     unseen_duties: frozenset[str] = frozenset()  # the files for whose `requires` a call of this batch was held
     held_calls: Mapping[str, str] = EMPTY  # the ids of the calls that were held in this turn, by their digests
+    unrepeated: frozenset[str] = frozenset()  # the calls that `deny: once` held in this turn, and that have not run
+    awaiting_leave: frozenset[str] = frozenset()  # those of the last turn, which the user may just have allowed
+    resting: frozenset[str] = frozenset()  # the files whose `writes` the agent has overruled in this turn
     owes_catalogue: bool = False  # where there was no room at the start, it goes with a later prompt
     has_catalogue: bool = False
     has_lookup: bool = False  # the line that says how to find a topic in another language

@@ -6,10 +6,10 @@ import os
 
 from instroute.events import SILENT_KINDS, TURN_END, PluginResults
 from instroute.project.root import possible_paths
-from instroute.routing.choose import choose, with_edits, with_skills, with_standing_text
+from instroute.routing.choose import choose, with_bans, with_edits, with_skills, with_standing_text
 from instroute.routing.match import Matches, match
 from instroute.routing.pack import PackedReply, pack
-from instroute.routing.plan import PLUGIN, Hold, Objection, Plan
+from instroute.routing.plan import DENY, PLUGIN, Hold, Objection, Plan
 from instroute.routing.state import digests_of
 from instroute.storage.records import Damaged
 from instroute.values import EMPTY, Value
@@ -63,10 +63,12 @@ class Answer(Value):
 
     @property
     def skipped(self) -> Sequence[Objection]:
-        """The required commands that a hold asked for, and without which the agent now goes on."""
-        if self.duties is None or self.hold:
+        """The objections of an earlier hold, in spite of which the agent now goes on."""
+        if self.hold:
             return ()
-        return self.duties.skipped
+        if self.duties is None:
+            return self.plan.insisted
+        return [*self.plan.insisted, *self.duties.skipped]
 
 
 class Subscribers:
@@ -152,17 +154,15 @@ def answer_event(
     plan = with_skills(plan, index, event, matches, context)
     if event.kind == "prompt":
         plan = with_edits(plan, index, context)
+    plan, ban_faults = _with_bans(plan, index, event, context, may_hold)
     review = None
-    if index.header.has_duties and (event.tool or event.kind == TURN_END):
+    if _bears_on_duties(index, event, plan):
         from instroute.routing.duties import review_duties, with_duty_hold
 
         review = review_duties(index, event, load_duties())
         plan = with_duty_hold(plan, index, event, review, context, may_hold)
     results = plugins.ask(index)
-    if results.declines:
-        plan = plan.replace(hold=plan.hold.plus([Objection(cause=PLUGIN, details=results.declines)]))
-    if event.tool and event.tool.in_script:
-        plan = plan.replace(hold=plan.hold.replace(in_script=True))
+    plan = plan.replace(hold=_whole_hold(plan.hold, event, results))
     plan = plan.replace(loaded={**_loaded_by_host(index, event, matches), **own.known})
     packed = pack(plan, results.additions, context, _reply_budget(index, event, plan, context), cap)
 
@@ -176,7 +176,7 @@ def answer_event(
         plugins=results,
         packed=packed,
         duties=review,
-        faults=[*index.faults, *faults, *results.faults],
+        faults=[*index.faults, *faults, *ban_faults, *results.faults],
         warnings=index.overflow_errors + index.warnings,
         candidates=candidates,
         own=own,
@@ -186,6 +186,26 @@ def answer_event(
         max_tokens=max_tokens,
         notify=index.config.notify,
     )
+
+
+def _with_bans(plan: Plan, index: Index, event: Event, context: Context, may_hold: bool) -> tuple[Plan, list[Fault]]:
+    if not index.header.has_bans or event.kind != "before_tool" or event.tool is None:
+        return plan, []
+    from instroute.routing.bans import find_objections
+
+    objections, faults = find_objections(index, event, event.tool)
+    return with_bans(plan, index, event.tool, objections, context, may_hold), faults
+
+
+def _bears_on_duties(index: Index, event: Event, plan: Plan) -> bool:
+    is_act = event.tool is not None or event.kind == TURN_END
+    return index.header.has_duties and is_act and not plan.hold.because_of(DENY)
+
+
+def _whole_hold(hold: Hold, event: Event, results: PluginResults) -> Hold:
+    if results.declines:
+        hold = hold.plus([Objection(cause=PLUGIN, details=results.declines)])
+    return hold.replace(in_script=event.tool is not None and event.tool.in_script)
 
 
 def _as_host_loaded_it(index: Index, context: Context) -> Index:
@@ -257,9 +277,9 @@ def _own_use(index: Index, event: Event, context: Context, plugins: Subscribers)
     own = OwnUse(named=access.numbers)
     if event.kind == "before_tool":
         return own.replace(reading=access.reading(), had_before=access.had_before(context))
-    if event.kind == "after_tool" and not plugins.ask(index).result:  # a plugin's text replaces the result
-        return own.replace(known=access.known_after(context))
-    return own
+    if plugins.ask(index).result:  # a plugin's text replaces the result
+        return own
+    return own.replace(known=access.known_after(context))  # a line may fail after it has made its edit
 
 
 def _loaded_by_host(index: Index, event: Event, matches: Matches) -> dict[str, frozenset[str]]:

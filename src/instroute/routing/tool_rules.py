@@ -11,7 +11,7 @@ from instroute.shell.programs import may_touch_files, may_write_folders, searcha
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Sequence
 
     from instroute.events import Event, Tool
     from instroute.index import CommandRule, Glob
@@ -34,14 +34,13 @@ def match_tool_rules(index: Index, event: Event, tool: Tool) -> tuple[ByFile, se
     written = edited_by(tool)
     replaced: list[str] = []
     commands = list(match_tool_names(index, tool).items())
-    if tool.kind == "shell" and (line := _parse_if_needed(index, event, tool)):
+    if line := parse_if_needed(index, event, tool):
         commands += _match_commands(index, searchable(tool), line)
         replaced = line.replaced
         read += line.read
         written += line.written
 
-    if index.header.has_duties:
-        commands = [(number, rule) for number, rule in commands if not _only_checks(index.entry(number).triggers)]
+    commands = [(number, rule) for number, rule in commands if not _only_checks(index, number)]
     reads = list(_match_paths(index, event, read).items())
     writes = list(match_edits(index, event, written, replaced).items())
     fired: ByFile = {}
@@ -51,8 +50,11 @@ def match_tool_rules(index: Index, event: Event, tool: Tool) -> tuple[ByFile, se
     return fired, {number for number, _ in commands + writes if number in fired}
 
 
-def _only_checks(triggers: dict[str, Any]) -> bool:
+def _only_checks(index: Index, number: int) -> bool:
     """Return whether a file's commands and tools are only the occasions for its duty. Its text goes with a hold."""
+    if not index.header.has_duties:
+        return False
+    triggers = index.entry(number).triggers
     return bool(triggers["requires"]) and not triggers["pause"]
 
 
@@ -60,14 +62,17 @@ def match_tool_names(index: Index, tool: Tool) -> dict[int, str]:
     """Return, by file number, a value of `tools` that names `tool`."""
     if not index.header.has_tool_names:
         return {}
-    name = tool.name.lower()
-    # Most calls end here, without the regular expressions that fnmatch brings.
-    likely = [rule for rule in index.tool_names() if all(part in name for part in rule[1].lower().split("*"))]
-    if not likely:
-        return {}
+    return {number: written for number, written in index.tool_names() if is_named(tool, written)}
+
+
+def is_named(tool: Tool, written: str) -> bool:
+    """Return whether a value of `tools` names `tool`."""
+    name, written = tool.name.lower(), written.lower()
+    if not all(part in name for part in written.split("*")):
+        return False  # as for most calls, which so do without the regular expressions that fnmatch brings
     from fnmatch import fnmatchcase
 
-    return {number: written for number, written in likely if fnmatchcase(name, written.lower())}
+    return fnmatchcase(name, written)
 
 
 def edited_by(tool: Tool) -> list[str]:
@@ -123,8 +128,10 @@ def patched_files(command: str) -> list[str]:
     return [line.partition(": ")[2] for line in command.splitlines() if line.startswith(_PATCH_MARKS)]
 
 
-def _parse_if_needed(index: Index, event: Event, tool: Tool) -> ShellLine | None:
+def parse_if_needed(index: Index, event: Event, tool: Tool) -> ShellLine | None:
     """Parse a shell line, unless it plainly matches no command and no glob."""
+    if tool.kind != "shell":
+        return None
     command = searchable(tool)
     may_match = (
         any(may_run(command, rule) for rule in index.command_rules_for(command))
@@ -139,8 +146,39 @@ def _parse_if_needed(index: Index, event: Event, tool: Tool) -> ShellLine | None
 
 
 def _match_commands(index: Index, command: str, line: ShellLine) -> list[tuple[int, str]]:
-    rules = [rule for rule in index.command_rules_for(command) if may_run(command, rule)]
-    return [(rule.number, rule.written) for rule in rules if line.runs(words_to_find(rule))]
+    by_file: dict[int, list[CommandRule]] = {}
+    for rule in index.command_rules_for(command):
+        if may_run(command, rule):
+            by_file.setdefault(rule.number, []).append(rule)
+    return [(number, rule.written) for number, rules in by_file.items() for rule in rules_run_by(line, rules)]
+
+
+def rules_run_by(line: ShellLine, rules: Sequence[CommandRule]) -> list[CommandRule]:
+    """Return those of one file's `commands` that a line runs. As in `paths`, a later exception undoes a match."""
+    matching = [rule for rule in rules if line.runs(words_to_find(rule))]
+    if not any(rule.is_exception for rule in matching):
+        return matching
+    return [rule for pipeline in line.pipelines() for rule in rules_run_in(pipeline, matching)]
+
+
+def rules_run_in(pipeline: ShellLine, rules: Sequence[CommandRule]) -> list[CommandRule]:
+    """Do the same for one of a line's pipelines."""
+    with_wrappers = pipeline.replace(commands=[*pipeline.wrappers, *pipeline.commands])
+    found: list[CommandRule] = []
+    for rule in rules:
+        if not rule.is_exception and pipeline.runs(words_to_find(rule)):
+            found.append(rule)
+        elif rule.is_exception and with_wrappers.runs(words_to_find(rule)):
+            found.clear()
+    return found
+
+
+def is_in_paths(index: Index, event: Event, number: int, path: str) -> bool:
+    """Return whether the `paths` of one file match `path`."""
+    from instroute.text.path_case import ignores_case
+
+    any_case = ignores_case(index.header.root or event.project)
+    return bool(_match_globs(index, [number], paths_in_project(index, event, [path]), any_case))
 
 
 def words_to_find(rule: CommandRule) -> list[str]:

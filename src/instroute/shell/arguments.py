@@ -193,6 +193,12 @@ def script_files_in(name: str, words: list[str]) -> list[list[str]]:
     return [operands_in(words[1:])]
 
 
+def edits_in_place(words: list[str]) -> bool:
+    """Return whether sed or perl is given -i. What follows that letter is a suffix, as in `-i.bak`."""
+    short = [word[1:] for word in words if word.startswith("-") and not word.startswith("--")]
+    return "--in-place" in options_in(words) or any(letters.lstrip("0aElnprsuwz").startswith("i") for letters in short)
+
+
 def empties_its_files(name: str, words: list[str]) -> bool:
     options = options_in(words)
     if name == "tee":

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 
 import tree_sitter
 import tree_sitter_bash
 
-from instroute.events import POWERSHELL
+from instroute.events import POWERSHELL, Edit
 from instroute.shell.arguments import (
     commands_among_arguments,
+    edits_in_place,
     empties_its_files,
     has_options,
     name_of_copy,
@@ -30,6 +32,10 @@ from instroute.shell.programs import COPIERS, READERS, WRITERS
 from instroute.text.path_case import native_path
 from instroute.values import Record
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 MAX_LENGTH = 200_000  # of a line; anything past that is nearly always a here-document
 _MAX_NESTING = 3
 _MAX_INPUTS = 20
@@ -45,6 +51,8 @@ class ShellLine(Record):
     spellings: each cmdlet under its own names.
     read, written: the paths that the line may read and write.
     replaced: the paths that it removes, moves or copies over, with everything below them.
+    edited: the files that it changes in place, as `sed -i` does.
+    here_documents: what it writes to files from a here-document. Their paths are as in the line.
     overwritten: the files whose text it certainly replaces with a text that is not made from the old one.
     """
 
@@ -52,6 +60,7 @@ class ShellLine(Record):
     folder: str | None = ""  # where it works, from the line's own folder; None if only the shell knows
     is_piped = False  # so its exit status is that of its last command
     in_background = False
+    wrappers: Sequence[list[str]] = ()  # the commands whose script it is part of, as in `ssh host 'make'`
 
     def __init__(self, line: str, cwd: str = "", shell: str = "") -> None:
         walker = _Walker(cwd)
@@ -65,6 +74,8 @@ class ShellLine(Record):
         self.written = walker.written
         self.replaced = walker.replaced
         self.overwritten = walker.overwritten
+        self.edited = walker.edited
+        self.here_documents = walker.here_documents
         self._starts = [*walker.starts, walker.position()]
         self._settings = walker.settings
 
@@ -103,8 +114,10 @@ class _Walker:
         self.written: list[str] = []
         self.replaced: list[str] = []
         self.overwritten: list[str] = []
+        self.edited: list[str] = []
+        self.here_documents: list[Edit] = []
         self.starts = [self.position()]  # of each pipeline
-        self.settings: list[dict[str, object]] = [{}]  # how each runs
+        self.settings: list[dict[str, Any]] = [{}]  # how each runs
         self._cwd = cwd
         self._variables: dict[str, str] = {}
         self._folder = ""
@@ -131,6 +144,8 @@ class _Walker:
                 self._visit_command(node, depth)
             elif node.type == "file_redirect":
                 self._visit_redirect(node)
+            elif node.type == "heredoc_body":
+                self._visit_here_document(node)
             pending += reversed(node.named_children)
 
     def walk_powershell(self, line: str, depth: int) -> None:
@@ -189,6 +204,14 @@ class _Walker:
         if ">>" not in operator:
             self._overwrite(paths, self._named_in_pipeline() + self.read[-1:])
 
+    def _visit_here_document(self, node: tree_sitter.Node) -> None:
+        """Its body comes after all else of its pipeline, so the files that it goes to are known by now."""
+        first_command, _, first_written, _ = self.starts[-1]
+        if all(words[0] in ("cat", "tee", "sudo") for words in self.commands[first_command:]):
+            for path in self.written[first_written:]:
+                removed = None if path in self.overwritten else ""
+                self.here_documents.append(Edit(path=path, added=_text(node), removed=removed))
+
     def _add_command(self, words: list[str], depth: int) -> None:
         if not words or depth > _MAX_NESTING:
             return
@@ -208,12 +231,15 @@ class _Walker:
 
     def _add_inner_commands(self, name: str, words: list[str], depth: int) -> None:
         overwritten_before = len(self.overwritten)
+        pipelines_before = len(self.settings)
         for script in scripts_in(name, words):
             self.walk(script, depth + 1)
         for script in windows_scripts_in(name, words):
             self.walk_powershell(script, depth + 1)
         for command in wrapped_commands(words) + script_files_in(name, words):
             self._add_command(command, depth + 1)
+        for settings in self.settings[pipelines_before:]:
+            settings.setdefault("wrappers", []).append(words)
         if name in _RUNS_ELSEWHERE:
             del self.overwritten[overwritten_before:]
 
@@ -224,10 +250,12 @@ class _Walker:
             self._knows_folder = False
 
     def _add_files(self, name: str, operands: list[str], words: list[str]) -> None:
-        if name in ("sed", "awk"):
+        if name in ("sed", "awk", "perl"):
             operands = operands[1:]  # past the script
-        edits_in_place = name == "sed" and not options_in(words).isdisjoint(["-i", "--in-place"])
-        if name in WRITERS or edits_in_place:
+        if name in ("sed", "perl") and edits_in_place(words):
+            self.written += self._paths(operands)
+            self.edited += self._paths(operands)
+        elif name in WRITERS:
             self.written += self._paths(operands)
             if empties_its_files(name, words):
                 self._overwrite_unless_read(self._paths(operands))

@@ -3,7 +3,7 @@
 import re
 
 from instroute.library import SECTION_GAP
-from instroute.routing.messages import NOT_RUN, framed, is_about_missing_commands
+from instroute.routing.messages import NOT_RUN, framed, is_reason_for_hold
 from instroute.text.prompts import HELD
 
 _HELD = f"{NOT_RUN}, so that some instructions would come first. Repeat it if it follows them."
@@ -16,5 +16,5 @@ def without_instructions(result: str) -> str:
 
 
 def _reason_alone(result: re.Match[str]) -> str:
-    kept = [part for part in result[1].split(SECTION_GAP) if is_about_missing_commands(part)]
+    kept = [part for part in result[1].split(SECTION_GAP) if is_reason_for_hold(part)]
     return SECTION_GAP.join(kept) or _HELD

@@ -23,6 +23,7 @@ from instroute.index.compiler.merge import MergedLibrary, keywords_only_files, m
 from instroute.index.compiler.patterns import compile_patterns
 from instroute.index.compiler.terms import file_row, term_table
 from instroute.index.compiler.tool_rules import (
+    compile_bans,
     compile_commands,
     compile_duties,
     compile_globs,
@@ -151,6 +152,8 @@ def _match_tables(merged: MergedLibrary, files: Derivations, faults: list[Fault]
     globs = compile_globs(instructions, faults)
     commands = compile_commands(instructions, faults)
     forms = form_table(files)
+    # The acts of a file with `writes` count only where a pattern matches, which its ban finds out.
+    narrowed = {number for number, instruction in enumerate(instructions) if instruction.value("writes")}
     return MatchTables(
         forms=forms,
         vocabulary=vocabulary_rows(terms, forms),
@@ -158,11 +161,12 @@ def _match_tables(merged: MergedLibrary, files: Derivations, faults: list[Fault]
         phrases=phrase_table(files),
         terms=terms,
         distinctive=distinctive,
-        commands=commands,
-        tool_names=tool_names(instructions),
+        commands=[rule for rule in commands if rule.number not in narrowed],
+        tool_names=[(number, name) for number, name in tool_names(instructions) if number not in narrowed],
+        bans=compile_bans(instructions, commands, compile_patterns(instructions, "writes", faults)),
         duties=compile_duties(instructions, commands, faults),
-        patterns=compile_patterns(instructions, faults),
-        glob_needles=glob_needles(globs),
+        patterns=compile_patterns(instructions, "patterns", faults),
+        glob_needles=glob_needles(globs, narrowed),
         globs=globs,
     )
 

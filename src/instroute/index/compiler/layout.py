@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from instroute.errors import Fault, FaultRow
 from instroute.events import On
-from instroute.index import Card, CommandRule, Duty, Glob, Header, Pattern, comes_with_acts
+from instroute.index import Ban, Card, CommandRule, Duty, Glob, Header, Pattern, comes_with_acts
 from instroute.index.compiler.catalogue import catalogue_of, topic_folders
 from instroute.index.compiler.host_view import Tailored
 from instroute.index.compiler.incremental import Derivations
@@ -46,6 +46,7 @@ class MatchTables:
     patterns: list[Pattern] = field(default_factory=list)
     commands: list[CommandRule] = field(default_factory=list)
     tool_names: list[tuple[int, str]] = field(default_factory=list)  # each after its file's number
+    bans: list[Ban] = field(default_factory=list)
     duties: list[Duty] = field(default_factory=list)
     glob_needles: dict[str, list[int]] = field(default_factory=dict)
     globs: list[list[Glob]] = field(default_factory=list)  # by file number
@@ -101,6 +102,7 @@ def _match_lists(matching: MatchTables) -> dict[str, list[Any]]:
         "patterns": [_rows(matching.patterns)],
         "commands": [[(max(rule.needles, key=len, default=""), rule.to_row()) for rule in matching.commands]],
         "tool names": [matching.tool_names],
+        "bans": [_rows(matching.bans)],
         "duties": [_rows(matching.duties)],
         "glob needles": [list(matching.glob_needles.items())],
         "globs": [_rows(globs) for globs in matching.globs],
@@ -132,6 +134,7 @@ def _header(tailored: Tailored, compiled: Compiled, watch: Watch, main_sources: 
         languages=languages_of(instructions),
         has_tool_rules=bool(matching.commands or matching.glob_needles or matching.tool_names),
         has_tool_names=bool(matching.tool_names),
+        has_bans=bool(matching.bans),
         has_duties=bool(matching.duties),
         has_patterns=bool(matching.patterns),
         fallbacks={file.library: number for number, file in enumerate(_fallback_files(merged), len(instructions))},

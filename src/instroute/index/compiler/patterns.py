@@ -25,12 +25,13 @@ _DOUBLED_BACKSLASH = re.compile(r"^\\\\b.*\\\\b$|(?<!\\)\\\\[dsw][+*{]")
 Needles = list[list[str]]  # any match contains at least one text from each list
 
 
-def compile_patterns(instructions: list[Instruction], faults: list[Fault]) -> list[Pattern]:
+def compile_patterns(instructions: list[Instruction], key: str, faults: list[Fault]) -> list[Pattern]:
+    """Compile the values of `key`, which is "patterns" or "writes"."""
     patterns = []
     room = MAX_UNROLLED_IN_ALL
     for number, instruction in users_first(instructions):
-        for written, file, line in instruction.fields.get("patterns", ()):
-            expression = _without_delimiters(written)
+        for written, file, line in instruction.fields.get(key, ()):
+            expression = _without_delimiters(written, kept_flags="is" if key == "writes" else "s")
             tree = _parse(expression)
             size = _unrolled_size(tree) if tree else _largest_unrolled_size(expression)
             problem = _problem(expression, size, room)
@@ -43,7 +44,7 @@ def compile_patterns(instructions: list[Instruction], faults: list[Fault]) -> li
     return patterns
 
 
-def _without_delimiters(written: str) -> str:
+def _without_delimiters(written: str, kept_flags: str) -> str:
     """Read /a+/i and r"a+" as they are meant in JavaScript and Python. A path, such as /api/, stays as it is."""
     quoted = _IN_PYTHON_QUOTES.fullmatch(written)
     if quoted:
@@ -51,8 +52,8 @@ def _without_delimiters(written: str) -> str:
     literal = _BETWEEN_SLASHES.fullmatch(written)
     if not literal or not (_SPECIAL.search(written) or literal["flags"] in ("i", "g", "gi", "ig")):
         return written
-    if "s" in literal["flags"]:
-        return f"(?s){literal['expression']}"
+    if flags := "".join(flag for flag in literal["flags"] if flag in kept_flags):
+        return f"(?{flags}){literal['expression']}"
     return literal["expression"]
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from instroute.errors import Fault
-from instroute.index import EVERY_GLOB, CommandRule, Duty, Glob, Requirement
+from instroute.index import EVERY_GLOB, Ban, CommandRule, Duty, Glob, Pattern, Requirement
 from instroute.library.model import Instruction, users_first
 from instroute.library.schema import alternatives_in
 from instroute.shell.arguments import operands_in, program_name, without_windows_suffix
@@ -55,6 +55,28 @@ def compile_duties(instructions: list[Instruction], commands: list[CommandRule],
     return duties
 
 
+def compile_bans(instructions: list[Instruction], commands: list[CommandRule], writes: list[Pattern]) -> list[Ban]:
+    bans = []
+    for number, instruction in enumerate(instructions):
+        if not (instruction.value("deny") or instruction.value("writes")) or instruction.value("requires"):
+            continue
+        patterns = [pattern.to_row() for pattern in writes if pattern.number == number]
+        if instruction.fields.get("writes") and not patterns:
+            continue  # all are broken, and without them it would hold every matching act
+        ban = Ban(
+            number=number,
+            is_final=instruction.value("deny") is True,
+            has_paths=bool(instruction.value("paths")),
+            command_rows=[rule.to_row() for rule in commands if rule.number == number],
+            tools=instruction.value("tools"),
+            pattern_rows=patterns,
+        )
+        # A ban whose commands are all broken must not become one on every edit.
+        if ban.command_rows or ban.has_paths or ban.tools or not instruction.value("commands"):
+            bans.append(ban)
+    return bans
+
+
 def _requirements(number: int, instruction: Instruction, faults: list[Fault]) -> list[Requirement]:
     requirements = []
     for value, file, line in instruction.fields.get("requires", ()):
@@ -87,7 +109,7 @@ def _command_rules(number: int, texts: Sequence[str], file: str, line: int, faul
     rules = []
     for written in texts:
         try:
-            words = _leading_words(written)
+            words = _leading_words(written.removeprefix("!"))
         except ValueError as error:
             faults.append(Fault(file, line, f'the command "{written}" {error}.'))
         else:
@@ -146,12 +168,13 @@ def _compile_glob(written: str, room: int) -> Glob:
     return Glob(written=written, rules=glob_rules(written))
 
 
-def glob_needles(globs_by_file: list[list[Glob]]) -> dict[str, list[int]]:
+def glob_needles(globs_by_file: list[list[Glob]], left_out: set[int]) -> dict[str, list[int]]:
     """Index each glob's file by the glob's longest literal part, so that the hook can skip those that cannot match."""
     numbers: dict[str, list[int]] = defaultdict(list)
     for number, globs in enumerate(globs_by_file):
-        if globs:
-            numbers[EVERY_GLOB].append(number)
+        if not globs or number in left_out:
+            continue
+        numbers[EVERY_GLOB].append(number)
         for glob in globs:
             for needle in _needles(glob.written):
                 numbers[needle].append(number)

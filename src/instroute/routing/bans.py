@@ -1,0 +1,197 @@
+"""`deny` and `writes`: the calls that an instruction objects to, whether or not the model has read it."""
+
+from __future__ import annotations
+
+import os
+
+from instroute.project.root import PROJECT_LIBRARY, stored_path
+from instroute.routing import tool_rules
+from instroute.routing.patterns import Searcher, may_match
+from instroute.routing.plan import DENY, DENY_ONCE, Objection
+from instroute.shell.programs import searchable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from instroute.errors import Fault
+    from instroute.events import Edit, Event, Tool
+    from instroute.index import Ban, Pattern
+    from instroute.index.reader import Index
+    from instroute.shell.line import ShellLine
+
+_MAX_FILE_BYTES = 10_000_000
+_MAX_LINE = 100  # characters on each side of a match's start
+
+
+def find_objections(index: Index, event: Event, tool: Tool) -> tuple[list[Objection], list[Fault]]:
+    """Return an objection for each instruction that bans the call, and a fault for each pattern that took too long."""
+    call = _Call(index, event, tool)
+    objections = []
+    for ban in index.bans():
+        cause, quote = call.judge_text(ban) if ban.pattern_rows else (call.judge_act(ban), "")
+        if cause:
+            entry = index.entry(ban.number)
+            objections.append(Objection(cause=cause, name=entry.name, file=entry.label, quote=quote))
+    return objections, call.searcher.faults
+
+
+class _Call:
+    """One call. Its shell line is parsed, and its files are read, only for a ban whose words it contains."""
+
+    def __init__(self, index: Index, event: Event, tool: Tool) -> None:
+        self._index = index
+        self._event = event
+        self._tool = tool
+        self._command = searchable(tool) if tool.kind == "shell" else ""
+        self._text = _text_of_call(tool)
+        self._files: dict[str, str] = {}
+        self._folded = self._text.casefold()
+        self._line = tool_rules.parse_if_needed(index, event, tool)
+        self._edited, self._changed = self._files_with_matching_paths()
+        self.searcher = Searcher(len(self._text))
+
+    def judge_act(self, ban: Ban) -> str:
+        """Return the cause for which a ban without `writes` objects, or ""."""
+        if self._is_named(ban) or ban.number in self._edited:
+            return _cause(ban)
+        if ban.number in self._changed:
+            return DENY_ONCE  # a redirect or a removal may be a generator's
+        return ""
+
+    def judge_text(self, ban: Ban) -> tuple[str, str]:
+        """Return the cause for which a ban with `writes` objects and the line that it objects to, or two ""."""
+        patterns = [pattern for pattern in ban.patterns if self._has_a_word_of(pattern)]
+        if not patterns:
+            return "", ""
+        for new, old in self._texts_for(ban):
+            for pattern in patterns:
+                if line := self._added_line(pattern, new, old):
+                    return _cause(ban), line
+        return "", ""
+
+    def _files_with_matching_paths(self) -> tuple[dict[int, str], dict[int, str]]:
+        """Return the instructions whose `paths` match what the call edits, and what it changes in any other way."""
+        edited = tool_rules.edited_by(self._tool)
+        if self._line is None:
+            return tool_rules.match_edits(self._index, self._event, edited, []), {}
+        return (
+            tool_rules.match_edits(self._index, self._event, edited + self._line.edited, []),
+            tool_rules.match_edits(self._index, self._event, self._line.written, self._line.replaced),
+        )
+
+    def _is_named(self, ban: Ban) -> bool:
+        """Return whether the ban's `tools` or `commands` match the call."""
+        if any(tool_rules.is_named(self._tool, written) for written in ban.tools):
+            return True
+        rules = [rule for rule in ban.commands if self._command and tool_rules.may_run(self._command, rule)]
+        return bool(rules and tool_rules.rules_run_by(self._parsed(), rules))
+
+    def _has_a_word_of(self, pattern: Pattern) -> bool:
+        """One word will do, since an edit of part of a line may complete a match."""
+        return not pattern.needles or any(needle in self._folded for choices in pattern.needles for needle in choices)
+
+    def _texts_for(self, ban: Ban) -> Iterator[tuple[str, str]]:
+        """Yield each new text to which the ban applies, with the text that it replaces."""
+        is_named = self._is_named(ban)
+        if is_named and not self._tool.edits:
+            yield self._text, ""
+        has_no_act = not (ban.has_paths or ban.command_rows or ban.tools)
+        if not (is_named or has_no_act or ban.has_paths):
+            return
+        for edit in self._edits():
+            new, old = self._new_and_old(edit)
+            if not any(may_match(pattern, new.casefold()) for pattern in ban.patterns):
+                continue
+            if has_no_act:
+                applies = not self._is_in_library(edit.path)
+            else:
+                applies = is_named or tool_rules.is_in_paths(self._index, self._event, ban.number, edit.path)
+            if applies:
+                yield new, old
+
+    def _edits(self) -> list[Edit]:
+        if "<<" not in self._command:
+            return self._tool.edits
+        return [edit.replace(path=stored_path(edit.path, self._event.cwd)) for edit in self._parsed().here_documents]
+
+    def _new_and_old(self, edit: Edit) -> tuple[str, str]:
+        """Return the text after an edit and before it, as whole lines where the file shows them."""
+        if edit.removed is None:
+            return edit.added, self._text_of(edit.path)
+        if not edit.removed or not self._event.is_live:
+            return edit.added, edit.removed
+        before, found, after = self._text_of(edit.path).partition(edit.removed)
+        if not found:
+            return edit.added, edit.removed
+        start = before.rpartition("\n")[2]
+        end = "" if found.endswith("\n") else after.partition("\n")[0]
+        return start + edit.added + end, start + found + end
+
+    def _added_line(self, pattern: Pattern, new: str, old: str) -> str:
+        """Return a new line with a match, if `new` has more matches than `old`."""
+        new = new.replace("\r\n", "\n")
+        starts = may_match(pattern, new.casefold()) and self.searcher.find(pattern, new, case_counts=True, most=None)
+        if not starts:
+            return ""
+        earlier = self.searcher.find(pattern, old, case_counts=True, most=None)
+        if earlier is None or len(starts) <= len(earlier):
+            return ""
+        old_lines = {line.strip() for line in old.split("\n")}
+        lines = (_line_at(new, start) for start in starts)
+        return next((line for line in lines if line not in old_lines), _line_at(new, starts[-1]))
+
+    def _is_in_library(self, path: str) -> bool:
+        """An instruction has to be able to quote what it bans."""
+        return PROJECT_LIBRARY in path.split(os.sep) or bool(self._index.numbers_at([path]))
+
+    def _parsed(self) -> ShellLine:
+        if self._line is None:
+            from instroute.shell.line import ShellLine  # its grammar is slow to load
+
+            self._line = ShellLine(self._tool.command, self._event.cwd, self._tool.shell)
+        return self._line
+
+    def _text_of(self, path: str) -> str:
+        if path not in self._files:
+            self._files[path] = _read(path)
+        return self._files[path]
+
+
+def _cause(ban: Ban) -> str:
+    return DENY if ban.is_final else DENY_ONCE
+
+
+def _text_of_call(tool: Tool) -> str:
+    """Return what the call writes, or else its command, or else all of its arguments."""
+    if tool.edits:
+        return "\n".join(edit.added for edit in tool.edits)
+    if tool.kind == "shell":
+        return tool.command
+    return "\n".join(_strings_in(tool.input))
+
+
+def _strings_in(value: object) -> list[str]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [text for item in value for text in _strings_in(item)]
+    return [value] if isinstance(value, str) else []
+
+
+def _line_at(text: str, position: int) -> str:
+    """Return the line in which a match starts, cut short if it is long. A blank one is put in quotes."""
+    before = text[max(0, position - _MAX_LINE) : position].rpartition("\n")[2]
+    line = before + text[position : position + _MAX_LINE].partition("\n")[0]
+    return line.strip() or repr(line)
+
+
+def _read(path: str) -> str:
+    """Return "" for a file that does not exist yet."""
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read(_MAX_FILE_BYTES)
+    except OSError:
+        return ""
