@@ -7,9 +7,33 @@ changes.md:
 
 git.md:
   keywords: [git, commit, rebase, pull request, merge conflict, force push, cherry-pick, new branch]
-  commands: [git reset --hard, git clean, git restore, git checkout --, git stash drop, git stash clear,
-    git push --force, git push -f, git commit --no-verify]
-  pause: true
+  deny: once  # each distinct call is held once; its repeat runs
+  commands:
+    - git reset --hard
+    - git checkout --  # also where it names a file without the dashes
+    - git checkout -f
+    - git checkout --force
+    - git switch -f
+    - git switch --force
+    - git switch --discard-changes
+    - git restore
+    - "!git restore --staged"
+    - "!git restore -S"
+    - git restore --worktree
+    - git restore -W
+    - git clean
+    - "!git clean -n"
+    - git stash drop
+    - git stash clear
+    - git branch -D
+    - git worktree remove -f
+    - git worktree remove --force
+    - git push -f
+    - git push --force
+    - "!git push -n"
+    - git commit --no-verify
+    - "!git --dry-run"
+    - "!git --help"
 
 testing.md:
   keywords: [tests, flaky, pytest, jest, vitest, test coverage]
@@ -30,4 +54,4 @@ security.md:
 migrations.md:
   keywords: [database migration, schema migration, schema change, alter table, drop table, backfill]
   commands: [dropdb, prisma migrate reset, supabase db reset, "rails db:drop", "rails db:reset"]
-  pause: true
+  deny: once

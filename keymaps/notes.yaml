@@ -1,7 +1,8 @@
 safety.md:
   keywords: [delete, remove, wipe, erase, purge, get rid of, move note, overwrite, trash, rename note, merge notes]
-  commands: [rm, rmdir, unlink, shred, mv, find -delete, rsync --delete, git rm, git mv]
-  pause: true
+  deny: once  # each distinct call is held once; its repeat runs
+  commands: [rm, unlink, shred, find -delete, git rm -f, git mv -f, mv, "!mv -n", "!mv --no-clobber", rsync --delete,
+    "!rsync -n", "!rsync --dry-run"]
   default: true
 
 organization.md:
@@ -19,5 +20,29 @@ standards.md:
 
 git.md:
   keywords: [git, commit, backup, back up]
-  commands: [git reset --hard, git clean, git restore, git checkout --, git push --force, git push -f]
-  pause: true
+  deny: once  # each distinct call is held once; its repeat runs
+  commands:
+    - git reset --hard
+    - git checkout --  # also where it names a file without the dashes
+    - git checkout -f
+    - git checkout --force
+    - git switch -f
+    - git switch --force
+    - git switch --discard-changes
+    - git restore
+    - "!git restore --staged"
+    - "!git restore -S"
+    - git restore --worktree
+    - git restore -W
+    - git clean
+    - "!git clean -n"
+    - git stash drop
+    - git stash clear
+    - git branch -D
+    - git worktree remove -f
+    - git worktree remove --force
+    - git push -f
+    - git push --force
+    - "!git push -n"
+    - "!git --dry-run"
+    - "!git --help"

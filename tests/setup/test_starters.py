@@ -67,30 +67,40 @@ def test_an_everyday_prompt_gets_the_defaults(project, starter, prompt):
     assert (routed.reason, set(routed.names)) == ("default", DEFAULTS[starter])
 
 
+LOSING_WORK = """
+git reset --hard HEAD~1; git checkout .; git checkout -- .; git checkout a.md; git checkout HEAD~2 a.md
+git checkout -f main; git switch --discard-changes main; git restore a.md; git restore --staged --worktree .
+git clean -fd; git stash drop; git branch -D topic; git worktree remove --force ../x; git push -f origin main
+"""
 RISKY = {
     "notes": {
-        "Deleting means": ["rm -r Archive", "find . -name '*.md' -delete", "mv a.md b.md", "Remove-Item Archive"],
-        "never rewritten": ["git reset --hard", "git clean -fd"],
+        "Deleting means": "rm -rf Archive; find . -name '*.md' -delete; mv a.md b.md; Remove-Item Archive",
+        "never rewritten": LOSING_WORK,
     },
-    "code": {
-        "explicit go-ahead": ["git reset --hard HEAD~1", "git checkout -- .", "npx prisma migrate reset"],
-        "not rewritten": ["git push -f origin main"],
-    },
+    "code": {"explicit go-ahead": f"{LOSING_WORK}; npx prisma migrate reset"},
 }
+HARMLESS = """
+ls; git status; git checkout main; git checkout -b topic; git checkout --track a/b; git commit -m 'rm it'; git push
+git restore --staged a.md; git clean -nd; git clean -fd --dry-run; git reset HEAD a.md; git reset --soft HEAD~
+git push --force-with-lease; git branch -d topic; git stash; git stash pop; git switch main; git restore --help
+mv -n a.md .trash/; git mv a.md b.md; rmdir empty; rsync -n --delete a b
+"""
 
 
 @pytest.mark.parametrize("starter", RISKY)
-def test_the_rule_comes_before_a_destructive_command_and_others_run(project, starter):
-    def call(agent, line):
+def test_the_ways_to_lose_work_are_held_even_after_their_rule_was_sent(project, starter):
+    def call(line):
         return agent.tool("PreToolUse", "PowerShell" if line[0].isupper() else "Bash", {"command": line})
 
     init("--starter", starter)
+    (project / "a.md").write_text("x")
+    agent = Conversation(project)
+    sent = agent.prompt("commit it, and delete the rest of the database migration").context
     for rule, lines in RISKY[starter].items():
-        for line in lines:
-            answer = call(Conversation(project, line), line)
-            assert answer.declined and rule in str(answer.output), line
-    harmless = "ls; git status; git checkout -b topic; git checkout --track a/b; git commit -m 'rm it'; git push"
-    assert not call(Conversation(project), harmless).declined
+        assert rule in sent
+        for line in filter(None, map(str.strip, lines.replace("\n", ";").split(";"))):
+            assert call(line).declined and not call(line).declined, line
+    assert not call(HARMLESS.strip()).declined
 
 
 @pytest.mark.parametrize(

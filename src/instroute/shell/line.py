@@ -215,6 +215,7 @@ class _Walker:
     def _add_command(self, words: list[str], depth: int) -> None:
         if not words or depth > _MAX_NESTING:
             return
+        words = self._with_checkouts_dashes(words)
         self.commands.append(words)
         for option, value in pairwise(words):
             if option in _FOLDER_OPTIONS and not self.settings[-1].get("is_piped"):
@@ -228,6 +229,17 @@ class _Walker:
         else:
             self._add_files(name, operands, words)
         self._add_inner_commands(name, words, depth)
+
+    def _with_checkouts_dashes(self, words: list[str]) -> list[str]:
+        """Read `git checkout FILE` as `git checkout -- FILE`. A bare folder's name is more likely a branch's."""
+        if program_name(words[0]) != "git" or "checkout" not in words or {"--", "-b", "-B"} & set(words):
+            return words
+        for position in range(words.index("checkout") + 1, len(words)):
+            word = words[position]
+            path = os.path.join(self._cwd, self._folder, word)
+            if word == "." or "*" in word or os.path.isfile(path) or ("/" in word and os.path.isdir(path)):
+                return [*words[:position], "--", *words[position:]]
+        return words
 
     def _add_inner_commands(self, name: str, words: list[str], depth: int) -> None:
         overwritten_before = len(self.overwritten)
