@@ -1,5 +1,7 @@
 """`requires` and `tools` in each real client."""
 
+import json
+
 import pytest
 from support import write
 
@@ -12,6 +14,13 @@ DUTIES = {
     "instructions/checks.md": "---\ncommands: [git commit]\nrequires: [uname -s]\n---\nCHECKS-RULE\n",
     "instructions/verify.md": "---\npaths: ['*.ts']\nrequires: [uname -m]\n---\nVERIFY-RULE\n",
     "instructions/named.md": "---\ntools: ['write*', create, apply_patch]\n---\nNAMED-RULE\n",
+}
+# Only the files can show these edits. The check fails once after `echo > fail.log`.
+SCRIPTS = {
+    ".instroute/instructions/checks.md": "---\ncommands: [git commit]\nrequires: [sh check.sh]\n---\nCHECKS-RULE\n",
+    ".gitignore": "*.log\n",
+    "edit.sh": "echo more >> a.sql\n",
+    "check.sh": "! rm fail.log 2>/dev/null\n",
 }
 HELD = "nor any part of it"
 REMINDED = "Before you finish, run what is missing"
@@ -38,6 +47,44 @@ class Worker(Agent):
 
     def commit(self, mark):
         return self.shell(f"git commit --dry-run; echo > {mark}")
+
+
+class Committer(Worker):
+    """Works in a checkout that has a commit, and makes real ones."""
+
+    def __init__(self, rig, name, mode=""):
+        Agent.__init__(self, rig, name)
+        self.mode = mode
+        write(rig.project, SCRIPTS)
+        write(rig.home, {".gitconfig": "[user]\nname = a\nemail = a@example.com\n"})
+        self.install()
+        rig.run("sh", "-c", "git add -A && git commit -qm start")
+
+    def shell(self, command):
+        if self.mode == "script":
+            return self.script(command)
+        return super().shell(command)
+
+    def script(self, *commands):
+        """Codex's default model calls its tools from a script. This one swallows a denial."""
+        calls = "".join(f"await tools.exec_command({json.dumps({'cmd': command})}); " for command in commands)
+        return {"tool": "exec", "input": f"try {{ {calls}}} catch {{}}"}
+
+    def commit(self, subject):
+        return self.shell(f"git commit -qam {subject}")
+
+    def say(self, prompt, *replies):
+        script = {prompt: list(replies)}
+        if self.name == "codex":  # its sandbox lets nothing write to .git
+            model = [] if self.mode == "script" else ["-m", "gpt-5.2"]
+            return self.rig.client("codex", "exec", "-s", "danger-full-access", *model, prompt, script=script)
+        if self.mode == "bypass":
+            mode = ["--permission-mode", "bypassPermissions"]
+            return self.rig.claude(prompt, script=script, args=mode, env={"IS_SANDBOX": "1"})
+        return super().say(prompt, *replies)
+
+    def subjects(self):
+        return self.rig.run("git", "log", "--reverse", "--format=%s").stdout.split()
 
 
 def turn_requests(run):
@@ -85,3 +132,45 @@ def test_the_main_agent_is_reminded_of_a_subagents_edit(rig, name):
 
     reminded = [request for request in run.requests if REMINDED in request]
     assert reminded and all("OPENING" in request for request in reminded)
+
+
+@pytest.mark.parametrize(
+    "name, mode", [("claude", ""), ("claude", "bypass"), ("codex", "script"), *((name, "") for name in OTHERS)]
+)
+def test_the_files_hold_each_commit_and_a_check_outlasts_the_conversation(rig, name, mode):
+    agent = Committer(rig, name, mode)
+    edit, check = agent.shell("sh edit.sh"), agent.shell("sh check.sh")
+    calls = [edit, agent.commit("early"), check, agent.commit("first"), edit, agent.commit("again")]
+    tells_failures = name != "codex"
+    if tells_failures:
+        calls += [agent.shell("echo > fail.log"), check, agent.commit("failed")]
+
+    first = agent.say("OPENING", *calls, check).last
+    second = agent.say("LATER", agent.commit("second")).last
+
+    assert agent.subjects() == ["start", "first", "second"]
+    assert first.count("No run was seen") == 2 and counts(first, "CHECKS") == [1]
+    assert first.count("The last run failed") == tells_failures
+    assert HELD not in second
+
+
+def test_a_script_that_swallows_a_hold_still_gets_its_reason(rig):
+    agent = Committer(rig, "codex", "script")
+
+    run = agent.say("OPENING", agent.script("sh edit.sh", "git commit -qam early", "touch after"))
+
+    assert (rig.project / "a.sql").read_text().endswith("more\n") and not (rig.project / "after").exists()
+    assert agent.subjects() == ["start"]
+    assert HELD in run.last and "CHECKS-RULE" in run.last and "before this call have run" in run.last
+
+
+def test_a_reminder_waits_for_a_subagent_in_the_background(rig):
+    agent = Worker(rig, "claude").install()
+    errand = delegate("ERRAND")
+    errand["input"]["run_in_background"] = True
+    script = {"OPENING": [agent.create("a.ts"), errand], "ERRAND": [{"text": "ERRAND-DONE", "sleep": 2}]}
+
+    run = rig.claude("OPENING", None, script=script, args=[*ALLOW, "Write"])
+
+    reminded = [request for request in run.requests if REMINDED in request]
+    assert reminded and all("ERRAND-DONE" in request for request in reminded)
