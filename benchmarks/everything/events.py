@@ -59,6 +59,7 @@ def after_an_edit(name: str, expected: str, space: Workspace, **fields: object) 
     session = str(uuid.uuid4())
     edit = {"tool_name": "Edit", "tool_input": {"file_path": str(space.root / "duty/main.py")}, "tool_use_id": "edit"}
     send("PreToolUse", "duty.md", space, session_id=session, **edit)
+    space.write("duty/main.py", session)
     send("PostToolUse", "", space, session_id=session, tool_response={}, **edit)
     return send(name, expected, space, session_id=session, **fields)
 

@@ -31,6 +31,8 @@ REQUESTS = (
     "Why does {} fail when the list is empty? Find the cause and fix it.",
     "Add a short section on {} to the guide, with one example.",
 )
+CHECKOUT_FILES = 5000
+DUTY = "---\ncommands: [git commit]\nrequires: [make test]\n---\nTest each change.\n"
 ROW = "{:<40}{:>9}{:>10}{:>8}{:>8}{:>9}{:>8}  {}"
 
 
@@ -126,6 +128,25 @@ class Project:
         (self.root / ".instroute/keymaps/acts.yaml").write_text(json.dumps(rules))
         time.sleep(SETTLE_SECONDS)
 
+    def add_duty(self) -> None:
+        """Make the project a large checkout with a duty, and with one edit that no check has seen."""
+        (self.root / ".instroute/instructions/duty.md").write_text(DUTY)
+        self.add_files("src", CHECKOUT_FILES)
+        time.sleep(1)  # git reads each file again that is as new as its index
+        for arguments in ("init", "add -A", "-c user.name=a -c user.email=a@example.com commit -m start"):
+            output_of("git", *arguments.split(), cwd=self.root, env=self.env)
+        (self.root / "src0/0.py").write_text("edited")
+
+    def add_files(self, name: str, count: int) -> None:
+        """Spread the files over 20 top folders."""
+        for number in range(count):
+            path = self.root / f"{name}{number % 20}/{number}.py"
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(f"value = {number}\n" * 200)
+
+    def held_commit(self) -> Process:
+        return self.shell_call("git add -A && git commit -m work", "no run of `make test`")
+
     def shell_call(
         self, command: str = "cd src && git status | head -5", expected: str = "", session: str = ""
     ) -> Process:
@@ -195,6 +216,19 @@ def install_wheel(folder: Path) -> Installation:
     return installed
 
 
+def report_duties(project: Project) -> None:
+    project.add_duty()
+    report("A duty, a prompt", project, Project.short_prompt, 1.8)
+    report("A duty, a call that cannot bear on it", project, Project.call_within_a_turn, 1.8)
+    report_commit = partial(report, project=project, prepare=Project.held_commit, memory_target=None, rounds=20)
+    report_commit("A held commit, 5,000 tracked files", target=12)
+    with (project.root / "large.bin").open("wb") as file:
+        file.truncate(10**9)
+    report_commit("The same, an untracked file of 1 GB", target=12)
+    project.add_files("data", 10_000)
+    report_commit("The same, and 10,000 untracked files", target=15)
+
+
 def run(data: Path | None) -> None:
     with tempfile.TemporaryDirectory(prefix="instroute-bench-") as temporary:
         folder = Path(temporary).resolve()
@@ -221,6 +255,8 @@ def run(data: Path | None) -> None:
         report("500 rules, a command that is none", medium, Project.shell_call, 3.5)
         report("500 rules, one only in quotes", medium, lambda one: one.shell_call("echo 'git commit'"), 3.5)
         report("500 rules, a prompt", medium, Project.short_prompt, 2.0)
+
+        report_duties(project(5))
 
         patterned = project(500, pattern_every=10)
         report("500 files, 50 patterns, none matches", patterned, Project.short_prompt, 4)

@@ -366,3 +366,107 @@ def test_a_flood_of_untracked_files_is_left_out(start, project):
     write(project, {f"data/{number}": "" for number in range(1001)})
     assert not agent.run("git commit -q --allow-empty -m empty")
     assert agent.run("touch src/new.py", "git commit -q --allow-empty -m empty")
+
+
+ANY_CHANGE = "{commands: [git commit], requires: [make ci]}"
+NOTES = "echo x > src/notes.md"
+
+
+@pytest.mark.parametrize(
+    ("commands", "is_held"),
+    [
+        (["git add src/notes.md && git commit -qm notes"], False),
+        (["git add src/notes.md", "git commit -qm 'notes on src/a.py'"], False),
+        (["cd src && git add *.md && git commit -qC HEAD"], False),
+        (["git add src/notes.md", "git commit -qam all"], True),
+        (["git add src/notes.md", "git commit -qm both src/a.py"], True),
+        (["git add src/notes.md", "git add src/ && git commit -qm all"], True),
+        (["git add src/notes.md", "git -C src add a.py && git commit -qm all"], True),
+        (["git add src/notes.md", "git add $(git ls-files -m) && git commit -qm all"], True),
+        (["git add src/notes.md", "git ls-files -m | xargs git add && git commit -qm all"], True),
+        (["sh stage.sh; git commit -qm all"], True),
+    ],
+)
+def test_a_commit_is_held_only_for_what_it_takes(start, commands, is_held):
+    assert start(AT_COMMIT).run(SCRIPT, NOTES, *commands) == is_held
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["echo why > message.txt", "git commit -qaF message.txt"],
+        [f"echo x > run.log; rm -f *.log && {COMMIT}"],
+        ["git worktree add -q trees/second", COMMIT],
+        [COMMIT, "git reset -q --soft HEAD~1", COMMIT],
+    ],
+)
+def test_what_is_no_edit_holds_no_commit(start, commands):
+    assert not start(ANY_CHANGE).run(SCRIPT, "make ci", *commands)
+
+
+@pytest.mark.parametrize("is_checked", [False, True])
+@pytest.mark.parametrize("ending", ["git add -A", "exit 1"])
+def test_what_a_git_hook_changes_needs_no_new_run(start, project, ending, is_checked):
+    agent = start(AT_PUSH)
+    write(project, {".git/hooks/pre-commit": f"#!/bin/sh\nrm $0; echo tidy >> src/a.py; {ending}"})
+    (project / ".git/hooks/pre-commit").chmod(0o755)
+    assert agent.run(SCRIPT, "make test" if is_checked else "ls", COMMIT, COMMIT, "git push -q") != is_checked
+
+
+def test_a_script_beside_a_commit_is_still_an_edit(start):
+    assert start(AT_PUSH).run(f"git switch -qc topic && {SCRIPT} && {COMMIT}", "git push -q origin topic")
+
+
+@pytest.mark.parametrize(
+    ("commands", "is_held"), [([], False), ([SCRIPT, COMMIT], True), ([SCRIPT, COMMIT, "make ci"], False)]
+)
+def test_a_pull_request_is_held_for_the_pushed_commits_of_its_branch(start, commands, is_held):
+    agent = start("{commands: [make pr], requires: [make ci]}")
+    assert agent.run("git switch -qc topic", *commands, "git push -q origin topic", "make pr") == is_held
+
+
+@pytest.mark.parametrize("name", ["ü 日本.py", "a\nb", "-x", "[id].py", 'q"\\', os.fsdecode(b"\xff")])
+def test_any_file_name_is_judged_before_the_first_commit_and_through_a_symlink(start, project, name):
+    start(AT_COMMIT)
+    sh(project, "rm -rf .git && git init -q && ln -s $PWD ../link")
+    agent = begin(project.parent / "link", "two")
+    agent.run(CHECKS)
+    (project / "src" / name).write_text("x")
+    assert agent.run("git add . && git commit -qm first")
+    assert not agent.run(CHECKS, COMMIT)
+
+
+def test_the_users_own_duty_holds_in_a_project_without_a_library(start, project, home):
+    start(AT_COMMIT)
+    (home / ".config").mkdir(exist_ok=True)
+    (project / ".instroute").rename(home / ".config/instroute")
+    agent = begin(project, "two")
+    assert agent.run(SCRIPT, COMMIT)
+    assert agent.shell(CHECKS).output == agent.shell(COMMIT).output == {}
+
+
+def test_a_conflict_that_was_resolved_is_an_edit(start, project):
+    agent = start(AT_COMMIT)
+    teammate_changes_the_first_line(project)
+    agent.run("echo mine > src/a.py", CHECKS, COMMIT, "git pull -q --no-rebase")
+    assert agent.run("echo both > src/a.py", COMMIT)
+    assert agent.shell(CHECKS).output == agent.shell(COMMIT).output == {}
+
+
+def test_a_subagents_check_counts_and_powershell_is_read(start):
+    agent = start(AT_COMMIT)
+    agent.run(SCRIPT)
+    commit = "PreToolUse", "PowerShell", {"command": "Set-Location src; git add .; git commit -m work"}
+    assert agent.tool(*commit).declined
+    agent.shell(f"make -C . fmt && {CHECKS}", agent_id="helper")
+    agent.prompt("again")
+    assert agent.tool(*commit).output == {}
+
+
+def test_a_turn_outlasts_many_checks_and_the_removal_of_a_worktree(start, project):
+    agent = start(AT_THE_END)
+    agent.run(*(f"make test N={number}" for number in range(17)), SCRIPT, "git worktree add -q ../second")
+    agent.tool("PreToolUse", "Write", {"file_path": str(project.parent / "second/src/c.py")})
+    agent.run("git worktree remove ../second")
+    reply = agent.stop()
+    assert reply.context and not reply.stderr

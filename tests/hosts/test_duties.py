@@ -164,6 +164,15 @@ def test_a_script_that_swallows_a_hold_still_gets_its_reason(rig):
     assert HELD in run.last and "CHECKS-RULE" in run.last and "before this call have run" in run.last
 
 
+def test_a_command_of_claude_codes_monitor_is_held(rig):
+    agent = Committer(rig, "claude")
+    arguments = {"command": "git commit -qam watched", "description": "d", "timeout_ms": 5000, "persistent": False}
+
+    run = agent.say("OPENING", agent.shell("sh edit.sh"), {"tool": "Monitor", "input": arguments})
+
+    assert HELD in run.last and agent.subjects() == ["start"]
+
+
 def test_a_reminder_waits_for_a_subagent_in_the_background(rig):
     agent = Worker(rig, "claude").install()
     errand = delegate("ERRAND")

@@ -5,7 +5,8 @@ import os
 import stat
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from instroute.errors import InstrouteError
@@ -16,8 +17,10 @@ Contents = dict[str, str]  # digests, by the file's path from the folder
 
 MAX_SECONDS = 2  # for all the questions of one event
 _MAX_HASHED_BYTES = 4_000_000  # a larger file is known by its size and its time
-_MAX_UNTRACKED = 1000  # in one top folder; more are data or build output that nobody ignored
+_MAX_UNTRACKED = 1000  # more are data or build output that nobody ignored
 _MAX_COMMITS = 100
+_UNTRACKED = "??"
+_MAIN_BRANCHES = ("--remotes=*/HEAD", "--remotes=*/main", "--remotes=*/master")
 _NAMES_OF_FILES = ("--no-show-signature", "--no-renames", "--relative", "--name-only", "-z")
 
 
@@ -27,28 +30,52 @@ class Changes:
     def __init__(self, folder: str) -> None:
         self._folder = Path(folder)
         self._deadline = time.monotonic() + MAX_SECONDS
-        self._uncommitted: Contents | None = None
+        self._digests: Contents = {}
 
     def head(self) -> str:
         return self._git("rev-parse", "HEAD")
 
     def uncommitted(self) -> Contents:
-        if self._uncommitted is None:
-            checkout = Path(next(checkouts_around(self._folder)))
-            inside = self._folder.relative_to(checkout).as_posix()
-            scope = ("--untracked-files=all", "--", f":(literal){inside}")
-            status = git_status(checkout, *scope, seconds=self._seconds_left())
-            status = {path.removeprefix(f"{inside}/"): letters for path, letters in status.items()}
-            self._uncommitted = self._contents(_without_floods(status))
-        return self._uncommitted
+        return self._contents(self._status)
+
+    def staged(self) -> set[str]:
+        return {path for path, letters in self._status.items() if letters[0] not in " ?"}
+
+    def tracked(self) -> set[str]:
+        return {path for path, letters in self._status.items() if letters != _UNTRACKED}
 
     def unpushed(self) -> Contents:
         """Return the files of the commits that are on no remote."""
-        commits = (f"--max-count={_MAX_COMMITS}", "--no-merges", "HEAD", "--not", "--remotes", "--")
-        return self._contents(self._git("log", "--format=", *_NAMES_OF_FILES, *commits).split("\0"))
+        return self._contents(self._committed_beyond("--remotes"))
+
+    def unmerged(self) -> Contents:
+        """Return the files of the commits that were made here, and are not on a remote's main branch."""
+        return self._contents(set(self._committed_beyond(*_MAIN_BRANCHES)).intersection(self._committed_here("")))
 
     def committed_since(self, head: str) -> Contents:
         """Return the files of the commits that were made here since HEAD was `head`. A pull or a rebase makes none."""
+        return self._contents(self._committed_here(head))
+
+    def are_ignored(self, paths: Sequence[str]) -> bool:
+        listed = "".join(f"{path}\0" for path in paths)
+        return bool(paths) and self._git("check-ignore", "--stdin", "-z", stdin=listed) == listed
+
+    @cached_property
+    def _status(self) -> dict[str, str]:
+        """The two status letters of each changed file."""
+        checkout = Path(next(checkouts_around(self._folder), self._folder))  # a worktree may have been removed
+        inside = self._folder.relative_to(checkout).as_posix()
+        scope = ("--untracked-files=all", "--", f":(literal){inside}")
+        status = git_status(checkout, *scope, seconds=self._seconds_left())
+        # A name that ends in a slash is another repository or a worktree.
+        status = {path.removeprefix(f"{inside}/"): letters for path, letters in status.items() if path[-1] != "/"}
+        return _without_floods(status)
+
+    def _committed_beyond(self, *branches: str) -> list[str]:
+        commits = (f"--max-count={_MAX_COMMITS}", "--no-merges", "HEAD", "--not", *branches, "--")
+        return self._git("log", "--format=", *_NAMES_OF_FILES, *commits).split("\0")
+
+    def _committed_here(self, head: str) -> list[str]:
         log = self._git("log", "-g", f"--max-count={_MAX_COMMITS}", "--format=%x01%H %gs", *_NAMES_OF_FILES)
         paths = []
         for entry in log.split("\x01")[1:]:
@@ -58,17 +85,19 @@ class Changes:
                 break
             if action.startswith("commit"):
                 paths += [name.lstrip("\n") for name in names]
-        return self._contents(paths)
+        return paths
 
     def _contents(self, paths: Iterable[str]) -> Contents:
         contents = {}
-        for path in dict.fromkeys(filter(None, paths)):
-            self._seconds_left()
-            contents[path] = _content_digest(os.path.join(self._folder, path))
+        for path in filter(None, paths):
+            if path not in self._digests:
+                self._seconds_left()
+                self._digests[path] = _content_digest(os.path.join(self._folder, path))
+            contents[path] = self._digests[path]
         return contents
 
-    def _git(self, *arguments: str) -> str:
-        return run_git(self._folder, *arguments, seconds=self._seconds_left())
+    def _git(self, *arguments: str, stdin: str = "") -> str:
+        return run_git(self._folder, *arguments, stdin=stdin, seconds=self._seconds_left())
 
     def _seconds_left(self) -> float:
         seconds = self._deadline - time.monotonic()
@@ -77,10 +106,16 @@ class Changes:
         return seconds
 
 
-def _without_floods(status: dict[str, str]) -> list[str]:
-    untracked = {path: path.rpartition("/")[0].partition("/")[0] for path, letters in status.items() if letters == "??"}
-    floods = {top for top, count in Counter(untracked.values()).items() if count > _MAX_UNTRACKED}
-    return [path for path in status if untracked.get(path) not in floods]
+def _without_floods(status: dict[str, str]) -> dict[str, str]:
+    """Leave out the untracked files of the fullest top folders, until few enough are left."""
+    tops = {path: path.rpartition("/")[0].partition("/")[0] for path in status if status[path] == _UNTRACKED}
+    left = len(tops)
+    floods = set()
+    for top, count in Counter(tops.values()).most_common():
+        if left > _MAX_UNTRACKED:
+            floods.add(top)
+            left -= count
+    return {path: letters for path, letters in status.items() if tops.get(path) not in floods}
 
 
 def _content_digest(path: str) -> str:

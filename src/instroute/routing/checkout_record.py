@@ -4,7 +4,6 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import islice
 
 from instroute.project.changes import Contents
 from instroute.storage.folders import expire, private_folder
@@ -16,7 +15,7 @@ Covered = dict[tuple[str, str], None]  # paths with their digests, oldest first
 
 _VERSION = 1
 _WAIT_FOR_OTHER_HOOK = 2  # seconds
-_MAX_COVERED = 10_000  # for each command
+_MAX_COVERED = 10_000  # for each command, besides those of its last run
 _MAX_SNAPSHOTS = 16
 
 
@@ -44,7 +43,8 @@ class CheckoutRecord:
         self.failed.pop(required, None)
         passed = self.passed.setdefault(required, {})
         passed.update(dict.fromkeys(contents.items()))
-        for oldest in list(islice(passed, max(0, len(passed) - _MAX_COVERED))):
+        earlier = [pair for pair in passed if pair not in contents.items()]
+        for oldest in earlier[:-_MAX_COVERED]:
             del passed[oldest]
 
     def carry_over(self, commands: Collection[Required], before: Contents, after: Contents) -> None:

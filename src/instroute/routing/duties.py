@@ -13,7 +13,7 @@ from instroute.errors import InstrouteError
 from instroute.events import TURN_END
 from instroute.project.root import checkouts_around
 from instroute.routing.choose import with_texts
-from instroute.routing.duty_calls import could_write, failed_run, steps_of
+from instroute.routing.duty_calls import could_write, covered_by, failed_run, keys_of, steps_of
 from instroute.routing.plan import BATCH, DUTY, FAILED, Objection
 from instroute.routing.state import call_digest
 from instroute.storage.records import digest
@@ -67,7 +67,7 @@ def with_duty_hold(plan: Plan, index: Index, event: Event, review: Review, conte
         return plan
     if review.due:
         return plan.replace(hold=plan.hold.plus(review.due).replace(at_turn_end=event.kind == TURN_END))
-    waiting = [Objection(cause=BATCH, name=name) for name in review.checked if name in context.unseen_duties]
+    waiting = [Objection(cause=BATCH, name=name) for name in context.unseen_duties.intersection(review.checked)]
     if waiting and not plan.hold:
         return plan.replace(hold=plan.hold.plus(waiting), reminders=())
     return plan
@@ -83,6 +83,7 @@ class _Reviewer:
         self._all = index.duties()
         self._before = duties
         self._duties = duties
+        self._call = digest(event.session_id, event.tool and call_digest(event.tool))  # names the call's snapshot
         self._lacks: Lacks = {}
         self._checked: set[str] = set()
         self._renewed: set[str] = set()
@@ -114,9 +115,9 @@ class _Reviewer:
             self._start_turn(tool)
         for position, step in enumerate(steps):
             for duty in step.occasions:
-                self._check_at_call(duty, step, steps[:position])
+                self._check_at_call(duty, steps[: position + 1])
         for folder, runs in self._runs_by_project(steps).items():
-            self._ask(folder, lambda tree: tree.start_call(call_digest(tool), runs))  # noqa: B023
+            self._ask(folder, lambda tree: tree.start_call(self._call, runs))  # noqa: B023
 
     def after_call(self, tool: Tool) -> None:
         has_succeeded = self._event.kind == "after_tool"
@@ -139,11 +140,8 @@ class _Reviewer:
         if not duties or any(map(self._may_yet_check, self._event.running)):
             return
         for duty in duties:
-            self._checked.add(duty.name)
-            for folder in self._duties.turn_starts or [self._root]:
-                lacks = self._lacks_at_turn_end(duty, folder)
-                self._lacks |= {required: lack for required, lack in lacks.items() if lack[0] != FAILED}
-        self._forget_asked([required for duty in duties for required in duty.keys])
+            self._check_at_turn_end(duty)
+        self._forget_asked(keys_of(duties))
         self._duties = self._duties.replace(turn_starts={}, edited_in_turn=frozenset())
 
     def _start_turn(self, tool: Tool) -> None:
@@ -161,6 +159,12 @@ class _Reviewer:
             step.runs for step in steps_of(self._index, self._event, running, self._all)
         )
 
+    def _check_at_turn_end(self, duty: Duty) -> None:
+        self._checked.add(duty.name)
+        for folder in self._duties.turn_starts or [self._root]:
+            lacks = self._lacks_at_turn_end(duty, folder)
+            self._lacks |= {required: lack for required, lack in lacks.items() if lack[0] != FAILED}
+
     def _lacks_at_turn_end(self, duty: Duty, folder: str) -> Lacks:
         if folder in self._duties.turn_starts:
             lacks = self._ask(folder, lambda tree: tree.lacks_at_turn_end(duty))
@@ -170,23 +174,24 @@ class _Reviewer:
             return self._lacks_by_calls(duty)
         return {}
 
-    def _check_at_call(self, duty: Duty, step: Step, earlier: Sequence[Step]) -> None:
-        folder = self._project_at(step.folder)
+    def _check_at_call(self, duty: Duty, steps: Sequence[Step]) -> None:
+        """Check `duty` before the last of `steps`. The others come earlier in the same line."""
+        folder = self._project_at(steps[-1].folder)
         if folder is None:
             return
         self._checked.add(duty.name)
-        is_push = step.git_command == "push"
-        uncommitted = not is_push or any(one.git_command == "commit" for one in earlier)
-        unpushed = step.git_command != "commit"
-        found = self._ask(folder, lambda tree: tree.lacks_at_call(duty, uncommitted=uncommitted, unpushed=unpushed))
+        found = self._ask(folder, lambda tree: tree.lacks_at_call(duty, steps))
         lacks = self._lacks_by_calls(duty) if found is None else self._without_unrecorded(found)
-        for one in earlier:  # of the same line
-            if duty in one.edits:
+        for step in steps[:-1]:
+            if duty in step.edits and not self._is_ignored(step, folder):
                 self._renewed.add(duty.name)
-                lacks = dict.fromkeys(duty.keys, (DUTY, digest(self._event.tool and self._event.tool.command)))
-            if self._project_at(one.folder) in (folder, None):
-                lacks = {required: lack for required, lack in lacks.items() if required not in one.runs}
+                lacks = dict.fromkeys(duty.keys, (DUTY, self._call))
+            if self._project_at(step.folder) in (folder, None):
+                lacks = {required: lack for required, lack in lacks.items() if required not in step.runs}
         self._lacks |= lacks
+
+    def _is_ignored(self, step: Step, folder: str) -> bool:
+        return bool(self._ask(folder, lambda tree: tree.ignores(step.written)))
 
     def _lacks_by_calls(self, duty: Duty) -> Lacks:
         failed = {required: (FAILED, "") for required in duty.keys if required in self._duties.failed}
@@ -197,7 +202,7 @@ class _Reviewer:
 
     def _let_through(self, step: Step) -> None:
         """Owe nothing more for the changes with which the agent went on after a hold."""
-        skipped = [required for duty in step.occasions for required in duty.keys if required in self._duties.asked]
+        skipped = [required for required in keys_of(step.occasions) if required in self._duties.asked]
         folder = self._project_at(step.folder) if skipped else None
         if folder:
             self._forget_asked(skipped)
@@ -208,7 +213,7 @@ class _Reviewer:
             self._ask(folder, lambda tree: tree.waive(skipped))
 
     def _note_edits(self, edited: Sequence[Duty]) -> None:
-        keys = {required for duty in edited for required in duty.keys}
+        keys = set(keys_of(edited))
         names = {duty.name for duty in edited}
         duties = self._duties
         self._renewed |= names
@@ -234,15 +239,11 @@ class _Reviewer:
 
     def _record_call(self, folder: str, tool: Tool, steps: Sequence[Step], results: dict[Required, bool]) -> None:
         """Record the runs. What the call changed by itself is covered too, unless something else may have done it."""
-        carried = {required for duty in self._all for required in duty.keys}
-        for step in steps:
-            carried -= {required for duty in step.edits for required in duty.keys}
-            carried |= set(step.runs)
-        in_background = tool.in_background or any(step.runs and step.in_background for step in steps)
-        if in_background or self._duties.last_writer != call_digest(tool):
-            carried.clear()
+        covered = covered_by(steps, self._all)
+        if tool.in_background or self._duties.last_writer != call_digest(tool):
+            covered.clear()
         unrecorded = self._duties.unrecorded.difference(results)
-        if not self._ask(folder, lambda tree: tree.end_call(call_digest(tool), results, carried)):
+        if not self._ask(folder, lambda tree: tree.end_call(self._call, results, covered)):
             unrecorded = unrecorded.union(results)
         self._duties = self._duties.replace(unrecorded=unrecorded)
 
@@ -250,7 +251,7 @@ class _Reviewer:
         """Return the project's folder in each checkout where a check or an update runs, with the checks."""
         runs: dict[str, list[Required]] = {}
         for step in steps:
-            if step.runs or step.updates_files:
+            if step.changes_by_itself:
                 runs.setdefault(self._project_at(step.folder) or self._root, []).extend(step.runs)
         return runs
 

@@ -6,12 +6,12 @@ import os
 
 from instroute.project.root import absolute_path
 from instroute.routing import tool_rules
-from instroute.shell.programs import line_only_looks, may_touch_files, may_write_folders, searchable
+from instroute.shell.programs import line_only_looks, may_touch_files, may_write_folders, only_looks, searchable
 from instroute.values import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
 
     from instroute.events import Event, Tool
     from instroute.index import Duty
@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from instroute.routing.state import Required
     from instroute.shell.line import ShellLine
 
-# These change files without an edit: what they bring was written elsewhere.
-_GIT_UPDATES = ("pull", "merge", "rebase", "switch", "checkout")
+# What these bring into the files was written elsewhere, or by git's own hooks. It is no edit.
+_GIT_UPDATES = ("commit", "pull", "merge", "rebase", "switch", "checkout", "reset")
+_STAGING_TRACKED = ("git commit -a", "git commit --all", "git add -u", "git add --update")
 _NEVER_FAILING = ("cd", "export", "echo", "set", "source")
 _MANIFESTS = ("package.json", "Makefile", "pyproject.toml", "Cargo.toml", "go.mod", "justfile")
 _WRITING_WORDS = ("edit", "write", "create", "replace", "insert", "update", "delete", "move", "apply", "run", "exec")
@@ -32,27 +33,35 @@ class Step(Value):
     folder: str | None  # absolute; None if only the shell knows
     occasions: Sequence[Duty] = ()  # the duties that are due before it
     edits: Sequence[Duty] = ()  # those for which it is an edit
+    written: Sequence[str] = ()  # the absolute paths that it shows to be changed
     runs: Sequence[Required] = ()
+    stages: Sequence[str] = ()  # the absolute paths and patterns that it adds to a commit
+    stages_tracked: bool = False  # as `git commit -a` does
     git_command: str = ""
     updates_files: bool = False  # as `git pull` does
+    may_edit: bool = False  # it is no update by git, and is not known to change nothing
     in_background: bool = False
     may_fail: bool = True  # its failure may be the line's
     is_piped: bool = False
+
+    @property
+    def changes_by_itself(self) -> bool:
+        """Whether it is a check or an update by git, whose own changes are no edits."""
+        return bool(self.runs) or self.updates_files
 
 
 def steps_of(index: Index, event: Event, tool: Tool, duties: Sequence[Duty]) -> list[Step]:
     called = tool_rules.match_tool_names(index, tool)
     occasions = [duty for duty in duties if duty.number in called]
-    git_command = "commit" if "commit" in tool.name.lower() else ""
-    steps = [Step(folder=event.cwd, occasions=occasions, git_command=git_command, may_fail=False)]
+    steps = [Step(folder=event.cwd, occasions=occasions, git_command=_git_command_of(tool), may_fail=False)]
     if tool.kind == "shell" and _may_matter(searchable(tool), event, duties):
         from instroute.shell.line import ShellLine  # its grammar is slow to load
 
         pipelines = ShellLine(tool.command, event.cwd, tool.shell).pipelines()
         steps += [_step_of(pipeline, index, event, duties) for pipeline in pipelines]
     if event.kind == "after_tool":
-        if any(step.runs or step.updates_files for step in steps):
-            tool = tool.replace(changed=[])  # what a check or git changes by itself is no edit
+        if any(step.changes_by_itself for step in steps):
+            tool = tool.replace(changed=[])
         edits = _edited(index, event, duties, tool_rules.edited_by(tool), [])
         steps.append(Step(folder=event.cwd, edits=edits, may_fail=False))
     return steps
@@ -76,21 +85,44 @@ def failed_run(steps: Sequence[Step]) -> Required | None:
     return None
 
 
+def covered_by(steps: Sequence[Step], duties: Sequence[Duty]) -> set[Required]:
+    """Return the required commands that need no new run for what a call has changed."""
+    if any(step.runs and step.in_background for step in steps):
+        return set()
+    if not any(step.runs for step in steps) and any(step.may_edit for step in steps):
+        return set()  # as in `python edit.py && git commit`
+    covered = set(keys_of(duties))
+    for step in steps:
+        covered = covered.difference(keys_of(step.edits)).union(step.runs)
+    return covered
+
+
+def keys_of(duties: Iterable[Duty]) -> list[Required]:
+    return [required for duty in duties for required in duty.keys]
+
+
+def _git_command_of(tool: Tool) -> str:
+    """Return what a tool such as `mcp__git__git_commit` does."""
+    return next((word for word in ("commit", "push") if word in tool.name.lower()), "")
+
+
 def _may_matter(line: str, event: Event, duties: Sequence[Duty]) -> bool:
     """Return whether a shell line is worth parsing."""
-    if any(requirement.may_run(line) for duty in duties for requirement in duty.requires):
-        return True
-    if any(tool_rules.may_run(line, rule) for duty in duties for rule in duty.commands):
+    if any(_may_be_named(line, duty) for duty in duties):
         return True
     if event.is_live and "git" in line and not set(line.split()).isdisjoint(_GIT_UPDATES):
         return True
     return event.kind == "after_tool" and (may_touch_files(line) or may_write_folders(line))
 
 
+def _may_be_named(line: str, duty: Duty) -> bool:
+    if any(requirement.may_run(line) for requirement in duty.requires):
+        return True
+    return any(tool_rules.may_run(line, rule) for rule in duty.commands)
+
+
 def _step_of(pipeline: ShellLine, index: Index, event: Event, duties: Sequence[Duty]) -> Step:
-    folder = None
-    if pipeline.folder is not None:
-        folder = absolute_path(pipeline.folder, event.cwd)
+    folder = _folder_of(pipeline, event.cwd)
     runs = []
     occasions = []
     for duty in duties:
@@ -99,18 +131,52 @@ def _step_of(pipeline: ShellLine, index: Index, event: Event, duties: Sequence[D
                 runs += attempted
         elif tool_rules.rules_run_in(pipeline, duty.commands):
             occasions.append(duty)
-    git_command = next((word for word in ("commit", "push", *_GIT_UPDATES) if pipeline.runs(["git", word])), "")
-    return Step(
+    step = Step(
         folder=folder,
         occasions=occasions,
-        edits=_edited(index, event, duties, pipeline.written, pipeline.replaced) if not runs else (),  # only a log
         runs=runs,
-        git_command=git_command,
-        updates_files=git_command in _GIT_UPDATES and not pipeline.written,
         in_background=pipeline.in_background,
         may_fail=any(words[0] not in _NEVER_FAILING for words in pipeline.commands),
         is_piped=pipeline.is_piped,
     )
+    if not runs:  # what a check redirects is only its log
+        written = [absolute_path(path, event.cwd) for path in pipeline.written]
+        step = step.replace(written=written, edits=_edited(index, event, duties, written, pipeline.replaced))
+    return _with_git_effects(step, pipeline)
+
+
+def _folder_of(pipeline: ShellLine, cwd: str) -> str | None:
+    if pipeline.folder is None:
+        return None
+    return absolute_path(pipeline.folder, cwd)
+
+
+def _with_git_effects(step: Step, pipeline: ShellLine) -> Step:
+    command = next((word for word in ("push", "add", *_GIT_UPDATES) if pipeline.runs(["git", word])), "")
+    if not command:
+        harmless = (words[0] in _NEVER_FAILING or only_looks(words) for words in pipeline.commands)
+        return step.replace(may_edit=not (all(harmless) or pipeline.runs(["git", "stash"])))
+    step = step.replace(git_command=command, updates_files=command in _GIT_UPDATES and not pipeline.written)
+    if any(pipeline.runs(form.split()) for form in _STAGING_TRACKED):
+        return step.replace(stages_tracked=True)
+    return step.replace(stages=_staged_by(pipeline, command, step.folder))
+
+
+def _staged_by(pipeline: ShellLine, command: str, folder: str | None) -> list[str]:
+    """Return the operands of `git add` or `git commit` as paths. A message is among them, and names no file."""
+    from instroute.shell.arguments import operands_in
+
+    if command not in ("add", "commit"):
+        return []
+    words = next((words for words in pipeline.commands if command in words), [command])
+    operands = operands_in(words[words.index(command) + 1 :])
+    if folder is None or (command == "add" and _may_name_any_file(operands)):
+        return [os.sep]
+    return [absolute_path(word, folder) for word in operands]
+
+
+def _may_name_any_file(operands: list[str]) -> bool:
+    return not operands or any(sign in word for word in operands for sign in "$`{:")
 
 
 def _attempted(pipeline: ShellLine, duty: Duty) -> list[Required]:

@@ -3,13 +3,16 @@
 Each method raises InstrouteError or OSError if git or the record cannot be used.
 """
 
+import os
 import time
 from collections.abc import Collection, Sequence
+from fnmatch import fnmatch
 
 from instroute.index import Duty
 from instroute.index.reader import Index
 from instroute.project.changes import Changes, Contents
 from instroute.routing.checkout_record import CheckoutRecord, Required, open_record
+from instroute.routing.duty_calls import Step
 from instroute.routing.plan import DUTY, FAILED
 from instroute.routing.state import Duties
 from instroute.storage.records import digest
@@ -47,7 +50,7 @@ class WorkingTree:
         """Record whether each command passed, and return True. For the `carried` ones, cover the call's own changes."""
         with open_record(self._folder) as record:
             after = self._all_changes(record)
-            before = record.snapshots.get(name, after)
+            before = record.snapshots.pop(name, after)
             record.unconfirmed.pop(name, None)
             for required, has_passed in results.items():
                 record.note_run(required, before, has_failed=not has_passed)
@@ -61,15 +64,12 @@ class WorkingTree:
             for required in commands:
                 record.note_run(required, contents)
 
-    def lacks_at_call(self, duty: Duty, *, uncommitted: bool, unpushed: bool) -> Lacks:
-        """Return what `duty` lacks for the changes of the kinds that the call acts on."""
-        contents: Contents = {}
-        if unpushed:
-            contents |= self._changes.unpushed()
-        if uncommitted:
-            contents |= self._changes.uncommitted()
-        else:  # the file on disk is not what was committed, so it shows nothing
-            contents = {path: content for path, content in contents.items() if path not in self._changes.uncommitted()}
+    def ignores(self, paths: Sequence[str]) -> bool:
+        return self._changes.are_ignored(paths)
+
+    def lacks_at_call(self, duty: Duty, steps: Sequence[Step]) -> Lacks:
+        """Return what `duty` lacks for the changes that the last of a line's `steps` acts on."""
+        contents = self._acted_on(steps)
         with open_record(self._folder) as record:
             return self._lacks(record, duty, contents)
 
@@ -81,6 +81,29 @@ class WorkingTree:
             now = self._changes.uncommitted() | self._changes.committed_since(record.heads[self._turn])
             contents = {path: content for path, content in now.items() if before.get(path) != content}
             return self._lacks(record, duty, contents)
+
+    def _acted_on(self, steps: Sequence[Step]) -> Contents:
+        uncommitted = self._changes.uncommitted()
+        if steps[-1].git_command == "commit":
+            return self._to_commit(steps)
+        if steps[-1].git_command != "push":
+            return self._changes.unmerged() | self._changes.unpushed() | uncommitted
+        # A file that has changed since its commit shows nothing of what is pushed.
+        pushed = {path: content for path, content in self._changes.unpushed().items() if path not in uncommitted}
+        if any(step.git_command == "commit" for step in steps):
+            return pushed | self._to_commit(steps)
+        return pushed
+
+    def _to_commit(self, steps: Sequence[Step]) -> Contents:
+        """Return the changes that are staged, or that `steps` stage. If none is, something unseen may stage any."""
+        uncommitted = self._changes.uncommitted()
+        taken = self._changes.staged()
+        if any(step.stages_tracked for step in steps):
+            taken |= self._changes.tracked()
+        patterns = {os.path.realpath(path) for step in steps for path in step.stages}
+        folder = os.path.realpath(self._folder)
+        taken.update(path for path in uncommitted if _is_named(os.path.join(folder, path), patterns))
+        return {path: content for path, content in uncommitted.items() if path in taken} or uncommitted
 
     def _lacks(self, record: CheckoutRecord, duty: Duty, contents: Contents) -> Lacks:
         if not self._hears_results:  # then a command that was started counts as run
@@ -108,7 +131,12 @@ class WorkingTree:
         """Return every change that some duty may later ask about."""
         contents = dict(self._changes.uncommitted())
         if any(duty.is_due_after_commits for duty in self._index.duties()):
-            contents |= self._changes.unpushed()
+            contents |= self._changes.unpushed() | self._changes.unmerged()
         if self._turn in record.heads:
             contents |= self._changes.committed_since(record.heads[self._turn])
         return contents
+
+
+def _is_named(path: str, patterns: Collection[str]) -> bool:
+    path = os.path.normpath(path)
+    return any(f"{path}{os.sep}".startswith(os.path.join(one, "")) or fnmatch(path, one) for one in patterns)
