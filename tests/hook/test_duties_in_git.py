@@ -368,6 +368,13 @@ def test_a_flood_of_untracked_files_is_left_out(start, project):
     assert agent.run("touch src/new.py", "git commit -q --allow-empty -m empty")
 
 
+def test_an_import_of_many_files_holds_no_push(start, project):
+    agent = start(AT_PUSH)
+    write(project, {f"vendor/{number}": "" for number in range(1001)})
+    sh(project, COMMIT)
+    assert not agent.run("git push -q")
+
+
 ANY_CHANGE = "{commands: [git commit], requires: [make ci]}"
 NOTES = "echo x > src/notes.md"
 

@@ -5,7 +5,7 @@ import os
 import stat
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -19,6 +19,7 @@ MAX_SECONDS = 2  # for all the questions of one event
 _MAX_HASHED_BYTES = 4_000_000  # a larger file is known by its size and its time
 _MAX_UNTRACKED = 1000  # more are data or build output that nobody ignored
 _MAX_COMMITS = 100
+_MAX_FILES_IN_COMMIT = 1000  # a larger one is an import
 _UNTRACKED = "??"
 _MAIN_BRANCHES = ("--remotes=*/HEAD", "--remotes=*/main", "--remotes=*/master")
 _NAMES_OF_FILES = ("--no-show-signature", "--no-renames", "--relative", "--name-only", "-z")
@@ -72,20 +73,27 @@ class Changes:
         return _without_floods(status)
 
     def _committed_beyond(self, *branches: str) -> list[str]:
-        commits = (f"--max-count={_MAX_COMMITS}", "--no-merges", "HEAD", "--not", *branches, "--")
-        return self._git("log", "--format=", *_NAMES_OF_FILES, *commits).split("\0")
+        commits = ("--no-merges", "HEAD", "--not", *branches, "--")
+        return [path for _, paths in self._log("%H", *commits) for path in paths]
 
     def _committed_here(self, head: str) -> list[str]:
-        log = self._git("log", "-g", f"--max-count={_MAX_COMMITS}", "--format=%x01%H %gs", *_NAMES_OF_FILES)
-        paths = []
-        for entry in log.split("\x01")[1:]:
-            subject, *names = entry.split("\0")
+        found = []
+        for subject, paths in self._log("%H %gs", "-g"):
             commit, _, action = subject.partition(" ")
             if commit == head:
                 break
             if action.startswith("commit"):
-                paths += [name.lstrip("\n") for name in names]
-        return paths
+                found += paths
+        return found
+
+    def _log(self, subject_format: str, *arguments: str) -> Iterator[tuple[str, list[str]]]:
+        """Yield the subject and the files of each of the latest commits."""
+        options = (f"--max-count={_MAX_COMMITS}", f"--format=%x01{subject_format}", *_NAMES_OF_FILES)
+        for entry in self._git("log", *options, *arguments).split("\x01")[1:]:
+            subject, *names = entry.removesuffix("\0").split("\0")
+            if len(names) > _MAX_FILES_IN_COMMIT:
+                names = []
+            yield subject, [name.lstrip("\n") for name in names]
 
     def _contents(self, paths: Iterable[str]) -> Contents:
         contents = {}
