@@ -96,7 +96,7 @@ def test_a_hold_names_what_is_missing_and_comes_once_a_turn_and_once_an_edit(age
     agent.edit()
     agent.shell("make lint")
     reason = agent.shell("git commit")
-    assert "`make test`" in reason and "`make lint`" not in reason and "CHECKS-RULE" in reason
+    assert "'checks': `make test`\n" in reason and "CHECKS-RULE" in reason
     assert not agent.shell("git commit -m again")
 
     agent.prompt("next")
