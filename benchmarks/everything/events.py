@@ -50,6 +50,10 @@ def copilot_call(space: Workspace) -> float:
     return send("PreToolUse", space.topic.path.name, space, "copilot", **fields)
 
 
+def banned_call(tool: str, expected: str, space: Workspace, **arguments: str) -> float:
+    return send("PreToolUse", expected, space, tool_name=tool, tool_input=arguments, tool_use_id="call")
+
+
 def misspelt_prompt(space: Workspace) -> float:
     return send("UserPromptSubmit", "duty.md", space, prompt="Please look at the dirigbile and fix it.")
 
@@ -101,6 +105,10 @@ CASES = {
     "PreToolUse, a rule for a command": partial(before_tool, "Bash"),
     "PreToolUse, a rule for a PowerShell command": partial(before_tool, "PowerShell"),
     "PreToolUse, a rule for a path": partial(before_tool, "Edit"),
+    "PreToolUse, a denied command": partial(banned_call, "Bash", "pnpm.md forbids", command="npm install x"),
+    "PreToolUse, an edit that `writes` holds": partial(
+        banned_call, "Write", "typed.md objects", file_path="a.ts", content="let a: any"
+    ),
     "PreToolUse, a subagent's task": partial(before_tool, "Agent"),
     "PostToolUse, a first read, with read_once": partial(after_read, "guide.md", ""),
     "PostToolUse, a map": partial(after_read, "code.py", "this is a MAP"),

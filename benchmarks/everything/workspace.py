@@ -14,6 +14,10 @@ from tests.transcript_support import ClaudeTranscript
 
 CONFIG = "plugins: {summarize: {min_bytes: 5000}, read_once: true}\n"
 DUTY = "---\nkeywords: [dirigible]\npaths: [duty/**]\nrequires: [make verify]\n---\nVerify each change.\n"
+BANS = {
+    "pnpm": "---\ncommands: [npm install, '!npm install -g']\ndeny: true\n---\nUse pnpm.\n",
+    "typed": "---\npaths: ['**/*.ts']\nwrites: [': any']\n---\nGive each value a type.\n",
+}
 INPUTS = """\
 For each instruction file there are 4 notes, 4 messages, 2 labelled prompts, 1 past conversation, 10 lines of
 MEMORY.md (beyond 200), 0.6 KB of CLAUDE.md, and 2 KB of each file that is mapped."""
@@ -38,6 +42,8 @@ class Workspace(Project):
 
         self.write(self.home / ".config/instroute/config.yaml", CONFIG)
         self.write(".instroute/instructions/duty.md", DUTY)
+        for name, text in BANS.items():
+            self.write(f".instroute/instructions/{name}.md", text)
         self.add_rules_for_acts()
         self._write_files_to_map()
         self._write_texts()

@@ -6,27 +6,17 @@ from typing import Any
 import click
 
 from instroute.cli.inputs import router_for
-from instroute.cli.reply_rows import HEADS, pointer_rows, sent_row
+from instroute.cli.reply_rows import HEADS, HOLD_CAUSES, pointer_rows, sent_row
 from instroute.hook.state_file import stored_states
-from instroute.routing.plan import BATCH, DENY, DENY_ONCE, DUTY, FAILED, PAUSE
 from instroute.routing.state import State
 from instroute.terminal import examples, json_option, library_option, say, say_json, say_next, say_table
-
-_HOLD_CAUSES = {
-    DUTY: "not run:",
-    FAILED: "failed:",
-    PAUSE: "to be read first",
-    BATCH: "with a parallel call",
-    DENY: "denied",
-    DENY_ONCE: "denied once",
-}
 
 
 @click.command("last", epilog=examples("last"))
 @library_option
 @json_option
 def command(library: str | None, as_json: bool) -> None:
-    """Show what the latest conversation here was sent, and why."""
+    """Show what the latest conversation here was sent or held for, and why."""
     _, folder = router_for(library).libraries[-1]
     state = _latest_conversation(folder)
     if as_json:
@@ -75,7 +65,7 @@ def _occasion_of(reply: dict[str, Any]) -> str:
 
 def _rows(reply: dict[str, Any]) -> list[list[str]]:
     rows = [[held["name"], "held", _why_held(**held)] for held in reply["held"]]
-    rows += [[name, "skipped", ", ".join(commands)] for name, commands in reply["skipped"].items()]
+    rows += [_overruled_row(name, commands) for name, commands in reply["skipped"].items()]
     rows += [sent_row(name, form, why) for name, (form, why) in reply["sent"].items()]
     rows += [[name, "reminder", "matched again"] for name in reply["reminders"]]
     rows += pointer_rows(reply["pointers"], reply.get("overflow", []))
@@ -83,4 +73,13 @@ def _rows(reply: dict[str, Any]) -> list[list[str]]:
 
 
 def _why_held(cause: str, name: str, details: list[str]) -> str:
-    return f"{_HOLD_CAUSES[cause]} {', '.join(details)}".strip()
+    if details:
+        return f"{HOLD_CAUSES[cause]}: {', '.join(details)}"
+    return HOLD_CAUSES[cause]
+
+
+def _overruled_row(name: str, commands: list[str]) -> list[str]:
+    """Describe a hold after which the agent went on. Only a duty has `commands`."""
+    if commands:
+        return [name, "skipped", f"the agent went on without {', '.join(commands)}"]
+    return [name, "overruled", "the agent repeated the call, and it was let through"]

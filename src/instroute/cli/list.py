@@ -5,7 +5,7 @@ import textwrap
 import click
 
 from instroute.cli.inputs import router_for
-from instroute.library.schema import SENDING_KEYS, item_text
+from instroute.library.schema import ONCE, SENDING_KEYS, item_text
 from instroute.routing.inventory import Inventory, ListedFile, read_inventory
 from instroute.terminal import (
     examples,
@@ -83,6 +83,8 @@ def _describe_triggers(file: ListedFile) -> str:
     for name, key in SENDING_KEYS.items():
         if key.is_list:
             values += [key.listed_as.format(item_text(item)) for item in file.triggers[name]]
+        elif file.triggers[name] == ONCE:
+            marks.append(f"[{name} {ONCE}]")
         elif file.triggers[name]:
             marks.append(key.listed_as)
     if file.library == "user":

@@ -24,6 +24,11 @@ examples: []
 # To hold a commit once if a check has not run since the last edit:
 # commands: [git commit]
 # requires: [make test]
+# Or, to hold a command every time ("once" lets its repeat run):
+# commands: [npm install, "!npm install -g"]
+# deny: true
+# Or, to hold an edit once if it adds a match:
+# writes: ['console\\.log']
 ---
 # {title}
 

@@ -1,6 +1,16 @@
-"""The rows in which `route` and `last` describe a reply."""
+"""The rows in which `route`, `last` and `stats` describe a reply."""
+
+from instroute.routing.plan import BATCH, DENY, DENY_ONCE, DUTY, FAILED, PAUSE
 
 HEADS = ("instruction", "sent", "why")
+HOLD_CAUSES = {
+    DUTY: "required and not run",
+    FAILED: "required and failed",
+    PAUSE: "to be read first",
+    BATCH: "waiting for a parallel call",
+    DENY: "denied every time",
+    DENY_ONCE: "denied once",
+}
 _FORMS = {"whole": "whole", "sections": "in part", "named": "by name"}
 
 

@@ -1,9 +1,10 @@
-"""`instroute route` shows what a first prompt would be sent."""
+"""`instroute route` shows what a first prompt would be sent, or what would become of a call."""
 
 import click
 
 from instroute.cli.inputs import read_prompt, router_for
 from instroute.cli.reply_rows import HEADS, pointer_rows, sent_row
+from instroute.cli.trial_call import DutyEffect, make_call, say_verdict, try_call
 from instroute.hosts import DEFAULT_HOST, host_names, load_host
 from instroute.index.reader import Index
 from instroute.routing.explain import Candidate
@@ -23,10 +24,20 @@ from instroute.text.tokens import ENCODING
 
 _MAX_EXPLAINED = 10
 _JSON_KEYS = ("names", "reason", "pointers", "text", "tokens", "library_tokens", "moved_tokens", "sent", "keywords")
+_OBJECTION_KEYS = ("name", "cause", "details", "quote")
+_EXAMPLES = examples(
+    'route "commit this"',
+    'route --explain "why is the build slow?"',
+    'route --command "npm install x"',
+    'route --edit src/a.ts "let a: any"',
+)
 
 
-@click.command("route", epilog=examples('route "commit this"', 'route --explain "why is the build slow?"'))
-@click.argument("prompt", nargs=-1, required=True)
+@click.command("route", epilog=_EXAMPLES)
+@click.argument("prompt", nargs=-1)
+@click.option("--command", "line", metavar="LINE", help="Try a shell line in place of a prompt. It is not run.")
+@click.option("--edit", "path", metavar="FILE", help="Try an edit that adds PROMPT to this file. It is not made.")
+@click.option("--tool", metavar="NAME", help="Try a call of this tool, with PROMPT as its argument.")
 @click.option(
     "--host",
     type=click.Choice(host_names()),
@@ -38,26 +49,46 @@ _JSON_KEYS = ("names", "reason", "pointers", "text", "tokens", "library_tokens",
 @library_option
 @json_option
 def command(
-    prompt: tuple[str, ...], host: str, show_text: bool, explain: bool, library: str | None, as_json: bool
+    prompt: tuple[str, ...],
+    line: str | None,
+    path: str | None,
+    tool: str | None,
+    host: str,
+    show_text: bool,
+    explain: bool,
+    library: str | None,
+    as_json: bool,
 ) -> None:
-    """Show what a prompt would be sent, and why. "-" reads it from stdin."""
-    text = read_prompt(prompt)
+    """Show what a prompt, a command or an edit would bring, and why. "-" reads stdin."""
+    call = make_call(host, prompt, line, path, tool)
+    if call and explain:
+        raise click.UsageError("--explain is for a prompt. Leave it out.")
     router = router_for(library)
-    routed = router.route(text, cap=load_host(host).cap, host=host, explain=explain)
+    duties: list[DutyEffect] = []
+    if call:
+        routed, duties = try_call(router, host, call)
+    else:
+        routed = router.route(read_prompt(prompt), cap=load_host(host).cap, host=host, explain=explain)
     if as_json:
-        say_json(_as_json(routed, explain))
+        say_json(_as_json(routed, duties, explain))
     elif show_text:
         say(routed.text)
+    elif call:
+        say_verdict(routed, duties)
+        _say_files(routed, otherwise="No instruction would be sent.")
     else:
-        _say_files(routed)
+        _say_files(routed, otherwise="Nothing matches, so no instruction is sent.")
         _say_candidates(routed.candidates)
         _, catalogue_tokens = router.read(Index.catalogue, host)
         say_paragraph(_compare(routed, catalogue_tokens))
     exit_on(routed.faults)
 
 
-def _as_json(routed: Routed, explain: bool) -> dict[str, object]:
+def _as_json(routed: Routed, duties: list[DutyEffect], explain: bool) -> dict[str, object]:
     report = {key: getattr(routed, key) for key in _JSON_KEYS}
+    report["held"] = routed.held
+    report["objections"] = [{key: getattr(one, key) for key in _OBJECTION_KEYS} for one in routed.objections]
+    report["duties"] = [duty._asdict() for duty in duties]
     if explain:
         report["candidates"] = [candidate._asdict() for candidate in routed.candidates]
     report["encoding"] = ENCODING
@@ -88,14 +119,14 @@ def _describe_evidence(candidate: Candidate) -> str:
     return "; ".join(parts)
 
 
-def _say_files(routed: Routed) -> None:
+def _say_files(routed: Routed, otherwise: str) -> None:
     rows = [sent_row(name, form, routed.why(name)) for name, form in routed.sent.items()]
     rows += pointer_rows(routed.pointers, routed.overflow)
     if rows:
         say_table(HEADS, rows)
         say()
     else:
-        say("Nothing matches, so no instruction is sent.")
+        say(otherwise)
 
 
 def _compare(routed: Routed, catalogue_tokens: int) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from instroute.library.schema import CONFIG_KEYS, TRIGGER_KEYS, Key
+from instroute.library.schema import CONFIG_KEYS, ONCE, TRIGGER_KEYS, Key
 from instroute.terminal import examples, say_json
 
 Schema = dict[str, Any]
@@ -18,6 +18,7 @@ _ALTERNATIVES: Schema = {"type": "array", "items": _ITEM, "minItems": 1}
 _KINDS: dict[str, Schema] = {
     "text": {"type": [*_TEXT, "null"]},
     "flag": {"type": ["boolean", "null"]},
+    "deny": {"enum": [True, ONCE, False, None]},
     "integer": {"type": ["integer", "null"]},
     "price": {"type": ["number", "null"], "exclusiveMinimum": 0},
     "plugins": {"type": ["object", "null"], "additionalProperties": {"type": ["boolean", "object", "null"]}},

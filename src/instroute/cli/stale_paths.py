@@ -27,6 +27,8 @@ def stale_paths(library: CompiledLibrary) -> Iterator[Fault]:
         place = library.places[instruction.library]
         if place.kind == "user" or place.root == place.folder:
             continue
+        if instruction.value("deny"):  # it may be there to keep such a file from being made
+            continue
         for glob, file, line in instruction.fields.get("paths", ()):
             if Path(place.root, file).is_relative_to(place.folder) and _is_stale(glob, place.root, files_below):
                 yield Fault(file, line, f'the glob "{glob}" matches no file in the project. Correct it, or remove it.')

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from instroute.cli.inputs import router_for
+from instroute.cli.reply_rows import HOLD_CAUSES
 from instroute.hook.state_file import stored_states
 from instroute.routing.inventory import read_inventory
 from instroute.routing.router import Router
@@ -110,6 +111,10 @@ def _gather(router: Router) -> Stats:
         "sent": sent,
         "never_sent": [name for name in files if name not in sent_names],
         "duties": usage.by_name("duty"),
+        "holds": [
+            {"name": name, "cause": cause, "times": times, "overruled": usage.counts["overruled", name, cause]}
+            for (name, cause), times in usage.breakdown("held").items()
+        ],
         "tokens": {
             **{kind: {"added": amount} for kind, amount in tokens.items()},
             "pointers_reminders_catalogue": usage.total("extra tokens"),
@@ -147,9 +152,10 @@ def _report(stats: Stats) -> None:
     _say_tokens(stats)
     say()
     _say_files(stats)
-    if stats["duties"]:
+    if stats["holds"]:
         say()
-        say_table(["duty", "times asked for"], list(stats["duties"].items()))
+        holds = [(one["name"], HOLD_CAUSES[one["cause"]], one["times"], one["overruled"]) for one in stats["holds"]]
+        say_table(["held by", "why", "times", "overruled"], holds)
     if stats["plugins"]:
         say()
         rows = [(name, *tokens.values()) for name, tokens in stats["plugins"].items()]

@@ -8,7 +8,7 @@ from instroute.errors import Fault, InstrouteError
 from instroute.library.folder import INSTRUCTION_SUFFIXES, MAX_FILES, MAX_LIBRARY_BYTES, YAML, LibraryFolder, name_of
 from instroute.library.foreign_keys import anchor_globs, translate, why_left_out
 from instroute.library.formats import format_of, is_loose_among_skills, is_skill, rules_among
-from instroute.library.mistakes import is_about_a_trigger
+from instroute.library.mistakes import is_about_a_trigger, suggests_a_clashing_key
 from instroute.library.model import Document, Instruction, LeftOut, Library
 from instroute.text.display import one_line
 from instroute.text.paths import from_root, matches
@@ -71,7 +71,9 @@ class Discovery:
             self._library.faults += faults
         elif not is_skill(path):
             self._library.warnings += filter(is_about_a_trigger, faults)
-        self._library.warnings += starmap(Fault, document.warnings)
+        is_foreign = read_as or is_skill(path)
+        warnings = starmap(Fault, document.warnings)
+        self._library.warnings += [one for one in warnings if not (is_foreign and suggests_a_clashing_key(one))]
         fields = translate(document.fields, path, read_as)
         if rule_format:
             fields = anchor_globs(fields, self._place.shown(path), rule_format)

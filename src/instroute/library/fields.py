@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from instroute.errors import Fault, did_you_mean
-from instroute.library.schema import ONCE, Fields, Key, given_values
+from instroute.library.schema import MISTAKEN_KEYS, ONCE, Fields, Key, given_values
 from instroute.library.yamltree import is_empty, items, line_of, plain
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -27,7 +27,7 @@ def read_fields(
             values = read_values(name, keys[name], value, file, faults)
             fields.setdefault(name, []).extend(values)
         elif not other_keys_allowed:
-            remedy = did_you_mean(name, list(keys), f"The keys are {', '.join(keys)}.")
+            remedy = did_you_mean(MISTAKEN_KEYS.get(name, name), list(keys), f"The keys are {', '.join(keys)}.")
             faults.append(Fault(file, line, f'"{written}" is not a key. {remedy}'))
     return fields
 
@@ -109,6 +109,8 @@ def _single_value(key: Key, text: str) -> object:
 
 def _text_of(node: yaml.ScalarNode, key: Key) -> str:
     text: str = node.value.strip()
+    if node.tag.startswith("!") and not node.style:  # YAML took the first word of an exception for a tag
+        text = f"{node.tag} {text}".strip()
     if not node.style and key.kind != "words":  # each of several words may have its own quotes
         text = _without_smart_quotes(text)
     if not text:

@@ -20,8 +20,10 @@ _FLOW_ITEM = re.compile(r"""\s*+"(?:[^"\\]|\\.)*+"|\s*+(?:'[^']*+')++|(?:\{[^{}]
 _QUOTED_THEN_MORE = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|(?:'[^']*+')++) *+[^\s#]""")
 _HASHTAG_ITEM = re.compile(r"(?:^|[,，] *+)#\w")
 _NEGATION = re.compile(r"!(?!!)")  # which YAML would take for a tag
-_LONG_FLOW_LIST = re.compile(r"^ *+(?:sources|paths|globs):\s++\[[^\[\]\n]*+\n[^\[\]]*+\]", re.MULTILINE)
-_QUOTED_OR_BARE_GLOB = re.compile(r""""[^"\n]*+"|'[^'\n]*+'|(?<=[\s,\[])[!*](?:\{[^{}]*+\}|[^\s,\]])++""")
+_LONG_FLOW_LIST = re.compile(r"^ *+(?:sources|paths|globs|commands):\s++\[[^\[\]\n]*+\n[^\[\]]*+\]", re.MULTILINE)
+_LONG_LIST_ITEM = re.compile(
+    r""""[^"\n]*+"|'[^'\n]*+'|#.*|(?:\{[^{}]*+\}|[^\s,\[\]]|(?<=[^\s,\[]) ++(?=[^\s,\]#]))++"""
+)
 _CURSOR_GLOB_KEYS = ("globs", "applyto", "paths")
 
 
@@ -68,7 +70,7 @@ def _with_plain_spaces(text: str) -> str:
 
 def _with_quoted_globs(flow_list: str, source: _Source) -> str:
     """Repair a list that runs over several lines."""
-    return _QUOTED_OR_BARE_GLOB.sub(lambda item: _quoted(item[0]) if source.is_glob(item[0]) else item[0], flow_list)
+    return _LONG_LIST_ITEM.sub(lambda item: _quoted(item[0]) if source.is_glob(item[0]) else item[0], flow_list)
 
 
 def _indent(line: str) -> int:

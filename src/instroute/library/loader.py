@@ -11,7 +11,7 @@ from instroute.library.folder import YAML, LibraryFolder
 from instroute.library.formats import SKILL_RULES
 from instroute.library.inherited import added_triggers, settle_shared_names
 from instroute.library.keymaps import KEYMAP_NAMES, KeymapEntry, read_keymaps, read_skill_rules
-from instroute.library.mistakes import dead_triggers, unread_parts, unread_texts
+from instroute.library.mistakes import dead_triggers, unread_parts, unread_texts, unusable_bans
 from instroute.library.model import Instruction, Library
 from instroute.library.parsecache import ParseCache
 from instroute.library.schema import CONFIG_KEYS, Fields, combined
@@ -43,6 +43,7 @@ def load_libraries(
         settle_shared_names(loaded[0], library)
     for library in loaded:
         for instruction in library.instructions.values():
+            library.faults += unusable_bans(instruction)
             library.warnings += dead_triggers(instruction)
     return loaded
 

@@ -10,7 +10,7 @@ from instroute.errors import Fault, InstrouteError
 from instroute.library.folder import YAML, LibraryFolder
 from instroute.library.foreign_keys import FOREIGN_KEYS
 from instroute.library.model import Instruction, Library
-from instroute.library.schema import CLASHING_KEYS, SENDING_KEYS, TRIGGER_KEYS, alternatives_in
+from instroute.library.schema import ACT_KEYS, CLASHING_KEYS, MISTAKEN_KEYS, SENDING_KEYS, TRIGGER_KEYS, alternatives_in
 from instroute.project.walk import MARKDOWN
 from instroute.text.frontmatter import CONFLICT_MARKER
 from instroute.text.prompts import own_words
@@ -58,6 +58,11 @@ def is_about_a_trigger(fault: Fault) -> bool:
     return fault.message.startswith(tuple(f'"{key}"' for key in SENDING_KEYS if key not in CLASHING_KEYS))
 
 
+def suggests_a_clashing_key(fault: Fault) -> bool:
+    """Return whether a warning's advice is of no use in a skill or in another tool's rule."""
+    return fault.message.endswith(tuple(f'Did you mean "{key}"?' for key in CLASHING_KEYS))
+
+
 def dead_triggers(instruction: Instruction) -> Iterator[Fault]:
     """Find the values, from frontmatter and keymaps together, that no prompt or act can match."""
     for keyword, file, line in instruction.fields.get("keywords", ()):
@@ -67,9 +72,43 @@ def dead_triggers(instruction: Instruction) -> Iterator[Fault]:
     yield from _dead_globs(instruction)
     yield from _dead_tools(instruction)
     yield from _dead_duties(instruction)
-    if instruction.value("pause") and not any(map(instruction.value, ("paths", "commands", "tools"))):
-        _, file, line = instruction.fields["pause"][-1]
+    yield from _dead_exceptions(instruction)
+    yield from _dead_pause(instruction)
+
+
+def unusable_bans(instruction: Instruction) -> Iterator[Fault]:
+    """Find a `deny` or `writes` that holds nothing. That is an error, since its author counts on it."""
+    for key in filter(instruction.value, ("deny", "writes")):
+        _, file, line = instruction.fields[key][-1]
+        if instruction.value("requires"):
+            yield Fault(file, line, f'"{key}" is ignored beside "requires". Give each an instruction of its own.')
+        elif not any(map(instruction.value, (*ACT_KEYS, "writes"))):
+            yield Fault(file, line, '"deny" has no act to hold. Add paths, commands, tools or writes.')
+
+
+def _dead_pause(instruction: Instruction) -> Iterator[Fault]:
+    if not instruction.value("pause"):
+        return
+    _, file, line = instruction.fields["pause"][-1]
+    if ban := next(filter(instruction.value, ("deny", "writes")), ""):
+        yield Fault(file, line, f'"pause" does nothing beside "{ban}", which holds the call itself. Remove "pause".')
+    elif not any(map(instruction.value, ACT_KEYS)):
         yield Fault(file, line, '"pause" has no act to hold. Add paths, commands or tools.')
+
+
+def _dead_exceptions(instruction: Instruction) -> Iterator[Fault]:
+    """An exception undoes only the commands before it, and is taken to be meant for those whose program it names."""
+    given = instruction.fields.get("commands", [])
+    programs = {at: text.partition(" ")[0] for at, (text, _, _) in enumerate(given) if not text.startswith("!")}
+    for position, (text, file, line) in enumerate(given):
+        if position in programs:
+            continue
+        if not programs:
+            yield Fault(file, line, '"commands" has only exceptions, so it never matches. Put a command before them.')
+            return
+        meant = [at for at, program in programs.items() if program in text[1:].split()]
+        if position < min(meant or programs):
+            yield Fault(file, line, f'the exception "{text[:80]}" undoes nothing. Put it after the command to narrow.')
 
 
 def _dead_tools(instruction: Instruction) -> Iterator[Fault]:
@@ -113,7 +152,7 @@ def _dead_globs(instruction: Instruction) -> Iterator[Fault]:
 def _key_meant(key: str) -> str:
     if key in TRIGGER_KEYS or key in FOREIGN_KEYS:
         return ""
-    close = get_close_matches(key, _SPELLINGS, n=1, cutoff=_TYPO_SIMILARITY)
+    close = get_close_matches(MISTAKEN_KEYS.get(key, key), _SPELLINGS, n=1, cutoff=_TYPO_SIMILARITY)
     if not close:
         return ""
     return _SPELLINGS[close[0]]

@@ -79,6 +79,8 @@ TRIGGER_KEYS = {
 }
 SENDING_KEYS = {name: key for name, key in TRIGGER_KEYS.items() if key.listed_as}
 CLASHING_KEYS = ("tools", "requires", "deny", "writes")  # skills and other tools' rules mean something else by these
+ACT_KEYS = ("paths", "commands", "tools")
+MISTAKEN_KEYS = {"block": "deny", "forbid": "deny"}  # words that authors try, each with the key that they mean
 _PRICE_KEYS = {
     "input": Key("price", "An input token that is not cached."),
     "cache_write": Key("price", "An input token the first time that it is sent, with caching."),

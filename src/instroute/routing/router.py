@@ -172,6 +172,8 @@ class Routed(Record):
         self.keywords = plan.triggers_by_name
         self.candidates = list(answer.candidates)  # with `explain`: every file that the prompt says anything for
         self.faults = list(answer.faults)
+        self.held = bool(answer.hold)  # the call may not run, or the turn may not end
+        self.objections = list(answer.hold.objections)  # the reasons for that
 
         self._reasons = {name: plan.why(name) for name in self.sent}
 

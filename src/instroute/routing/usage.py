@@ -1,4 +1,4 @@
-"""Counting what a conversation was sent, for `last` and `stats`. The counts contain no word of any prompt.
+"""Counting what a conversation was sent, for `last` and `stats`. The counts contain no word of a prompt or call.
 
 No event announces a request to the model. A request is due after a prompt or a batch of tool calls, and it is counted
 when the next event shows that the model has answered.
@@ -117,6 +117,8 @@ def _reply_counts(answer: Answer, state: State) -> Counts:
         if name not in state.usage.names_in_context:
             counts.append((("contexts with", name), 1))
     counts += [(("duty", name), 1) for name in answer.hold.missing]
+    counts += [(("held", one.name, one.cause), 1) for one in answer.hold.objections if one.name]
+    counts += [(("overruled", one.name, one.cause), 1) for one in answer.skipped]
     counts += [(("fetched", entry.name), 1) for entry in answer.own.reading if entry.name not in state.context.sent]
     return counts
 

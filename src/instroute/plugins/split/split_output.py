@@ -90,11 +90,15 @@ def print_joined(joined: Joined, file: Path) -> None:
         if triggers:
             say_paragraph(name)
             _print_triggers(triggers)
-    duties = [name for name, triggers in joined.dropped.items() if triggers.keys() & {"requires", "pause"}]
-    if duties:
-        say_paragraph(f"The hook no longer enforces the rules of: {', '.join(duties)}.")
+    enforced = [name for name, triggers in joined.dropped.items() if _can_hold(triggers)]
+    if enforced:
+        say_paragraph(f"The hook no longer enforces the rules of: {', '.join(enforced)}.")
     for note in joined.notes:
         say_paragraph(note)
+
+
+def _can_hold(triggers: Mapping[str, object]) -> bool:
+    return any(map(triggers.get, ("requires", "pause", "deny", "writes")))
 
 
 def _print_triggers(triggers: Mapping[str, object]) -> None:
@@ -162,7 +166,7 @@ def _notes_on_globs(split: Split) -> list[str]:
 def _notes_on_topics(split: Split) -> list[str]:
     notes = []
     for topic in split.topics:
-        if not any(map(topic.triggers.get, SENDING_KEYS.keys() - {"pause"})):
+        if not any(map(topic.triggers.get, SENDING_KEYS.keys() - {"pause", "deny"})):
             notes.append(f"{topic.name} has no trigger, so it may never be sent. Give it paths, commands or keywords.")
         notes += _notes_on_examples(topic)
         if is_too_large(topic.blocks):
@@ -171,8 +175,8 @@ def _notes_on_topics(split: Split) -> list[str]:
 
 
 def _notes_on_small_topics(split: Split) -> list[str]:
-    """A duty is a topic in order to be checked, and not to save tokens."""
-    others = [topic for topic in split.topics if not (topic.triggers.get("requires") or topic.triggers.get("pause"))]
+    """A rule that can hold is a topic in order to be checked, and not to save tokens."""
+    others = [topic for topic in split.topics if not _can_hold(topic.triggers)]
     small = [topic.name for topic in others if total_tokens(with_context(topic.blocks)) < MIN_TOPIC_TOKENS]
     if not small:
         return []

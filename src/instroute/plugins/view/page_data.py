@@ -1,5 +1,6 @@
 """The conversations, instructions and notes that the page shows, cut to a size at which it stays quick."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -46,7 +47,11 @@ class Notes(NamedTuple):
 
 
 def list_conversations(report: Report) -> list[dict[str, object]]:
-    return [_as_json(conversation) for conversation in report.conversations[:_MAX_CONVERSATIONS]]
+    holds = defaultdict(list)
+    for hold in report.holds:
+        holds[hold.conversation].append({"name": hold.instruction, "call": hold.call, "why": hold.why})
+    shown = report.conversations[:_MAX_CONVERSATIONS]
+    return [_as_json(one) | {"holds": holds[one.id][:_MAX_MOMENTS]} for one in shown]
 
 
 def _as_json(conversation: ConversationReport) -> dict[str, object]:
@@ -113,10 +118,16 @@ def list_library(root: Path, report: Report) -> Library:
 
 def _describe(file: ListedFile, arrivals: InstructionReport | None, report: Report) -> Instruction:
     given = [name for name in SENDING_KEYS if file.triggers[name]]
-    flags = [name for name in given if not SENDING_KEYS[name].is_list]
-    triggers = {name: list(map(item_text, file.triggers[name])) for name in given if name not in flags}
+    triggers = {name: list(map(item_text, file.triggers[name])) for name in given if SENDING_KEYS[name].is_list}
+    flags = [_flag_text(name, file.triggers[name]) for name in given if name not in triggers]
     busy_triggers = [busy for busy in report.busy_triggers if busy.name == file.name]
     return Instruction(file, flags, triggers, arrivals, busy_triggers)
+
+
+def _flag_text(name: str, value: object) -> str:
+    if value is True:
+        return name
+    return f"{name} {value}"
 
 
 def list_notes(root: Path) -> Notes:

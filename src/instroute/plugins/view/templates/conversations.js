@@ -49,6 +49,11 @@ function timelineLine(moment) {
   return line;
 }
 
+function holdLine({ name, call, why }) {
+  const subject = call ? element("code", "", call) : "the end of a turn";
+  return element("p", "reason", element("span", "badge cost", name), " held ", subject, `: ${why}`);
+}
+
 function showConversation(position) {
   const conversation = conversations[position];
   const facts = [
@@ -62,6 +67,7 @@ function showConversation(position) {
     element("h3", "", conversation.title),
     element("p", "hint", facts.filter(Boolean).join(" · ")),
     element("p", "hint", tokenChange(conversation), ` in the mean request: ${tokens}`),
+    ...conversation.holds.map(holdLine),
     element("ol", "timeline", ...conversation.timeline.map(timelineLine)),
   );
   markCurrent(byId("conversation-list"), position);
