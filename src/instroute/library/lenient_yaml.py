@@ -21,9 +21,8 @@ _QUOTED_THEN_MORE = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|(?:'[^']*+')++) *+[^\s#
 _HASHTAG_ITEM = re.compile(r"(?:^|[,，] *+)#\w")
 _NEGATION = re.compile(r"!(?!!)")  # which YAML would take for a tag
 _LONG_FLOW_LIST = re.compile(r"^ *+(?:sources|paths|globs|commands):\s++\[[^\[\]\n]*+\n[^\[\]]*+\]", re.MULTILINE)
-_LONG_LIST_ITEM = re.compile(
-    r""""[^"\n]*+"|'[^'\n]*+'|#.*|(?:\{[^{}]*+\}|[^\s,\[\]]|(?<=[^\s,\[]) ++(?=[^\s,\]#]))++"""
-)
+_BARE_WORD = r"(?:\{[^{}]*+\}|[^\s,\[\]])++"
+_LONG_LIST_ITEM = re.compile(rf""""[^"\n]*+"|'[^'\n]*+'|#.*|{_BARE_WORD}(?: ++(?!#){_BARE_WORD})*+""")
 _CURSOR_GLOB_KEYS = ("globs", "applyto", "paths")
 
 
