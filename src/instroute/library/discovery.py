@@ -7,7 +7,7 @@ from itertools import starmap
 from instroute.errors import Fault, InstrouteError
 from instroute.library.folder import INSTRUCTION_SUFFIXES, MAX_FILES, MAX_LIBRARY_BYTES, YAML, LibraryFolder, name_of
 from instroute.library.foreign_keys import anchor_globs, translate, why_left_out
-from instroute.library.formats import format_of, is_loose_among_skills, is_skill, rules_among
+from instroute.library.formats import Format, format_of, is_loose_among_skills, is_skill, rules_among
 from instroute.library.mistakes import is_about_a_trigger, suggests_a_clashing_key
 from instroute.library.model import Document, Instruction, LeftOut, Library
 from instroute.text.display import one_line
@@ -71,9 +71,7 @@ class Discovery:
             self._library.faults += faults
         elif not is_skill(path):
             self._library.warnings += filter(is_about_a_trigger, faults)
-        is_foreign = read_as or is_skill(path)
-        warnings = starmap(Fault, document.warnings)
-        self._library.warnings += [one for one in warnings if not (is_foreign and suggests_a_clashing_key(one))]
+        self._library.warnings += _warnings_of(document, path, read_as)
         fields = translate(document.fields, path, read_as)
         if rule_format:
             fields = anchor_globs(fields, self._place.shown(path), rule_format)
@@ -144,3 +142,10 @@ class Exclusions:
                 self.unused.pop(written, None)
                 why = f'"{written}" in sources'
         return why
+
+
+def _warnings_of(document: Document, path: str, rule_format: Format | None) -> list[Fault]:
+    warnings = list(starmap(Fault, document.warnings))
+    if rule_format or is_skill(path):
+        return [warning for warning in warnings if not suggests_a_clashing_key(warning)]
+    return warnings

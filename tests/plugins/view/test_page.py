@@ -12,6 +12,7 @@ from transcript_support import ClaudeTranscript
 
 from instroute import Memory
 from instroute.plugins.view.html_page import render_page, write_page
+from instroute.replay.report import HoldReport
 from instroute.text.prices import Prices
 from instroute.toolkit.replay import (
     BusyTrigger,
@@ -99,6 +100,14 @@ def test_a_timeline_says_which_rule_came_when_and_why(tab, library):
         ["Start", "request 1Run pytesttesting trigger: keyword pytest", "heldrequest 4git commit"]
     )
     expect(section).to_contain_text("git had not run make lint")
+
+
+def test_a_conversation_names_the_rule_of_each_hold(tab, library):
+    write(library, {"keymaps/bans.yaml": "git: {commands: [git reset], deny: once}"})
+    hold = HoldReport("git", "file", "time", "denied once", "deny once", "id", "Bash git reset", [], [], [], False)
+    report = report_of(conversation(), holds=[hold])
+    expect(show(tab, report, "Conversations")).to_contain_text("git held Bash git reset: denied once")
+    expect(show(tab, report, "Library")).to_contain_text("deny once")
 
 
 def test_long_conversations_keep_what_instroute_did_and_say_what_is_left_out(tab, library):
