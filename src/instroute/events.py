@@ -29,6 +29,17 @@ class Edit(Value):
     added: str  # the new text; of a patch, the added lines
     removed: str | None = None  # the text that it replaces; None if that is the whole file
 
+    def within(self, text: str) -> Edit:
+        """Return the edit in whole lines, given the file's text before it."""
+        if self.removed is None:
+            return self.replace(removed=text)
+        if not self.removed or self.removed not in text:
+            return self
+        before, found, after = text.partition(self.removed)
+        start = before.rpartition("\n")[2]
+        end = "" if found.endswith("\n") else after.partition("\n")[0]
+        return self.replace(added=start + self.added + end, removed=start + found + end)
+
 
 class Tool(Record):
     """One call of a tool.
@@ -152,6 +163,7 @@ class Event(Record):
         # A host's protocol may set these.
         self.takes_late_text = False  # text that does not go before a call can still go after it
         self.is_live = False  # it is happening now, so the project's files can be asked what has changed
+        self.is_recorded = False  # it is replayed, so today's files say nothing about what it changed
         self.was_held = False  # at a turn's end: a hook has held this one already
         self.running: list[Tool] = []  # at a turn's end: the subagents and shell lines that go on in the background
         self.attached: list[str] = []  # the files that the host adds to a prompt which names them with "@"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ from instroute.errors import InstrouteError
 from instroute.project.boundary import real_path
 from instroute.project.root import find_root
 from instroute.project.walk import MARKDOWN
+from instroute.routing.plan import DENY, DENY_ONCE
 from instroute.routing.plugin_access import Plugins
 from instroute.terminal import (
     WIDTH,
@@ -174,7 +176,7 @@ def _say_money(report: Report) -> None:
     outcome = "less" if totals.dollars_saved >= 0 else "more"
     text = f"That is {show_dollars(abs(totals.dollars_saved))} {outcome}, on a bill of {show_dollars(totals.bill)}."
     if totals.extra_requests:
-        text += f" It allows for {counted(totals.extra_requests, 'request')} that `pause` and `requires` would add."
+        text += f" It allows for {counted(totals.extra_requests, 'request')} that holds would add."
     dearer = sum(conversation.totals.dollars_saved < 0 for conversation in report.conversations)
     if dearer and outcome == "less":
         text += f" {counted(dearer, 'conversation')} would have cost more."
@@ -253,6 +255,9 @@ def _say_holds(report: Report) -> None:
     shown = 0
     for holds in largest:
         _say_apart(f"{holds[0].instruction}, {counted(len(holds), 'hold')}: {holds[0].why}.")
+        if holds[0].cause in (DENY, DENY_ONCE):
+            shown += _say_denied_calls(holds)
+            continue
         _say_usual_commands(holds)
         for hold in holds[: max(1, _MAX_HOLDS // len(largest))]:
             _say_hold(hold)
@@ -260,7 +265,18 @@ def _say_holds(report: Report) -> None:
     if any(hold.commands for hold in report.holds):
         _say_apart("If a command that ran is as good, add it as an alternative: `requires: [[make test, make ci]]`.")
     if shown < len(report.holds):
-        say_paragraph(f"Those are the latest. With --json, `holds` lists all {len(report.holds):,}.")
+        say_paragraph(f"Not all are shown. With --json, `holds` lists all {len(report.holds):,}.")
+
+
+def _say_denied_calls(holds: Sequence[HoldReport]) -> int:
+    """Show the most frequent calls, each with the lines that were quoted. Return the number of holds that they had."""
+    calls = Counter(hold.call for hold in holds).most_common(_MAX_USUAL)
+    for call, times in calls:
+        say_paragraph(f"{times}x {call}", indent="  ", hanging="     ")
+        quotes = Counter(hold.quote for hold in holds if hold.call == call and hold.quote)
+        for quote, _ in quotes.most_common(_MAX_COMMANDS):
+            say_paragraph(quote, indent="     > ", hanging="       ")
+    return sum(times for _, times in calls)
 
 
 def _say_usual_commands(holds: Sequence[HoldReport]) -> None:

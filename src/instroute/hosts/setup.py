@@ -116,7 +116,7 @@ class HostSetup:
 
     # The names of two modules that are slow to import, and so are loaded on first use. A host may have neither.
     native_module: str = ""  # has `load_native(start, depend_on)` and `load_nested(start, folder, depend_on)`
-    recording_module: str = ""  # has `find_transcripts(user_folder, root)` and `read_transcript(path)`
+    recording_module: str = ""  # has `find_transcripts(user_folder, root)` and `read_transcript(path, with_texts)`
 
     tokens_billed: float = 1  # what its provider bills for one token of cl100k_base
 
@@ -185,11 +185,14 @@ class HostSetup:
             return []
         return sorted(import_module(self.recording_module).find_transcripts(self.user_folder, root))
 
-    def read_transcript(self, path: Path) -> Recording | None:
-        """Return the conversation at `path`, or None if that is no transcript of this host. Raises OSError."""
+    def read_transcript(self, path: Path, with_texts: bool = False) -> Recording | None:
+        """Return the conversation at `path`, or None if that is no transcript of this host. Raises OSError.
+
+        Only `with_texts` do its calls have their `edits`, and their whole commands and arguments.
+        """
         if not self.recording_module:
             return None
-        recording: Recording | None = import_module(self.recording_module).read_transcript(path)
+        recording: Recording | None = import_module(self.recording_module).read_transcript(path, with_texts)
         return recording
 
     def installed_plugins(self, root: Path) -> list[InstalledPlugin]:

@@ -87,7 +87,9 @@ class TranscriptFile:
 class Recorder:
     """Collects the steps of a recording. A request or a call is added when it starts, and updated by later rows."""
 
-    def __init__(self) -> None:
+    def __init__(self, host: Host, with_texts: bool) -> None:
+        self._host = host
+        self.with_texts = with_texts  # keep all that the calls write
         self.steps: list[Step] = []
         self.request = Request()  # the latest
         self.request_index = -1  # its place in `steps`
@@ -105,6 +107,18 @@ class Recorder:
     def update_request(self, **changes: Any) -> None:
         self.request = self.request._replace(**changes)
         self.steps[self.request_index] = self.request
+
+    def recorded_tool(self, call_id: str, name: str, arguments: Row, cwd: str, is_new: bool = False) -> Tool:
+        """Return the tool as the hook would get it. A whole file counts as unchanged, unless it `is_new`."""
+        tool = self._host.read_tool({"tool_use_id": call_id, "tool_name": name, "tool_input": arguments}, cwd)
+        tool.content = None
+        tool.task = tool.task[:_MAX_COMMAND_CHARACTERS]
+        if not self.with_texts:
+            _drop_texts(tool)
+        for at, edit in enumerate(tool.edits):
+            if edit.removed is None:
+                tool.edits[at] = edit.replace(removed="" if is_new else edit.added)
+        return tool
 
     def open_call(self, tool: Tool, cwd: str, input_tokens: int) -> None:
         call = Call(tool, cwd, input_tokens, failed=True)  # until its result says otherwise
@@ -182,18 +196,15 @@ def is_own_text(text: str) -> bool:
     return any(tag in text for tag in _OWN_TAGS)
 
 
-def recorded_tool(host: Host, call_id: str, name: str, arguments: Row, cwd: str) -> Tool:
-    """Return the tool as the hook would get it, without the large contents that routing does not look at."""
-    tool = host.read_tool({"tool_use_id": call_id, "tool_name": name, "tool_input": arguments}, cwd)
-    tool.input = {key: _shortened(value) for key, value in arguments.items()}
-    tool.content = None
-    tool.task = tool.task[:_MAX_COMMAND_CHARACTERS]
+def _drop_texts(tool: Tool) -> None:
+    """Remove the large contents that only `writes` looks at."""
+    tool.input = {key: _shortened(value) for key, value in tool.input.items()}
+    tool.edits = []
     if len(tool.command) > _MAX_COMMAND_CHARACTERS:
         first, *rest = tool.command.split("\n")
         if tool.kind == "edit":  # of a patch, only the lines that name files matter
             rest = [line for line in rest if line.startswith("*** ")]
         tool.command = "\n".join([first, *rest])[:_MAX_COMMAND_CHARACTERS]
-    return tool
 
 
 def _shortened(value: object) -> object:

@@ -108,7 +108,7 @@ def _holds_by_request(answers: Sequence[Answered]) -> list[list[int]]:
     """Return the positions of the holds. Those of one batch are together, since one more request repeats them all."""
     holds: dict[tuple[int, bool], list[int]] = {}
     for one in answers:
-        if one.answer.hold:
+        if one.answer.hold and not one.event.agent_id:  # a subagent's requests are not in the bill
             holds.setdefault((one.request, one.answer.hold.at_turn_end), []).append(one.position)
     return list(holds.values())
 

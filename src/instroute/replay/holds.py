@@ -11,7 +11,7 @@ from instroute.events import Event
 from instroute.hosts.recordings import Call, Recording, Request
 from instroute.replay.player import Answered
 from instroute.replay.report import HoldReport
-from instroute.routing.plan import BATCH, DUTY, FAILED, PAUSE, Objection
+from instroute.routing.plan import BATCH, DENY, DENY_ONCE, DUTY, FAILED, PAUSE, Objection
 from instroute.shell.arguments import program_name
 from instroute.shell.line import ShellLine
 from instroute.shell.programs import COPIERS, READERS, REMOVERS, WRITERS
@@ -24,7 +24,13 @@ _MAX_WORDS = 4  # that name a command, as in `npx tsc --noEmit`
 _MIN_TIMES = 3  # for a command to be counted with all its arguments
 _LOOKS_AROUND = "cd ls pwd echo printf grep rg find wc diff which test [ true sleep mkdir read gh"
 _NEVER_A_CHECK = frozenset([*READERS, *WRITERS, *REMOVERS, *COPIERS, *_LOOKS_AROUND.split()])
-_REASONS = {DUTY: "no run was seen of {}", FAILED: "the last run failed: {}", PAUSE: "it must be read first"}
+_REASONS = {
+    DUTY: "no run was seen of {}",
+    FAILED: "the last run failed: {}",
+    PAUSE: "it must be read first",
+    DENY: "it forbids the call",
+    DENY_ONCE: "it objects to the call once",
+}
 
 
 def holds_in(recording: Recording, answers: Sequence[Answered]) -> Iterator[HoldReport]:
@@ -51,6 +57,7 @@ def _report(objection: Objection, recording: Recording, answers: Sequence[Answer
         cause=objection.cause,
         conversation=recording.id,
         call=redacted_start(describe(answers[-1].event), _MAX_COMMAND),
+        quote=redacted_start(objection.quote, 2 * _MAX_COMMAND),
         edited=list(dict.fromkeys(files))[:_MAX_FILES],
         commands=_latest_commands(answers[last_edit:]),
         earlier_commands=_latest_commands(answers[first_edit:last_edit]),

@@ -80,6 +80,12 @@ class HostLibrary:
         self.router = FixedRouter(self.index, libraries or [("project", str(root / PROJECT_LIBRARY))], root)
 
 
+def has_writes(libraries: list[tuple[str, str]]) -> bool:
+    """Return whether any instruction looks at the text that calls write."""
+    loaded = load_libraries_cached(libraries, Watch())
+    return any(instruction.value("writes") for library in loaded for instruction in library.instructions.values())
+
+
 def _with_planned_texts(native: NativeContext, planned: PlannedFiles) -> NativeContext:
     """Give the host's files their planned texts. The paths in `planned` are real ones."""
 

@@ -8,7 +8,12 @@ from instroute.hosts.recordings import Call, Compaction, Interruption, Prompt, R
 from instroute.index.reader import Index
 from instroute.project.root import stored_path
 from instroute.replay.library import HostLibrary
+from instroute.routing.advance import insist
+from instroute.routing.bans import find_objections
+from instroute.routing.choose import with_bans
 from instroute.routing.driver import StateStore
+from instroute.routing.plan import DENY_ONCE, Plan
+from instroute.routing.state import Context
 from instroute.routing.steps import Answer
 from instroute.shell.line import ShellLine
 from instroute.text.prompts import is_from_machine
@@ -27,24 +32,38 @@ def play(recording: Recording, library: HostLibrary) -> Iterator[Answered]:
     store = StateStore()
     driver = library.router.driver(library.host.cap, store)
     batch = 0  # the request that made the last call
+    subagents: dict[int, Context] = {}  # by the position of the call that started each
     for position, request, event in _events(recording, str(library.root)):
         event.host = recording.host
         event.takes_late_text = True
         event.project = str(library.root)
+        event.is_recorded = True
         if event.agent_id:  # only the duties are shared with the main agent
             subagent = library.router.driver(library.host.cap, StateStore(), store)
             answer, _ = subagent.answer(event, StateStore().load())
+            plan, subagents[position] = _bans_in_subagent(library.index, event, subagents.get(position, Context()))
             if answer:
-                yield Answered(position, request, event, Answer(duties=answer.duties))
+                yield Answered(position, request, event, Answer(plan=plan, duties=answer.duties))
             continue
         in_same_batch = library.host.has_batch_end and event.tool is not None and request == batch
         batch = request
         answer, state = driver.answer(event, store.load(), in_same_batch=in_same_batch)
+        if answer and event.tool and (objections := answer.hold.because_of(DENY_ONCE)):
+            state = state.replace(context=insist(state.context, event.tool, objections))  # the call was made, after all
         store.save(state)
         if answer:
             wanted = (*answer.plan.always, *answer.plan.selected)
             in_context = [entry.name for entry in wanted if state.context.contains(entry)]
             yield Answered(position, request, event, answer, in_context)
+
+
+def _bans_in_subagent(index: Index, event: Event, context: Context) -> tuple[Plan, Context]:
+    """Return a plan with only the hold that `deny` and `writes` would have made, and the subagent's next context."""
+    if not index.header.has_bans or event.tool is None:
+        return Plan(), context
+    objections, _ = find_objections(index, event, event.tool)
+    hold = with_bans(Plan(), index, event.tool, objections, context, may_hold=True).hold
+    return Plan(hold=hold), insist(context, event.tool, hold.because_of(DENY_ONCE))
 
 
 def _events(recording: Recording, root: str) -> Iterator[tuple[int, int, Event]]:
@@ -81,7 +100,7 @@ def _turn_ends(steps: Sequence[Step]) -> Iterator[int]:
 
 
 def _events_of(call: Call) -> Iterator[Event]:
-    """A subagent's edits and commands count as soon as it starts, and none of them is held."""
+    """A subagent's edits and commands count as soon as it starts, and no duty holds them."""
     yield Event("before_tool", tool=call.tool.replace(changed=[], exit_code=None, in_background=False), cwd=call.cwd)
     for delegated in call.delegated or ():
         if delegated.tool.kind in ("shell", "edit", "write"):

@@ -18,7 +18,7 @@ class Totals(NamedTuple):
     carried_without: int = 0
     carried_with: int = 0
     dollars_without: float = 0
-    dollars_with: float = 0  # with the requests that `pause` and `requires` add
+    dollars_with: float = 0  # with the requests that holds add
     bill: float = 0  # of everything, as recorded; 0 if that is unknown
     extra_requests: int = 0
 
@@ -103,9 +103,10 @@ class HoldReport(NamedTuple):
     transcript: str  # the path of the file
     time: str  # of the model's reply, in ISO 8601 and UTC
     why: str
-    cause: str  # such as "duty", "failed" or "pause"
+    cause: str  # such as "duty", "failed", "pause" or "deny once"
     conversation: str  # its id
     call: str  # empty at a turn's end
+    quote: str  # the line that `writes` matched
     edited: Sequence[str]  # for a duty: the files that made it due, latest first
     commands: Sequence[str]  # that ran since the last of those edits and may be checks, latest first
     earlier_commands: Sequence[str]  # and those that ran between the edits

@@ -11,7 +11,7 @@ from instroute.index.reader import Entry, Index
 from instroute.project.root import find_libraries
 from instroute.replay.costs import add_totals
 from instroute.replay.lessons import best_lessons
-from instroute.replay.library import HostLibrary, PlannedFiles
+from instroute.replay.library import HostLibrary, PlannedFiles, has_writes
 from instroute.replay.outcome import Outcome, outcome_of
 from instroute.replay.report import (
     BusyTrigger,
@@ -55,7 +55,8 @@ def replay(
     """
     paths = named_transcripts(transcripts) if transcripts else transcripts_of(root)[:latest]
     replayer = Replayer(root, planned, library, timelines)
-    replayer.add(read_transcript(path, root) for path in with_progress(paths, "Replaying"))
+    with_texts = has_writes(find_libraries(library, str(root)))
+    replayer.add(read_transcript(path, root, with_texts) for path in with_progress(paths, "Replaying"))
     if replayer.outcomes or transcripts:
         return replayer.report(TRANSCRIPTS)
     replayer.add(commits_as_conversations(root))

@@ -39,11 +39,11 @@ def named_transcripts(paths: Sequence[Path]) -> list[Path]:
     return list({os.path.realpath(file): file for file in files}.values())
 
 
-def read_transcript(path: Path, root: Path) -> Recording | None:
+def read_transcript(path: Path, root: Path, with_texts: bool = False) -> Recording | None:
     """Return the conversation at `path` as if it had taken place at `root`, or None if no host can read it."""
     for host in host_setups().values():
         try:
-            recording = host.read_transcript(path)
+            recording = host.read_transcript(path, with_texts)
         except OSError:
             return None
         if recording:
@@ -79,6 +79,7 @@ def _moved_step(step: Step, mention: re.Pattern[str], root: str) -> Step:
         tool = call.tool.replace(
             paths=list(map(moved, call.tool.paths)),
             changed=list(map(moved, call.tool.changed)),
+            edits=[edit.replace(path=moved(edit.path)) for edit in call.tool.edits],
             command=moved(call.tool.command),
         )
         delegated = call.delegated and list(map(moved_call, call.delegated))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence, Set
 
     from instroute.events import Event, PluginResults, Tool
-    from instroute.routing.plan import Plan
+    from instroute.routing.plan import Objection, Plan
     from instroute.routing.state import History, PluginNotes
     from instroute.routing.steps import Answer
 
@@ -264,10 +264,7 @@ def _with_call(context: Context, before: Context, call: Tool, answer: Answer) ->
         had_before_call={**context.had_before_call, **answer.own.had_before},
     )
     if answer.plan.insisted and not answer.hold:
-        overruled = [objection.name for objection in answer.plan.insisted if objection.quote]
-        return context.replace(
-            unrepeated=context.unrepeated - {call_digest(call)}, resting=context.resting.union(overruled)
-        )
+        return insist(context, call, answer.plan.insisted)
     if answer.hold.because_of(DENY_ONCE):
         context = context.replace(unrepeated=context.unrepeated | {call_digest(call)})
     if not answer.hold.is_by_instruction:
@@ -276,6 +273,14 @@ def _with_call(context: Context, before: Context, call: Tool, answer: Answer) ->
         paused=context.paused.union(entry.name for entry in answer.plan.selected),
         held_calls={**context.held_calls, call_digest(call): call.id},
         unseen_duties=context.unseen_duties.union(answer.hold.missing),
+    )
+
+
+def insist(context: Context, call: Tool, objections: Sequence[Objection]) -> Context:
+    """Record that the agent went on in spite of `deny: once`. A rule with `writes` then rests until the next prompt."""
+    overruled = [objection.name for objection in objections if objection.quote]
+    return context.replace(
+        unrepeated=context.unrepeated - {call_digest(call)}, resting=context.resting.union(overruled)
     )
 
 

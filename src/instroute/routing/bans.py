@@ -117,16 +117,11 @@ class _Call:
 
     def _new_and_old(self, edit: Edit) -> tuple[str, str]:
         """Return the text after an edit and before it, as whole lines where the file shows them."""
-        if edit.removed is None:
-            return edit.added, self._text_of(edit.path)
-        if not edit.removed or not self._event.is_live:
-            return edit.added, edit.removed
-        before, found, after = self._text_of(edit.path).partition(edit.removed)
-        if not found:
-            return edit.added, edit.removed
-        start = before.rpartition("\n")[2]
-        end = "" if found.endswith("\n") else after.partition("\n")[0]
-        return start + edit.added + end, start + found + end
+        if edit.removed is None and self._event.is_recorded:
+            return "", ""  # what the file contained then is unknown
+        if edit.removed is None or (edit.removed and self._event.is_live):
+            edit = edit.within(self._text_of(edit.path))
+        return edit.added, edit.removed or ""
 
     def _added_line(self, pattern: Pattern, new: str, old: str) -> str:
         """Return a new line with a match, if `new` has more matches than `old`."""

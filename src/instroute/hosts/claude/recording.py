@@ -24,7 +24,6 @@ from instroute.hosts.transcripts import (
     is_own_text,
     opening_rows,
     project_folders,
-    recorded_tool,
     text_in,
     time_of,
     value_tokens,
@@ -32,6 +31,7 @@ from instroute.hosts.transcripts import (
 from instroute.storage.json_values import blocks_in, object_at, text_at
 
 _COPIES_OF_REQUESTS = (b'{"type":"api-request',)
+_CREATED = "File created successfully"  # a subagent's result says no more than this
 _INTERRUPTED = "[Request interrupted"
 # The model gets these as the user's words, but no prompt hook does. A built-in command starts with its name.
 _LOCAL_STARTS = ("<command-name>", "<local-command-", "<bash-", "<user-memory-input>", _INTERRUPTED)
@@ -62,9 +62,9 @@ def _first_cwd(path: Path) -> str:
     return ""
 
 
-def read_transcript(path: Path) -> Recording | None:
+def read_transcript(path: Path, with_texts: bool) -> Recording | None:
     file = TranscriptFile(path, unwanted=_COPIES_OF_REQUESTS)
-    reader = _Reader(path.with_suffix("") / "subagents")
+    reader = _Reader(with_texts, path.with_suffix("") / "subagents")
     for row in file.rows():
         if not row.get("isSidechain"):
             reader.add(row)
@@ -84,8 +84,8 @@ def _launch_folder(cwd: str, transcript: Path) -> str:
 
 
 class _Reader(Recorder):
-    def __init__(self, subagents_folder: Path | None = None) -> None:
-        super().__init__()
+    def __init__(self, with_texts: bool, subagents_folder: Path | None = None) -> None:
+        super().__init__(HOST, with_texts)
         self._subagents_folder = subagents_folder
         self._subagents: dict[str, _Reader] = {}  # by the id of the call that started each
         self.first_cwd = ""
@@ -127,12 +127,12 @@ class _Reader(Recorder):
     def _add_progress(self, row: Row) -> None:
         """Older clients copy a subagent's rows into the main transcript."""
         if copied := object_at(object_at(row, "data"), "message"):
-            subagent = self._subagents.setdefault(text_at(row, "parentToolUseID"), _Reader())
+            subagent = self._subagents.setdefault(text_at(row, "parentToolUseID"), _Reader(self.with_texts))
             subagent.add({"cwd": self._cwd} | copied)
 
     def _delegated(self, call_id: str, agent_id: str) -> list[Call] | None:
         """Return the calls of a subagent, or None if they are not recorded."""
-        subagent = self._subagents.pop(call_id, _Reader())
+        subagent = self._subagents.pop(call_id, _Reader(self.with_texts))
         if self._subagents_folder and agent_id.isalnum() and not subagent.steps:
             file = TranscriptFile(self._subagents_folder / f"agent-{agent_id}.jsonl", unwanted=_COPIES_OF_REQUESTS)
             with suppress(OSError):
@@ -165,7 +165,7 @@ class _Reader(Recorder):
 
     def _add_call(self, block: Row) -> None:
         arguments = object_at(block, "input")
-        tool = recorded_tool(HOST, text_at(block, "id"), text_at(block, "name"), arguments, self._cwd)
+        tool = self.recorded_tool(text_at(block, "id"), text_at(block, "name"), arguments, self._cwd)
         tool.viewed = viewed_files(tool, self._cwd, self._version)
         self.open_call(tool, self._cwd, value_tokens(arguments))
 
@@ -181,6 +181,8 @@ class _Reader(Recorder):
             found["read"] = _read_in(call, details)
         elif call.tool.kind == "shell":
             found["tool"] = _as_it_ended(call, details, text_in(content) if failed else "")
+        elif call.tool.edits:
+            found["tool"] = _with_old_text(call.tool, details, text_in(content))
         elif call.tool.kind == "agent":
             found["delegated"] = self._delegated(call_id, text_at(details, "agentId"))
         self.close_call(call_id, content, failed=failed, **found)
@@ -246,6 +248,16 @@ def _as_it_ended(call: Call, details: Row, error: str) -> Tool:
     payload = {"tool_name": call.tool.name, "tool_input": call.tool.input, "tool_response": details, "error": error}
     tool = call.tool.replace(changed=HOST.read_tool(payload, call.cwd).changed)
     HOST.read_outcome(tool, payload)
+    return tool
+
+
+def _with_old_text(tool: Tool, details: Row, result: str) -> Tool:
+    """Return the tool of an edit or a write, with what the hook would have found in the file."""
+    old = text_at(details, "originalFile")
+    if tool.kind == "edit":
+        return tool.replace(edits=[edit.within(old) for edit in tool.edits])
+    if details.get("originalFile") == old or details.get("type") == "create" or result.startswith(_CREATED):
+        return tool.replace(edits=[edit.replace(removed=old) for edit in tool.edits])
     return tool
 
 

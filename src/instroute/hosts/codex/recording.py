@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from instroute.events import Tool
 from instroute.hosts.codex.protocol import HOST
 from instroute.hosts.config_files import as_list
 from instroute.hosts.recordings import Call, Compaction, HostText, Interruption, Prompt, Recording, Request, Usage
@@ -23,7 +24,6 @@ from instroute.hosts.transcripts import (
     is_own_text,
     opening_rows,
     project_folders,
-    recorded_tool,
     text_in,
     time_of,
     value_tokens,
@@ -66,7 +66,7 @@ def _session_in(first_row: Row) -> Row:
     return session
 
 
-def read_transcript(path: Path) -> Recording | None:
+def read_transcript(path: Path, with_texts: bool) -> Recording | None:
     file = TranscriptFile(path)
     rows = file.rows()
     first_row = next(rows, {})
@@ -74,7 +74,7 @@ def read_transcript(path: Path) -> Recording | None:
     if not session:
         return None
     cwd = text_at(session, "cwd")
-    reader = _Reader(cwd)
+    reader = _Reader(cwd, with_texts)
     for row in rows:
         reader.add(row)
     if not reader.has_conversation:
@@ -92,8 +92,8 @@ class _HookCall(NamedTuple):
 
 
 class _Reader(Recorder):
-    def __init__(self, cwd: str) -> None:
-        super().__init__()
+    def __init__(self, cwd: str, with_texts: bool) -> None:
+        super().__init__(HOST, with_texts)
         self._cwd = cwd
         self._time = 0.0
         self._turn_id = ""
@@ -122,7 +122,7 @@ class _Reader(Recorder):
             self._add_to_reply(0)
             size = value_tokens([item.get("arguments"), item.get("input"), item.get("action")])
             seen = _direct_call(item, self._cwd)
-            self.open_call(recorded_tool(HOST, text_at(item, "call_id"), *seen), seen.cwd, size)
+            self.open_call(self._tool(text_at(item, "call_id"), seen), seen.cwd, size)
         elif kind == "reasoning" or item.get("role") == "assistant":
             self._add_to_reply(content_tokens(item.get("content")) + content_tokens(item.get("summary")))
         elif kind in _RESULT_TYPES:
@@ -132,6 +132,10 @@ class _Reader(Recorder):
             self._is_replying = False
             if tokens := content_tokens(_host_blocks(item)):
                 self.steps.append(HostText(tokens))
+
+    def _tool(self, call_id: str, seen: _HookCall) -> Tool:
+        """A file that a patch adds is new, unless the patch may be rewriting it."""
+        return self.recorded_tool(call_id, *seen, is_new="*** Delete File: " not in text_at(seen.arguments, "command"))
 
     def _add_event(self, event: Row) -> None:
         kind = event.get("type")
@@ -182,10 +186,10 @@ class _Reader(Recorder):
 
     def _add_nested_call(self, item: Row) -> None:
         """Add a call that a script made. Hooks never see the script, so its first call takes its place and sizes."""
-        seen = _nested_call(item, self._cwd)
+        seen = _nested_call(item, self._cwd, self.with_texts)
         if seen is None:
             return
-        call = Call(recorded_tool(HOST, item["id"], *seen), seen.cwd, failed=item.get("status") == "declined")
+        call = Call(self._tool(item["id"], seen), seen.cwd, failed=item.get("status") == "declined")
         for call_id, (place, script) in self.open_calls.items():
             if script.tool.name == _SCRIPT_TOOL:
                 call = call._replace(input_tokens=script.input_tokens)
@@ -250,14 +254,14 @@ def _direct_call(item: Row, cwd: str) -> _HookCall:
     return _HookCall(name, arguments, cwd)
 
 
-def _nested_call(item: Row, cwd: str) -> _HookCall | None:
+def _nested_call(item: Row, cwd: str, with_texts: bool) -> _HookCall | None:
     """Return the call that a script made in code mode, from the record of its completion."""
     kind = item.get("type")
     if kind == "CommandExecution":
         folder = unquote(text_at(item, "cwd").removeprefix("file://"))
         return _shell_call(_command_line(item.get("command")), folder or cwd)
     if kind == "FileChange":
-        return _HookCall("apply_patch", {"command": _patch_of(object_at(item, "changes"))}, cwd)
+        return _HookCall("apply_patch", {"command": _patch_of(object_at(item, "changes"), with_texts)}, cwd)
     if kind == "McpToolCall":
         return _HookCall(f"mcp__{text_at(item, 'server')}__{text_at(item, 'tool')}", object_at(item, "arguments"), cwd)
     return None
@@ -289,12 +293,15 @@ def _shell_call(line: str, cwd: str) -> _HookCall:
     return _HookCall("Bash", {"command": line}, cwd)
 
 
-def _patch_of(changes: Row) -> str:
-    """Return a patch that names the same files, without their lines."""
+def _patch_of(changes: Row, with_texts: bool) -> str:
+    """Return a patch that names the same files. Only `with_texts` does it have their lines."""
     lines = [_PATCH_START]
     for path in changes:
         change = object_at(changes, path)
         lines.append(f"*** {_PATCH_VERBS.get(text_at(change, 'type'), 'Update')} File: {path}")
         if text_at(change, "move_path"):
             lines.append(f"*** Move to: {change['move_path']}")
+        if with_texts and change.get("type") != "delete":
+            lines += [f"+{line}" for line in text_at(change, "content").splitlines()]
+            lines += text_at(change, "unified_diff").splitlines()
     return "\n".join([*lines, _PATCH_END])
