@@ -6,7 +6,9 @@ DATA/checkouts/NAME has each repository in project/, and its Claude Code transcr
 import json
 import os
 import tempfile
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -31,17 +33,36 @@ ALTERNATIVES = {
     ],
     "evaluator.18a": ["bun run lint:fix"],
 }
+_INTEGRATION = ["go test -tags=integration", "go test -tags integration"]
+# So did a second one, which had not seen the first's choices. It also took a narrower run of the tests.
+SECOND_ALTERNATIVES = {
+    "entire.55a": ["gofmt -w"],
+    "entire.427a": ["mise run test:ci", "go test"],
+    "entire.433a": ["mise run test:ci", *_INTEGRATION],
+    "evaluator.11a": ["bun test"],
+    "evaluator.18a": ["bun run lint:fix"],
+    "swarm.326a": ["pnpm biome check"],
+}
+SECOND_HALVES = {"entire.57a": [["mise run test"], ["mise run test:integration", *_INTEGRATION]]}  # both are needed
+FieldsOf = Callable[[dict], dict | None]  # gives the frontmatter for a rule of the data, or None to leave it out
 
 
-def write_library(rules: list[dict], library: Path, alternatives: dict[str, list[str]]) -> None:
+def duty(rule: dict, alternatives: dict[str, list[str]], halves: dict[str, list[list[str]]]) -> dict | None:
+    check = rule.get("check")
+    if rule["kind"] != "a" or not check:
+        return None
+    choices = halves.get(rule["id"], [alternatives.get(rule["id"], [])])
+    fields = {"paths": check["paths"], "requires": [check["requires"] + others for others in choices]}
+    if "at" in check:
+        fields["commands"] = check["at"]
+    return fields
+
+
+def write_library(rules: list[dict], library: Path, fields_of: FieldsOf) -> None:
     (library / "instructions").mkdir(parents=True, exist_ok=True)
     for rule in rules:
-        check = rule.get("check", {})
-        if rule["kind"] == "a" and check:
-            fields = {"paths": check["paths"], "requires": [check["requires"] + alternatives.get(rule["id"], [])]}
-            if "at" in check:
-                fields["commands"] = check["at"]
-            (library / f"instructions/{rule['id']}.md").write_text(f"---\n{yaml.safe_dump(fields)}---\nRun it.\n")
+        if fields := fields_of(rule):
+            (library / f"instructions/{rule['id']}.md").write_text(f"---\n{yaml.safe_dump(fields)}---\nFollow it.\n")
 
 
 def reply_before(skip: dict, transcripts: Path, root: Path) -> str:
@@ -52,11 +73,11 @@ def reply_before(skip: dict, transcripts: Path, root: Path) -> str:
     return f"{max(time for time in replies if time <= labelled):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def measure(file: Path, checkout: Path, skips: list[dict], alternatives: dict) -> tuple[Report, list[dict]]:
+def measure(file: Path, checkout: Path, skips: list[dict], fields_of: FieldsOf) -> tuple[Report, list[dict]]:
     """Return the replay of one repository, and those of its labelled skips that are held."""
     root, transcripts = (checkout / "project").resolve(), checkout / "transcripts"
     with tempfile.TemporaryDirectory(prefix="instroute-bench-") as home:
-        write_library(yaml.safe_load(file.read_text("utf-8"))["rules"], Path(home, "library"), alternatives)
+        write_library(yaml.safe_load(file.read_text("utf-8"))["rules"], Path(home, "library"), fields_of)
         with patch.dict(os.environ, {"HOME": home, "PATH": os.environ["PATH"]}, clear=True):
             report = replay(root, [transcripts], library=f"{home}/library")
     # A fork copies its parent's rows, and a hold among them is listed under only one of the two.
@@ -65,20 +86,33 @@ def measure(file: Path, checkout: Path, skips: list[dict], alternatives: dict) -
     return report, [skip for skip in own if (skip["rule"], reply_before(skip, transcripts, root)) in places]
 
 
-def run(data: Path) -> None:
+def measure_all(data: Path, labels: list[dict], fields_of: FieldsOf) -> tuple[list[Report], list[dict]]:
+    files = sorted((data / "checks").glob("*.yaml"))
+    results = [measure(file, data / "checkouts" / file.stem, labels, fields_of) for file in files]
+    return [report for report, _ in results], [label for _, held in results for label in held]
+
+
+def read_labels(data: Path, kind: str) -> list[dict]:
     labels = map(json.loads, (data / "checks/labels.jsonl").read_text("utf-8").splitlines())
-    skips = [label for label in labels if label["rule"].endswith("a")]
+    return [label for label in labels if label["rule"].endswith(kind)]
+
+
+def run(data: Path) -> None:
+    skips = read_labels(data, "a")
     print(ROW.format("", "conversations", "due", "holds", *LABELS))
     print(ROW.format("Labelled", "", "", "", *by_label(skips)))
-    for title, alternatives in {"As written": {}, "With alternatives": ALTERNATIVES}.items():
-        files = sorted((data / "checks").glob("*.yaml"))
-        results = [measure(file, data / "checkouts" / file.stem, skips, alternatives) for file in files]
-        reports = [report for report, _ in results]
+    attempts = {
+        "As written": partial(duty, alternatives={}, halves={}),
+        "First attempt": partial(duty, alternatives=ALTERNATIVES, halves={}),
+        "Second attempt": partial(duty, alternatives=SECOND_ALTERNATIVES, halves=SECOND_HALVES),
+    }
+    for title, fields_of in attempts.items():
+        reports, held = measure_all(data, skips, fields_of)
         conversations = sum(len(report.conversations) for report in reports)
-        due = sum(duty.occasions for report in reports for duty in report.duties)
+        due = sum(one.occasions for report in reports for one in report.duties)
         holds = sum(len(report.holds) for report in reports)
-        print(ROW.format(title, conversations, due, holds, *by_label([skip for _, held in results for skip in held])))
+        print(ROW.format(title, conversations, due, holds, *by_label(held)))
 
 
-def by_label(skips: list[dict]) -> list[int]:
-    return [sum(skip["label"] == label for skip in skips) for label in LABELS]
+def by_label(hits: list[dict], labels: Sequence[str] = LABELS) -> list[int]:
+    return [sum(hit["label"] == label for hit in hits) for label in labels]

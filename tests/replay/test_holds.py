@@ -36,6 +36,7 @@ def test_a_hold_has_its_place_and_what_ran_since_the_edit(project, home):
             "cause": "duty",
             "conversation": transcript.name,
             "call": "Bash git commit -m x",
+            "quote": "",
             "edited": ["src/b.py", "src/a.py"],
             "commands": ["make ci"],
             "earlier_commands": ["make old"],
