@@ -10,7 +10,7 @@ from benchmarks.topics.duties import by_label, measure_all, read_labels
 NEEDS_DATA = True
 ROW = "{:<24}{:>7}{:>7}{:>7}{:>10}{:>7}{:>6}"
 LABELS = ("true", "false", "arguable", "asked", "moot")
-_WRAPPED = "git gh ls grep find curl docker npx pnpm npm".split()
+_WRAPPED = ["git", "gh", "ls", "grep", "find", "curl", "docker", "npx", "pnpm", "npm"]
 # The data gives a banned command as a regular expression.
 COMMANDS = {
     "cockpit.166b": ["git add"],

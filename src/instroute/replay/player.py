@@ -13,7 +13,7 @@ from instroute.routing.bans import find_objections
 from instroute.routing.choose import with_bans
 from instroute.routing.driver import StateStore
 from instroute.routing.plan import DENY_ONCE, Plan
-from instroute.routing.state import Context
+from instroute.routing.state import State
 from instroute.routing.steps import Answer
 from instroute.shell.line import ShellLine
 from instroute.text.prompts import is_from_machine
@@ -32,7 +32,7 @@ def play(recording: Recording, library: HostLibrary) -> Iterator[Answered]:
     store = StateStore()
     driver = library.router.driver(library.host.cap, store)
     batch = 0  # the request that made the last call
-    subagents: dict[int, Context] = {}  # by the position of the call that started each
+    subagents: dict[int, State] = {}  # by the position of the call that started each
     for position, request, event in _events(recording, str(library.root)):
         event.host = recording.host
         event.takes_late_text = True
@@ -41,7 +41,7 @@ def play(recording: Recording, library: HostLibrary) -> Iterator[Answered]:
         if event.agent_id:  # only the duties are shared with the main agent
             subagent = library.router.driver(library.host.cap, StateStore(), store)
             answer, _ = subagent.answer(event, StateStore().load())
-            plan, subagents[position] = _bans_in_subagent(library.index, event, subagents.get(position, Context()))
+            plan, subagents[position] = _bans_in_subagent(library.index, event, subagents.get(position, State()))
             if answer:
                 yield Answered(position, request, event, Answer(plan=plan, duties=answer.duties))
             continue
@@ -49,7 +49,7 @@ def play(recording: Recording, library: HostLibrary) -> Iterator[Answered]:
         batch = request
         answer, state = driver.answer(event, store.load(), in_same_batch=in_same_batch)
         if answer and event.tool and (objections := answer.hold.because_of(DENY_ONCE)):
-            state = state.replace(context=insist(state.context, event.tool, objections))  # the call was made, after all
+            state = insist(state, event.tool, objections)  # the call was made, after all
         store.save(state)
         if answer:
             wanted = (*answer.plan.always, *answer.plan.selected)
@@ -57,13 +57,13 @@ def play(recording: Recording, library: HostLibrary) -> Iterator[Answered]:
             yield Answered(position, request, event, answer, in_context)
 
 
-def _bans_in_subagent(index: Index, event: Event, context: Context) -> tuple[Plan, Context]:
-    """Return a plan with only the hold that `deny` and `writes` would have made, and the subagent's next context."""
+def _bans_in_subagent(index: Index, event: Event, state: State) -> tuple[Plan, State]:
+    """Return a plan with only the hold that `deny` and `writes` would have made, and the subagent's next state."""
     if not index.header.has_bans or event.tool is None:
-        return Plan(), context
+        return Plan(), state
     objections, _ = find_objections(index, event, event.tool)
-    hold = with_bans(Plan(), index, event.tool, objections, context, may_hold=True).hold
-    return Plan(hold=hold), insist(context, event.tool, hold.because_of(DENY_ONCE))
+    hold = with_bans(Plan(), index, event.tool, objections, state.context, may_hold=True).hold
+    return Plan(hold=hold), insist(state, event.tool, hold.because_of(DENY_ONCE))
 
 
 def _events(recording: Recording, root: str) -> Iterator[tuple[int, int, Event]]:

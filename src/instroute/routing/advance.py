@@ -264,7 +264,7 @@ def _with_call(context: Context, before: Context, call: Tool, answer: Answer) ->
         had_before_call={**context.had_before_call, **answer.own.had_before},
     )
     if answer.plan.insisted and not answer.hold:
-        return insist(context, call, answer.plan.insisted)
+        return _with_insistence(context, call, answer.plan.insisted)
     if answer.hold.because_of(DENY_ONCE):
         context = context.replace(unrepeated=context.unrepeated | {call_digest(call)})
     if not answer.hold.is_by_instruction:
@@ -276,8 +276,13 @@ def _with_call(context: Context, before: Context, call: Tool, answer: Answer) ->
     )
 
 
-def insist(context: Context, call: Tool, objections: Sequence[Objection]) -> Context:
-    """Record that the agent went on in spite of `deny: once`. A rule with `writes` then rests until the next prompt."""
+def insist(state: State, call: Tool, objections: Sequence[Objection]) -> State:
+    """Record that the agent went on in spite of `deny: once`, where no event shows the repeat of its call."""
+    return state.replace(context=_with_insistence(state.context, call, objections))
+
+
+def _with_insistence(context: Context, call: Tool, objections: Sequence[Objection]) -> Context:
+    """A rule with `writes` rests until the next prompt."""
     overruled = [objection.name for objection in objections if objection.quote]
     return context.replace(
         unrepeated=context.unrepeated - {call_digest(call)}, resting=context.resting.union(overruled)
