@@ -147,6 +147,33 @@ class Project:
     def held_commit(self) -> Process:
         return self.shell_call("git add -A && git commit -m work", "no run of `make test`")
 
+    def add_bans(self, count: int) -> None:
+        """Half of them deny a command, and half object to a text in any TypeScript or Python file."""
+        bans = {}
+        for number, topic in enumerate(self.topics[:count]):
+            name = topic.path.relative_to(self.root / ".instroute/instructions").as_posix()
+            if number % 2:
+                bans[name] = {"commands": [f"git {topic.path.stem}"], "deny": True}
+            else:
+                bans[name] = {"paths": ["**/*.{py,ts}"], "writes": [rf"\b{topic.path.stem}_old\("]}
+        first, second = list(bans)[:2]
+        bans[first]["writes"].append(r"\bprint\(secret")
+        bans[second]["commands"].append("git push --force")
+        (self.root / ".instroute/keymaps").mkdir(exist_ok=True)
+        (self.root / ".instroute/keymaps/bans.yaml").write_text(json.dumps(bans))
+        time.sleep(SETTLE_SECONDS)
+
+    def edit(self, last_line: str = "") -> Process:
+        """It adds 10 KB of the standard library's argparse.py to a file, within a turn, and is not held."""
+        session = str(uuid.uuid4())
+        self.submit(self.request(), session=session).seconds()
+        (self.root / "a.py").write_text("first\n")
+        code = Path(argparse.__file__).read_text()[20_000:30_000]
+        change = {"file_path": str(self.root / "a.py"), "old_string": "first", "new_string": code + last_line}
+        event = {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": change}
+        event |= {"session_id": session, "cwd": str(self.root)}
+        return Process(["sh", "-c", self.command], self.root, self.env, json.dumps(event), check_silent)
+
     def shell_call(
         self, command: str = "cd src && git status | head -5", expected: str = "", session: str = ""
     ) -> Process:

@@ -297,3 +297,9 @@ def test_an_edit_is_held_exactly_if_it_raises_the_number_of_matches(project, old
     event = Event("before_tool", cwd=str(project), tool=Tool("edit", paths=[edit.path], edits=[edit]))
     is_held = "was not run" in Router(cwd=project).conversation().send(event).text
     assert is_held == (edit.added.count("log") > edit.removed.count("log"))
+
+
+def test_a_call_whose_id_an_earlier_turn_used_is_still_denied(agent):
+    assert agent.shell("npm install x", tool_use_id="call_0").declined
+    agent.prompt("go on")
+    assert agent.shell("npm install x", tool_use_id="call_0").declined

@@ -96,7 +96,7 @@ def _settle_last_reply(host: Host, event: Event, state: State) -> State:
 def _check_duplicate(host: Host, event: Event, stdin: str, state: State) -> tuple[State, bool]:
     """Record the event, and return whether it was answered already, as it is if the hook is registered twice."""
     if event.tool and event.tool.id:
-        key = digest(event.kind, event.tool.id)
+        key = digest(event.kind, event.tool.id, state.history.prompts)  # some models number each turn's calls anew
         return advance.note_event(state, key, ()), key in state.host.answered
     # A prompt may be repeated word for word, so it is a duplicate only to a registration that has not seen it.
     key = digest(host.identify(event, stdin))

@@ -39,7 +39,7 @@ _WAITING = (
 )
 _BEFORE_A_CALL = (
     f"{NOT_RUN}, nor any part of it. Do what is asked below, and then repeat the call. If the user said otherwise, or "
-    "it does not apply or cannot be done, repeat the call now and say so: it will run."
+    "it does not apply or cannot be done, repeat the call now: it will run. Tell the user when you finish."
 )
 _AT_THE_END = (
     "Before you finish, run what is missing. If the user said otherwise or it does not apply, say so and finish. "

@@ -8,6 +8,11 @@ def tool_calls(reply):
     return reply.get("tools") or ([reply] if "tool" in reply else [])
 
 
+def new_id(prefix):
+    """A conversation may span several runs, and a client drops a call whose id it has seen."""
+    return f"{prefix}_{uuid.uuid4().hex}"
+
+
 def input_tokens(reply):
     return reply.get("usage", 100)
 
@@ -23,10 +28,10 @@ def anthropic_messages(reply, number, model):
 
     blocks = [
         (
-            {"type": "tool_use", "id": f"toolu_{number}_{index}", "name": call["tool"], "input": {}},
+            {"type": "tool_use", "id": new_id("toolu"), "name": call["tool"], "input": {}},
             {"type": "input_json_delta", "partial_json": json.dumps(call["input"])},
         )
-        for index, call in enumerate(calls)
+        for call in calls
     ] or [({"type": "text", "text": ""}, {"type": "text_delta", "text": reply["text"]})]
     if "thinking" in reply:
         start = {"type": "thinking", "thinking": "", "signature": ""}
@@ -53,8 +58,7 @@ def response_item(call):
 
 
 def openai_responses(reply, number, model):
-    # A conversation may span several runs, and the hook takes a repeated id for a repeated event.
-    items = [{"call_id": f"call_{uuid.uuid4().hex}", **response_item(call)} for call in tool_calls(reply)]
+    items = [{"call_id": new_id("call"), **response_item(call)} for call in tool_calls(reply)]
     if not items:
         content = [{"type": "output_text", "text": reply["text"]}]
         items = [{"type": "message", "role": "assistant", "id": f"msg_{number}", "content": content}]
