@@ -285,6 +285,13 @@ def run(data: Path | None) -> None:
 
         report_duties(project(5))
 
+        banned = project(500)
+        banned.add_bans(100)
+        report("100 bans, a call with none of the words", banned, Project.call_within_a_turn, 1.8)
+        report("100 bans, a command that is parsed", banned, lambda one: one.shell_call("echo 'git push --force'"), 3.4)
+        report("100 bans, 10 KB with none of the words", banned, Project.edit, 2.0)
+        report("100 bans, 10 KB that are searched", banned, lambda one: one.edit("# reprint(secret"), 3.4)
+
         patterned = project(500, pattern_every=10)
         report("500 files, 50 patterns, none matches", patterned, Project.short_prompt, 4)
         report("500 files, 50 patterns, one matches", patterned, Project.prompt_for_a_pattern, 4)

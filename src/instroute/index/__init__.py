@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     Row = tuple[Any, ...]  # a value as it is stored
 
-FORMAT = 14
+FORMAT = 15
 LEXICON_SHARDS = 1024
 SHORT_FILE_TOKENS = 500  # up to this size, the index lists a file's distinctive terms
 EVERY_GLOB = "\0"  # looking up this text finds every file that has globs
@@ -216,6 +216,15 @@ class Ban(Value):
     @property
     def patterns(self) -> list[Pattern]:
         return list(map(Pattern.from_row, self.pattern_rows))
+
+    @property
+    def needles(self) -> list[str]:
+        """A call that it objects to contains one of these. "" stands for any call."""
+        if self.pattern_rows:  # one word will do, since an edit of part of a line may complete a match
+            return [text for pattern in self.patterns for texts in pattern.needles or [[""]] for text in texts]
+        if self.has_paths or self.tools:
+            return [""]
+        return [max(rule.needles, key=len, default="") for rule in self.commands]
 
 
 class Glob(Value):

@@ -193,8 +193,10 @@ class Index(Record):
         names: list[tuple[int, str]] = self._tables.item("tool names", 0)
         return names
 
-    def bans(self) -> list[Ban]:
-        return [Ban.from_row(row) for row in self._tables.item("bans", 0)]
+    def bans_for(self, folded: str) -> list[Ban]:
+        """Return the bans that have a needle in the text of a call."""
+        rows = self._tables.item("bans", 0)
+        return [Ban.from_row(row) for needles, row in rows if any(needle in folded for needle in needles)]
 
     def duties(self) -> list[Duty]:
         return [Duty.from_row(row) for row in self._tables.item("duties", 0)]

@@ -28,7 +28,7 @@ def find_objections(index: Index, event: Event, tool: Tool) -> tuple[list[Object
     """Return an objection for each instruction that bans the call, and a fault for each pattern that took too long."""
     call = _Call(index, event, tool)
     objections = []
-    for ban in index.bans():
+    for ban in index.bans_for(call.folded):
         cause, quote = call.judge_text(ban) if ban.pattern_rows else (call.judge_act(ban), "")
         if cause:
             entry = index.entry(ban.number)
@@ -46,7 +46,7 @@ class _Call:
         self._command = searchable(tool) if tool.kind == "shell" else ""
         self._text = _text_of_call(tool)
         self._files: dict[str, str] = {}
-        self._folded = self._text.casefold()
+        self.folded = f"{self._text.casefold()}\n{self._command.lower()}"
         self._line = tool_rules.parse_if_needed(index, event, tool)
         self._edited, self._changed = self._files_with_matching_paths()
         self.searcher = Searcher(len(self._text))
@@ -61,11 +61,8 @@ class _Call:
 
     def judge_text(self, ban: Ban) -> tuple[str, str]:
         """Return the cause for which a ban with `writes` objects and the line that it objects to, or two ""."""
-        patterns = [pattern for pattern in ban.patterns if self._has_a_word_of(pattern)]
-        if not patterns:
-            return "", ""
         for new, old in self._texts_for(ban):
-            for pattern in patterns:
+            for pattern in ban.patterns:
                 if line := self._added_line(pattern, new, old):
                     return _cause(ban), line
         return "", ""
@@ -86,10 +83,6 @@ class _Call:
             return True
         rules = [rule for rule in ban.commands if self._command and tool_rules.may_run(self._command, rule)]
         return bool(rules and tool_rules.rules_run_by(self._parsed(), rules))
-
-    def _has_a_word_of(self, pattern: Pattern) -> bool:
-        """One word will do, since an edit of part of a line may complete a match."""
-        return not pattern.needles or any(needle in self._folded for choices in pattern.needles for needle in choices)
 
     def _texts_for(self, ban: Ban) -> Iterator[tuple[str, str]]:
         """Yield each new text to which the ban applies, with the text that it replaces."""

@@ -102,7 +102,7 @@ def _match_lists(matching: MatchTables) -> dict[str, list[Any]]:
         "patterns": [_rows(matching.patterns)],
         "commands": [[(max(rule.needles, key=len, default=""), rule.to_row()) for rule in matching.commands]],
         "tool names": [matching.tool_names],
-        "bans": [_rows(matching.bans)],
+        "bans": [[(ban.needles, ban.to_row()) for ban in matching.bans]],
         "duties": [_rows(matching.duties)],
         "glob needles": [list(matching.glob_needles.items())],
         "globs": [_rows(globs) for globs in matching.globs],
