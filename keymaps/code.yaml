@@ -26,12 +26,24 @@ git.md:
     - git stash drop
     - git stash clear
     - git branch -D
+    - git branch -d -f
+    - git branch --delete --force
     - git worktree remove -f
     - git worktree remove --force
     - git push -f
     - git push --force
+    - git push -d
+    - git push --delete
+    - git push --mirror
     - "!git push -n"
-    - git commit --no-verify
+    - git rm -f
+    - git rm --force
+    - "!git rm --cached"
+    - git mv -f
+    - git filter-branch
+    - git filter-repo
+    - rm -r .git
+    - git --no-verify
     - "!git --dry-run"
     - "!git --help"
 
@@ -53,5 +65,7 @@ security.md:
 
 migrations.md:
   keywords: [database migration, schema migration, schema change, alter table, drop table, backfill]
-  commands: [dropdb, prisma migrate reset, supabase db reset, "rails db:drop", "rails db:reset"]
+  commands: [dropdb, prisma migrate reset, supabase db reset, "rails db:drop", "rails db:reset", "rake db:drop",
+    "rake db:reset", prisma db push --force-reset, manage.py flush, "php artisan migrate:fresh", docker compose down -v,
+    docker compose down --volumes]
   deny: once

@@ -1,8 +1,8 @@
 safety.md:
   keywords: [delete, remove, wipe, erase, purge, get rid of, move note, overwrite, trash, rename note, merge notes]
   deny: once  # each distinct call is held once; its repeat runs
-  commands: [rm, unlink, shred, find -delete, git rm -f, git mv -f, mv, "!mv -n", "!mv --no-clobber", rsync --delete,
-    "!rsync -n", "!rsync --dry-run"]
+  commands: [rm, unlink, shred, truncate, find -delete, "!find -empty", mv, "!mv -n", "!mv --no-clobber", rsync --delete,
+    rsync --delete-after, "!rsync -n", "!rsync --dry-run"]
   default: true
 
 organization.md:
@@ -39,10 +39,21 @@ git.md:
     - git stash drop
     - git stash clear
     - git branch -D
+    - git branch -d -f
+    - git branch --delete --force
     - git worktree remove -f
     - git worktree remove --force
     - git push -f
     - git push --force
+    - git push -d
+    - git push --delete
+    - git push --mirror
     - "!git push -n"
+    - git rm -f
+    - git rm --force
+    - "!git rm --cached"
+    - git mv -f
+    - git filter-branch
+    - git filter-repo
     - "!git --dry-run"
     - "!git --help"

@@ -1,5 +1,7 @@
 """`deny` and `writes` hold a call whether or not the model has read the rule, and `!` excepts a command."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -155,6 +157,7 @@ def test_a_whole_file_is_compared_with_the_disk(agent, path, text, is_held):
         ("cat >> src/a.ts <<'END'\nlet c: any\nEND", True),
         ("cat <<END > src/new.ts\nlet c: any\nEND", True),
         ("cd src && tee -a a.ts <<END\nlet c: any\nEND", True),
+        ("cat > src/new.ts <<END && make\nlet c: any\nEND", True),
         ("cat <<END | tee src/new.ts\nlet c: any\nEND", True),
         (f"cat > src/a.ts <<END\n{OLD}END", False),
         ("node <<END > out.txt\nconsole.log(1)\nEND", False),
@@ -200,6 +203,56 @@ def test_each_hosts_edit_tools(project, host, tool, arguments):
 def test_a_patch_that_only_moves_a_line_is_not_held(agent, project):
     body = patch("*** Update File: src/a.ts\n@@\n console.log(c)\n-console.log(a)\n let b\n+console.log(a)")
     assert Agent(project, host="codex").tool("PreToolUse", "apply_patch", {"command": body}).output == {}
+
+
+@pytest.mark.parametrize(
+    ("body", "is_held"),
+    [
+        ("*** Update File: src/a.ts\n@@\n-let a: any = 1\n*** Add File: src/b.ts\n+let a: any = 1", False),
+        ("*** Delete File: src/a.ts\n*** Add File: src/b.ts\n+let a: any = 1", False),
+        ("*** Delete File: src/a.ts\n*** Add File: src/a.ts\n+let a: any = 1\n+let b: any", True),
+        ("*** Update File: other.ts\n@@\n-let a: any = 1\n*** Add File: src/b.ts\n+let a: any = 1", True),
+    ],
+)
+def test_the_matches_of_a_patch_are_counted_over_all_covered_files(agent, project, body, is_held):
+    answer = Agent(project, host="codex").tool("PreToolUse", "apply_patch", {"command": patch(body)})
+    assert bool(answer.declined) == is_held
+
+
+def test_a_line_may_move_between_the_edits_of_one_call(agent):
+    edits = [
+        {"old_string": "console.log(a)", "new_string": ""},
+        {"old_string": "let b", "new_string": "console.log(a)"},
+    ]
+    assert agent.tool("PreToolUse", "MultiEdit", {"file_path": "src/a.ts", "edits": edits}).output == {}
+
+
+@pytest.mark.parametrize(
+    ("cell", "mode", "is_held"),
+    [("a", "replace", False), ("cell-0", "replace", False), ("b", "replace", True), ("a", "insert", True)],
+)
+def test_a_notebooks_cell_is_compared_with_its_old_text(agent, project, cell, mode, is_held):
+    cells = [{"id": "a", "source": ["x = 1\n", "console.log(x)"]}, {"id": "b", "source": "y"}]
+    write(project, {"n.ipynb": json.dumps({"cells": cells})})
+    arguments = {"notebook_path": "n.ipynb", "cell_id": cell, "edit_mode": mode, "new_source": "x = 2\nconsole.log(x)"}
+    assert bool(agent.tool("PreToolUse", "NotebookEdit", arguments).declined) == is_held
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_and_crlf_change_nothing(project, encoding):
+    write(project, {"a.py": "import os\r\nimport re\r\nx\r\n".encode(encoding)})
+    with_bans(project, os=r"{writes: ['^import\sos$']}")
+    agent = Agent(project)
+    assert agent.may_write("a.py", "import os\n") and not agent.may_write("b.py", "\ufeffimport os\r\n")
+    assert not agent.edit("import os\r\nimport re", "import os\r\nimport io", "a.py").declined
+    assert agent.edit("re\r\nx", "os\r\nx", "a.py").declined
+
+
+@pytest.mark.parametrize(("command", "is_held"), [("view", False), ("str_replace", True)])
+def test_a_view_through_copilots_editor_is_a_read(agent, project, command, is_held):
+    payload = {"sessionId": "s", "cwd": str(project), "toolName": "str_replace_editor"}
+    answer = run_hook(payload | {"toolArgs": {"command": command, "path": "gen/a.ts"}}, host="copilot")
+    assert ("permissionDecision" in answer.output) == is_held
 
 
 def test_a_tools_arguments_are_searched(agent):

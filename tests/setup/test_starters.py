@@ -71,19 +71,24 @@ LOSING_WORK = """
 git reset --hard HEAD~1; git checkout .; git checkout -- .; git checkout a.md; git checkout HEAD~2 a.md
 git checkout -f main; git switch --discard-changes main; git restore a.md; git restore --staged --worktree .
 git clean -fd; git stash drop; git branch -D topic; git worktree remove --force ../x; git push -f origin main
+git branch --delete --force topic; git push origin --delete topic; git rm -rf a; git filter-repo --path a
 """
 RISKY = {
     "notes": {
         "Deleting means": "rm -rf Archive; find . -name '*.md' -delete; mv a.md b.md; Remove-Item Archive",
         "never rewritten": LOSING_WORK,
     },
-    "code": {"explicit go-ahead": f"{LOSING_WORK}; npx prisma migrate reset"},
+    "code": {
+        "discard that work": f"{LOSING_WORK}; rm -rf .git; git commit --no-verify; git push --no-verify",
+        "database is reset": "npx prisma migrate reset; python manage.py flush; docker compose down -v",
+    },
 }
 HARMLESS = """
 ls; git status; git checkout main; git checkout -b topic; git checkout --track a/b; git commit -m 'rm it'; git push
 git restore --staged a.md; git clean -nd; git clean -fd --dry-run; git reset HEAD a.md; git reset --soft HEAD~
 git push --force-with-lease; git branch -d topic; git stash; git stash pop; git switch main; git restore --help
 mv -n a.md .trash/; git mv a.md b.md; rmdir empty; rsync -n --delete a b
+git rm -rf --cached .; find . -maxdepth 1 -ls; find . -type d -empty -delete; docker compose down
 """
 
 

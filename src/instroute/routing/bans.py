@@ -9,11 +9,10 @@ from instroute.routing import tool_rules
 from instroute.routing.patterns import Searcher, may_match
 from instroute.routing.plan import DENY, DENY_ONCE, Objection
 from instroute.shell.programs import searchable
+from instroute.text.files import decode_piped, with_plain_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from instroute.errors import Fault
     from instroute.events import Edit, Event, Tool
     from instroute.index import Ban, Pattern
@@ -61,10 +60,10 @@ class _Call:
 
     def judge_text(self, ban: Ban) -> tuple[str, str]:
         """Return the cause for which a ban with `writes` objects and the line that it objects to, or two ""."""
-        for new, old in self._texts_for(ban):
-            for pattern in ban.patterns:
-                if line := self._added_line(pattern, new, old):
-                    return _cause(ban), line
+        new, old = self._texts_for(ban)
+        for pattern in ban.patterns:
+            if line := self._added_line(pattern, new, old):
+                return _cause(ban), line
         return "", ""
 
     def _files_with_matching_paths(self) -> tuple[dict[int, str], dict[int, str]]:
@@ -84,41 +83,49 @@ class _Call:
         rules = [rule for rule in ban.commands if self._command and tool_rules.may_run(self._command, rule)]
         return bool(rules and tool_rules.rules_run_by(self._parsed(), rules))
 
-    def _texts_for(self, ban: Ban) -> Iterator[tuple[str, str]]:
-        """Yield each new text to which the ban applies, with the text that it replaces."""
-        is_named = self._is_named(ban)
-        if is_named and not self._tool.edits:
-            yield self._text, ""
-        has_no_act = not (ban.has_paths or ban.command_rows or ban.tools)
-        if not (is_named or has_no_act or ban.has_paths):
-            return
-        for edit in self._edits():
-            new, old = self._new_and_old(edit)
-            if not any(may_match(pattern, new.casefold()) for pattern in ban.patterns):
-                continue
-            if has_no_act:
-                applies = not self._is_in_library(edit.path)
-            else:
-                applies = is_named or tool_rules.is_in_paths(self._index, self._event, ban.number, edit.path)
-            if applies:
-                yield new, old
+    def _texts_for(self, ban: Ban) -> tuple[str, str]:
+        """Return all new text to which the ban applies, and all that it replaces. So a moved line is in both."""
+        if self._is_named(ban):
+            if self._tool.edits:
+                return self._new_and_old(self._tool.edits)
+            return with_plain_lines(self._text), ""
+        if not ban.has_paths and (ban.command_rows or ban.tools):
+            return "", ""
+        if not self._may_add_a_match(ban):  # this is quicker than matching the paths
+            return "", ""
+        return self._new_and_old([edit for edit in self._edits() if self._covers(ban, edit.path)])
+
+    def _may_add_a_match(self, ban: Ban) -> bool:
+        new = self._new_and_old(self._edits())[0].casefold()
+        return any(may_match(pattern, new) for pattern in ban.patterns)
+
+    def _covers(self, ban: Ban, path: str) -> bool:
+        if ban.has_paths:
+            return tool_rules.is_in_paths(self._index, self._event, ban.number, path)
+        # An instruction has to be able to quote what it bans.
+        return PROJECT_LIBRARY not in path.split(os.sep) and not self._index.numbers_at([path])
 
     def _edits(self) -> list[Edit]:
         if "<<" not in self._command:
             return self._tool.edits
         return [edit.replace(path=stored_path(edit.path, self._event.cwd)) for edit in self._parsed().here_documents]
 
-    def _new_and_old(self, edit: Edit) -> tuple[str, str]:
-        """Return the text after an edit and before it, as whole lines where the file shows them."""
-        if edit.removed is None and self._event.is_recorded:
-            return "", ""  # what the file contained then is unknown
+    def _new_and_old(self, edits: list[Edit]) -> tuple[str, str]:
+        """Return the text after the edits and before them, as whole lines where the files show them."""
+        changes = [self._in_whole_lines(edit) for edit in edits if edit.removed is not None]
+        if not self._event.is_recorded:  # or else what a whole file contained then is unknown
+            last_texts = {edit.path: edit for edit in edits if edit.removed is None}
+            changes += map(self._in_whole_lines, last_texts.values())
+        return "\n".join(edit.added for edit in changes), "\n".join(edit.removed or "" for edit in changes)
+
+    def _in_whole_lines(self, edit: Edit) -> Edit:
+        edit = edit.replace(added=with_plain_lines(edit.added), removed=edit.removed and with_plain_lines(edit.removed))
         if edit.removed is None or (edit.removed and self._event.is_live):
-            edit = edit.within(self._text_of(edit.path))
-        return edit.added, edit.removed or ""
+            return edit.within(self._text_of(edit.path))
+        return edit
 
     def _added_line(self, pattern: Pattern, new: str, old: str) -> str:
         """Return a new line with a match, if `new` has more matches than `old`."""
-        new = new.replace("\r\n", "\n")
         starts = may_match(pattern, new.casefold()) and self.searcher.find(pattern, new, case_counts=True, most=None)
         if not starts:
             return ""
@@ -128,10 +135,6 @@ class _Call:
         old_lines = {line.strip() for line in old.split("\n")}
         lines = (_line_at(new, start) for start in starts)
         return next((line for line in lines if line not in old_lines), _line_at(new, starts[-1]))
-
-    def _is_in_library(self, path: str) -> bool:
-        """An instruction has to be able to quote what it bans."""
-        return PROJECT_LIBRARY in path.split(os.sep) or bool(self._index.numbers_at([path]))
 
     def _parsed(self) -> ShellLine:
         if self._line is None:
@@ -179,7 +182,7 @@ def _read(path: str) -> str:
     if not os.path.isfile(path):
         return ""
     try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            return file.read(_MAX_FILE_BYTES)
+        with open(path, "rb") as file:
+            return with_plain_lines(decode_piped(file.read(_MAX_FILE_BYTES), errors="replace"))
     except OSError:
         return ""

@@ -62,6 +62,8 @@ def has_options(words: list[str], rule: list[str]) -> bool:
     """Return whether a command has each option of `rule`."""
     if is_cmdlet(rule[0]):
         return has_parameters(words, rule)
+    if program_name(rule[0]) == "find":  # its options are words, not joined letters
+        return {word for word in rule if word.startswith("-")} <= set(words)
     return options_in(rule) <= options_in(words)
 
 

@@ -146,7 +146,7 @@ class _Walker:
                 self._visit_redirect(node)
             elif node.type == "heredoc_body":
                 self._visit_here_document(node)
-            pending += reversed(node.named_children)
+            pending += reversed(_in_running_order(node))
 
     def walk_powershell(self, line: str, depth: int) -> None:
         from instroute.shell.powershell import commands_in  # its expressions are slow to compile
@@ -338,6 +338,13 @@ class _Walker:
         if node.type == "raw_string":
             return text[1:-1]
         return text.removeprefix("\\")
+
+
+def _in_running_order(node: tree_sitter.Node) -> list[tree_sitter.Node]:
+    """Return a node's children. In `cat <<END && make`, the body is written after `make` but is read before it."""
+    if node.type != "heredoc_redirect":
+        return node.named_children
+    return sorted(node.named_children, key=lambda child: child == node.child_by_field_name("right"))
 
 
 def _follows_a_pipe(command: tree_sitter.Node) -> bool:

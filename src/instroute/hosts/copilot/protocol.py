@@ -88,6 +88,8 @@ class CopilotCli(Host):
             event.source = "compact"
         elif event.source == "new":
             event.source = "startup"
+        if event.tool and (event.tool.name, event.tool.command) == ("str_replace_editor", "view"):
+            event.tool = event.tool.replace(kind="read", command="")
         event.takes_text = event.kind in ("prompt", "before_tool")  # text from sessionStart would not survive a resume
         event.parent_session_id = text_at(payload, "parent_agent_id")
         event.project = project_in("COPILOT_PROJECT_DIR", event)
