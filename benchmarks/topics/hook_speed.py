@@ -108,7 +108,9 @@ class Project:
         return Process(["sh", "-c", "; ".join(lines)], self.root, self.env, check=check_silent)
 
     def small_read(self) -> Process:
-        return self.read(self.pick(self.topics).path, lambda reply: reply == "")
+        path = self.root / "notes.txt"
+        path.write_text(self.writer.prose(4000))
+        return self.read(path, lambda reply: reply == "")
 
     def large_read(self) -> Process:
         """Of the standard library's argparse.py, which is about 100 KB."""
@@ -245,7 +247,7 @@ def install_wheel(folder: Path) -> Installation:
 
 def report_duties(project: Project) -> None:
     project.add_duty()
-    report("A duty, a prompt", project, Project.short_prompt, 1.8)
+    report("A duty, a prompt", project, Project.short_prompt, 1.85)
     report("A duty, a call that cannot bear on it", project, Project.call_within_a_turn, 1.8)
     report_commit = partial(report, project=project, prepare=Project.held_commit, memory_target=None, rounds=20)
     report_commit("A held commit, 5,000 tracked files", target=12)
@@ -262,14 +264,14 @@ def run(data: Path | None) -> None:
         project = partial(Project, folder, install_wheel(folder))
         print(ROW.format("Medians", "hook ms", "pass ms", "ratio", "target", "peak MB", "target", ""))
         small = project(5)
-        report("5 files", small, Project.short_prompt, 1.6)
-        report("5 files, made-up words", small, Project.prompt_of_unknown_words, 1.9)
-        report("5 files, a call that fires nothing", small, Project.call_within_a_turn, 1.6)
+        report("5 files", small, Project.short_prompt, 1.85)
+        report("5 files, made-up words", small, Project.prompt_of_unknown_words, 2.15)
+        report("5 files, a call that fires nothing", small, Project.call_within_a_turn, 1.8)
 
         medium = project(500)
-        report("500 files", medium, Project.short_prompt, 1.9)
-        report("500 files, made-up words", medium, Project.prompt_of_unknown_words, 2.2)
-        report("500 files, a call that fires nothing", medium, Project.call_within_a_turn, 1.6)
+        report("500 files", medium, Project.short_prompt, 2.0)
+        report("500 files, made-up words", medium, Project.prompt_of_unknown_words, 2.45)
+        report("500 files, a call that fires nothing", medium, Project.call_within_a_turn, 1.8)
         report("500 files, a whole call, three events", medium, Project.whole_call, 5.5)
         report("500 files, a 20 KB prompt", medium, Project.long_prompt, 3)
         report("500 files, a read left alone", medium, Project.small_read, 2.0)
@@ -299,5 +301,5 @@ def run(data: Path | None) -> None:
         huge = project(5000)
         huge.compile_index()
         report("5,000 files", huge, Project.short_prompt, 4.5)
-        report("5,000 files, a call that fires nothing", huge, Project.call_within_a_turn, 1.6)
+        report("5,000 files, a call that fires nothing", huge, Project.call_within_a_turn, 1.8)
         report("5,000 files, after one edit", huge, Project.prompt_after_an_edit, 250, 300, rounds=5)

@@ -76,6 +76,7 @@ def test_a_read_is_never_held_and_disarms_nothing(agent):
     ("command", "is_final"),
     [
         ("sed -i.bak s/x/y/ gen/a.ts", True),
+        ("sed -i '' -e s/x/y/ -e s/a/b/ gen/a.ts", True),
         ("cd gen && perl -pi -e s/x/y/ a.ts", True),
         ("apply_patch <<END\n*** Begin Patch\n*** Update File: gen/a.ts\n+y\n*** End Patch\nEND", True),
         ("./generate > gen/a.ts", False),
@@ -356,3 +357,8 @@ def test_a_call_whose_id_an_earlier_turn_used_is_still_denied(agent):
     assert agent.shell("npm install x", tool_use_id="call_0").declined
     agent.prompt("go on")
     assert agent.shell("npm install x", tool_use_id="call_0").declined
+
+
+@pytest.mark.parametrize("command", ["sed -i '' gen/d src/a.ts", "sed -i -e s/a/b/ -e gen/d src/a.ts"])
+def test_the_script_of_sed_is_no_path(agent, command):
+    assert not agent.shell(command).declined

@@ -195,6 +195,13 @@ def script_files_in(name: str, words: list[str]) -> list[list[str]]:
     return [operands_in(words[1:])]
 
 
+def files_after_script(words: list[str]) -> list[str]:
+    """Return the operands of sed, awk or perl that are no script. The "" in macOS's `sed -i ""` is a suffix."""
+    operands = list(filter(None, operands_in(words[1:])))
+    scripts = [script for option, script in pairwise(words) if option == "-e"] or operands[:1]
+    return [operand for operand in operands if operand not in scripts]
+
+
 def edits_in_place(words: list[str]) -> bool:
     """Return whether sed or perl is given -i. What follows that letter is a suffix, as in `-i.bak`."""
     short = [word[1:] for word in words if word.startswith("-") and not word.startswith("--")]

@@ -15,6 +15,7 @@ from instroute.shell.arguments import (
     commands_among_arguments,
     edits_in_place,
     empties_its_files,
+    files_after_script,
     has_options,
     name_of_copy,
     operands_in,
@@ -263,7 +264,7 @@ class _Walker:
 
     def _add_files(self, name: str, operands: list[str], words: list[str]) -> None:
         if name in ("sed", "awk", "perl"):
-            operands = operands[1:]  # past the script
+            operands = files_after_script(words)
         if name in ("sed", "perl") and edits_in_place(words):
             self.written += self._paths(operands)
             self.edited += self._paths(operands)
