@@ -259,7 +259,8 @@ def report_duties(project: Project) -> None:
 
 
 def run(data: Path | None) -> None:
-    with tempfile.TemporaryDirectory(prefix="instroute-bench-") as temporary:
+    # A call whose path says "instroute" may change the library, and would take longer than a user's does.
+    with tempfile.TemporaryDirectory(prefix="bench-") as temporary:
         folder = Path(temporary).resolve()
         project = partial(Project, folder, install_wheel(folder))
         print(ROW.format("Medians", "hook ms", "pass ms", "ratio", "target", "peak MB", "target", ""))

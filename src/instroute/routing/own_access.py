@@ -10,7 +10,6 @@ from instroute.project.root import as_stored, possible_paths, stored_path
 from instroute.routing.state import digests_of
 from instroute.routing.tool_rules import patched_files
 from instroute.shell.programs import only_looks
-from instroute.text.paths import expand_wildcards
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -113,6 +112,8 @@ def _expanded(paths: list[str]) -> list[str]:
     wild = [path for path in paths if "*" in path and "instructions" in path]
     if not wild:
         return paths
+    from instroute.text.paths import expand_wildcards  # it loads `re`, which most calls do without
+
     return paths + expand_wildcards(wild, os.sep, time.monotonic() + _MAX_SECONDS)
 
 
