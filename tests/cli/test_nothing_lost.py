@@ -75,7 +75,8 @@ def test_learn_refuses_a_secret_and_takes_talk_about_one(library):
 
 def test_a_new_note_has_no_secret(project):
     memory = Memory(project)
-    memory.add("The password is hunter2", "Use API_KEY=hunter2 on staging.", tags=["token:hunter2"])
+    with pytest.warns(UserWarning, match="looked like a secret"):
+        memory.add("The password is hunter2", "Use API_KEY=hunter2 on staging.", tags=["token:hunter2"])
     (note,) = memory.notes()
     text = Path(note.path).read_text()
     assert "hunter2" not in note.path + text

@@ -103,7 +103,7 @@ def test_asking_for_help_adds_no_note_and_other_dashes_are_text(vault):
     write(MemoryLocation().home, {"memory.json": json.dumps({"dir": str(vault)})})
     assert "Usage:" in cli("memory", "add", "-h").stdout and len(os.listdir(vault)) == 30
     id = cli("memory", "add", "-march=native").stdout.strip()
-    assert id in cli("memory", "search", "-march").stdout
+    assert id in cli("memory", "search", "--", "-march").stdout
 
 
 def test_assemble_sends_no_snapshot_though_the_hook_does(project, library):

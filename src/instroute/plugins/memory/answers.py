@@ -27,6 +27,17 @@ class NoteInfo(NamedTuple):
     title: str
     label: str  # the type and title, cut to fit one short line
     path: str
+    status: str = ""  # "closed" or "replaced", unless the note is current
+    ended_by: str = ""  # the id of the later note that says so
+
+    @property
+    def mark(self) -> str:
+        """What is shown before the type of a note that is no longer current."""
+        if self.ended_by:
+            return f"({self.status} by {self.ended_by}) "
+        if self.status:
+            return f"({self.status}) "
+        return ""
 
     @property
     def day(self) -> str:
@@ -34,12 +45,12 @@ class NoteInfo(NamedTuple):
 
     def line(self) -> str:
         """Return the note's line in a list."""
-        return f"{self.id} {self.day} {self.label}"
+        return f"{self.id} {self.day} {self.mark}{self.label}"
 
     def heading(self) -> str:
         """Return the line above the note's text."""
         title = shorten(self.title, _TITLE_TOKENS)
-        return f"[{self.id} {self.day} {self.type}] {title}"
+        return f"[{self.id} {self.day} {self.mark}{self.type}] {title}"
 
 
 class Found(NamedTuple):

@@ -1,21 +1,32 @@
-"""`instroute.Memory`: the three layers of reading, which are `search`, `timeline` and `get`, and `add`.
+"""`instroute.Memory`: the three layers of reading, which are `search`, `timeline` and `get`, and adding notes.
 
 `note_files` and `excerpts` are imported where they are used, so that a search loads no YAML or Markdown parser.
 """
 
+from __future__ import annotations
+
 import datetime
-from collections.abc import Sequence
+import threading
+import warnings
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from instroute import Fault, InstrouteError
 from instroute.plugins.memory import checkpoints, queries
 from instroute.plugins.memory.answers import Excerpt, Fetched, Found, NoteContent, NoteInfo, Timeline, matching_lines
 from instroute.plugins.memory.location import MemoryLocation, check_notes_folder
 from instroute.plugins.memory.normalize import normalize_path, normalize_tags
-from instroute.plugins.memory.note_index import Attribute, IndexReader, NoteIndex, Progress
+from instroute.plugins.memory.note_index import TASK_TYPES, Attribute, IndexReader, NoteIndex, Progress
 from instroute.plugins.memory.note_search import Filters, search_notes
 from instroute.text.files import FilePath
 from instroute.text.paths import from_root
+
+if TYPE_CHECKING:
+    from instroute.plugins.memory.note_files import Draft
+
+Warn = Callable[[str], object]
+_ONE_THREAD = threading.Lock()  # `one_writer` keeps out only other processes, and MCP calls run in threads
 
 
 class Memory:
@@ -104,24 +115,63 @@ class Memory:
         title: str,
         body: str = "",
         *,
-        type: str = "note",
+        type: str = "",
         tags: Sequence[str] = (),
         files: Sequence[str] = (),
+        replaces: str | None = None,
+        warn: Warn = warnings.warn,
     ) -> str:
-        """Write a new note, and return its id."""
-        from instroute.plugins.memory.note_files import write_note
+        """Write a new note, and return its id. If a secret was redacted, `warn` is called with a message.
 
-        check_notes_folder(self.folder)
-        note_id = self._reader.read(NoteIndex.unused_id, rescan=False)
-        paths = [self._from_root(file) for file in _as_list(files)]
-        path = write_note(self.folder, note_id, title=title, body=body, kind=type, tags=_as_list(tags), files=paths)
-        self._reader.read(lambda index: index.add(path.name), rescan=False)
-        return note_id
+        The type defaults to that of the note that it replaces, or else to "note".
+        """
+        from instroute.plugins.memory.note_files import Draft, Note
+
+        draft = Draft(title, body, type, _as_list(tags), [self._from_root(file) for file in _as_list(files)])
+        if not replaces:
+            return self._write(draft, warn)
+        from instroute.project.files import one_writer
+
+        with _ONE_THREAD, one_writer():
+            old = self._find(replaces)
+            if old.status != "replaced":
+                return self._write(draft._replace(type=type or old.type), warn, replaces=old.id)
+        if draft.is_in(Note(self._find(old.ended_by).path)):
+            return old.ended_by
+        raise InstrouteError(f"{old.id} is already replaced by {old.ended_by}. If that is outdated too, replace it.")
+
+    def close_task(self, id: str, reason: str = "", *, warn: Warn = warnings.warn) -> NoteInfo:
+        """Add a note that closes a task, unless the task has ended already. Return the task as it now stands."""
+        from instroute.plugins.memory.note_files import Draft
+        from instroute.project.files import one_writer
+
+        with _ONE_THREAD, one_writer():
+            task = self._find(id)
+            if task.type not in TASK_TYPES:
+                raise InstrouteError(f'{task.id} has the type "{task.type}", not "task". Add a note that replaces it.')
+            if not task.status:
+                self._write(Draft(f"Closed: {task.title}", reason, "outcome", [], []), warn, closes=task.id)
+        return self._reader.read(lambda index: queries.find_note(index, task.id), rescan=False)
 
     @property
     def faults(self) -> list[Fault]:
         """The notes that cannot be read, and so are not found."""
         return self._reader.read(NoteIndex.faults, rescan=False)
+
+    def _find(self, note_id: str) -> NoteInfo:
+        return self._reader.read(lambda index: queries.find_note(index, str(note_id)))
+
+    def _write(self, draft: Draft, warn: Warn, **ends: str) -> str:
+        from instroute.plugins.memory.note_files import write_note
+
+        check_notes_folder(self.folder)
+        note_id = self._reader.read(NoteIndex.unused_id, rescan=False)
+        safe = draft.without_secrets()
+        path = write_note(self.folder, note_id, safe, ends)
+        self._reader.read(lambda index: index.add(path.name), rescan=False)
+        if safe != draft:
+            warn(f"Note {note_id} has [redacted] in place of what looked like a secret.")
+        return note_id
 
     def _required_attributes(self, tags: Sequence[str], kind: str | None, file: str | None) -> list[Attribute]:
         tags = _as_list(tags)

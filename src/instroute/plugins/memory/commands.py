@@ -16,6 +16,7 @@ from instroute.terminal import (
     say,
     say_faults,
     say_json,
+    say_labelled,
     say_lines,
     with_progress,
 )
@@ -64,7 +65,7 @@ def init(folder: str | None, as_json: bool) -> None:
         say_lines(done.text)
 
 
-@memory.command(cls=_TakesAnyText, epilog=examples("memory search retry policy", "memory search --type decision"))
+@memory.command(epilog=examples("memory search retries --type decision", "memory search -- --force"))
 @click.argument("query", nargs=-1)
 @tag_option
 @click.option("--type", help="Only notes of this type.")
@@ -103,18 +104,32 @@ def get(ids: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
 @memory.command(cls=_TakesAnyText, epilog=examples('memory add "Retry twice" --type decision < note.md'))
 @click.argument("title")
-@click.option("--type", default="note", help="Such as decision, task or correction.")
+@click.option("--type", help="Such as decision, task or correction.", default="")
+@click.option("--replaces", metavar="ID", help="The note that this one outdates.")
 @tag_option
 @click.option("--file", "files", multiple=True, metavar="PATH", help="A file that it is about. May be repeated.")
 @json_option
 def add(title: str, as_json: bool, **fields: Any) -> None:
     """Write a note, whose body is stdin, and print its id."""
     notes = _open_memory()
-    note_id = notes.add(title, _read_stdin(), **fields)
+    note_id = notes.add(title, _read_stdin(), warn=_warn, **fields)
     if as_json:
         say_json({"id": note_id})
     else:
         say(note_id)
+
+
+@memory.command(epilog=examples('memory close ID "Shipped in 2.1"'))
+@click.argument("id")
+@click.argument("reason", default="")
+@json_option
+def close(id: str, reason: str, as_json: bool) -> None:
+    """Close a task, by adding a note that says so."""
+    task = _open_memory().close_task(id, reason, warn=_warn)
+    if as_json:
+        say_json(task._asdict())
+    else:
+        say(task.line())
 
 
 @listed_under(KEEPING_NOTES)
@@ -132,6 +147,10 @@ def _open_memory() -> Memory:
     from instroute.plugins.memory.api import Memory
 
     return Memory(progress=lambda paths: with_progress(paths, "Indexing notes"))
+
+
+def _warn(message: str) -> None:
+    say_labelled("warning:", message, "yellow", err=True)
 
 
 def _read_stdin() -> str:

@@ -41,7 +41,7 @@ def _field_text(note: Note, name: str) -> str:
 
 def _full_text(note: Note) -> str:
     lines = []
-    for key in ("tags", "files", "status"):
+    for key in ("tags", "files", "status", "closes", "replaces"):
         values = note.values(key)
         if values:
             lines.append(f"{key}: {', '.join(values)}")

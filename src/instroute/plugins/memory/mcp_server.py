@@ -53,12 +53,21 @@ class _Tools:
         self,
         title: str,
         body: str = "",
-        type: str = "note",
+        type: str = "",
         tags: Sequence[str] = (),
         files: Sequence[str] = (),
+        replaces: str = "",
     ) -> str:
-        """Save a decision, task or correction."""
-        return self._memory.add(title, body, type=type, tags=tags, files=files)
+        """Save a decision, task or correction. If it outdates a note, give that id as replaces."""
+        warnings: list[str] = []
+        id = self._memory.add(title, body, type=type, tags=tags, files=files, replaces=replaces, warn=warnings.append)
+        return "\n".join([id, *warnings])
+
+    def memory_close(self, id: str, reason: str = "") -> str:
+        """Close a task that is done or dropped."""
+        warnings: list[str] = []
+        task = self._memory.close_task(id, reason, warn=warnings.append)
+        return "\n".join([task.line(), *warnings])
 
     def instructions(self, query: str = "") -> str:
         """Project rules by name or task. Empty lists them."""
@@ -79,6 +88,13 @@ class _TerseServer(MCPServer):
             tool.input_schema = _terse_schema(tool.input_schema)
         return tools
 
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """Refuse unknown arguments, which the SDK would ignore, and accept ids that are given as numbers."""
+        tools = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
+        if name in tools:
+            arguments = _checked(arguments, tools[name])
+        return await super().call_tool(name, arguments, context)
+
 
 def build_server() -> MCPServer:
     tools = _Tools(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
@@ -88,6 +104,7 @@ def build_server() -> MCPServer:
     _add_tool(server, tools.memory_timeline, read_only)
     _add_tool(server, tools.memory_get, read_only)
     _add_tool(server, tools.memory_add, None)
+    _add_tool(server, tools.memory_close, None)
     _add_tool(server, tools.instructions, read_only)
     return server
 
@@ -101,6 +118,29 @@ def _add_tool(server: MCPServer, function: Callable[..., str], annotations: Tool
             raise ToolError(str(error)) from error
 
     server.add_tool(with_errors_reported, structured_output=False, annotations=annotations)
+
+
+def _checked(arguments: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
+    checked = {}
+    for name, value in arguments.items():
+        if name not in known:
+            raise ToolError(f'There is no argument "{name[:40]}". This tool takes: {", ".join(known)}.')
+        if value is None:
+            continue
+        # The SDK itself reads a list that is sent as JSON text.
+        if known[name]["type"] == "array" and not str(value).startswith("["):
+            value = [value]
+        checked[name] = _as_text(value)
+    return checked
+
+
+def _as_text(value: object) -> object:
+    """Return `value` with its numbers as text. No tool takes a number."""
+    if isinstance(value, list):
+        return list(map(_as_text, value))
+    if type(value) in (int, float):
+        return str(value).removesuffix(".0")
+    return value
 
 
 def _terse_schema(schema: dict[str, Any]) -> dict[str, Any]:

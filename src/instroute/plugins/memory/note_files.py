@@ -3,6 +3,7 @@
 import datetime
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -96,30 +97,43 @@ def _texts(node: yaml.Node) -> list[str]:
     return texts
 
 
-def write_note(
-    folder: Path,
-    note_id: str,
-    *,
-    title: str,
-    body: str,
-    kind: str,
-    tags: list[str],
-    files: list[str],
-) -> Path:
-    title, body = redacted(title), redacted(body)
+class Draft(NamedTuple):
+    """What a user or a model gives for a new note."""
+
+    title: str
+    body: str
+    type: str
+    tags: list[str]
+    files: list[str]
+
+    def without_secrets(self) -> "Draft":
+        title, body, kind = map(redacted, (self.title, self.body, self.type))
+        return Draft(title, body, kind, list(map(redacted, self.tags)), list(map(redacted, self.files)))
+
+    def tidied(self) -> "Draft":
+        """Return the draft as it is stored."""
+        return Draft(
+            title=one_line(self.title) or "Untitled",
+            body=self.body.replace("\0", "").strip("\n"),
+            type=one_line(self.type) or "note",
+            tags=list(map(one_line, self.tags)),
+            files=list(map(one_line, self.files)),
+        )
+
+    def is_in(self, note: Note) -> bool:
+        """Return whether `note` already has this title and text."""
+        stored = self.without_secrets().tidied()
+        return (stored.title, stored.body.split()) == (note.title, note.body.split())
+
+
+def write_note(folder: Path, note_id: str, draft: Draft, ends: dict[str, str]) -> Path:
+    """Write a new file. `ends` has the id of the note that it "closes" or "replaces", under that key."""
+    title, body, kind, tags, files = draft.tidied()
     now = datetime.datetime.now()
-    fields: dict[str, object] = {
-        "title": one_line(title) or "Untitled",
-        "type": one_line(kind) or "note",
-        "date": now.isoformat(timespec="milliseconds"),
-    }
-    if tags:
-        fields["tags"] = [one_line(redacted(tag)) for tag in tags]
-    if files:
-        fields["files"] = [one_line(file) for file in files]
-    body = body.strip("\n").replace("\0", "")
+    date = now.isoformat(timespec="milliseconds")
+    fields = {"title": title, "type": kind, "date": date, "tags": tags, "files": files, **ends}
     path = folder / f"{now:%Y-%m-%d}-{_slug(title)}-{note_id}.md"
-    _save(path, with_frontmatter(fields, body + "\n"))
+    _save(path, with_frontmatter({key: value for key, value in fields.items() if value}, body + "\n"))
     return path
 
 

@@ -40,13 +40,15 @@ _NOTES_PER_COMMIT = 500  # so that others can write in between, and a killed run
 _LOCK_SECONDS = 2  # far longer than another process needs for one commit
 _LABEL_TOKENS = 18  # with the id and the date, a hit stays within 30
 _LABEL_CHARACTERS = 200
+TASK_TYPES = ("task", "todo")
+_ENDINGS = {"closes": "closed", "replaces": "replaced"}  # a key, and the status that it gives the notes that it names
 _CLOSED = ("done", "closed", "complete", "completed", "cancelled", "canceled")
 _ABOUT_KEYS = ("description", "summary", "aliases")
-_OWN_KEYS = ("title", "tags", "tag", "files", "type", "date", "created")  # each has a column or a filter
+_OWN_KEYS = ("title", "tags", "tag", "files", "type", "date", "created", *_ENDINGS)  # not searched as text
 _UNSPACED_SCRIPTS = "\u0e00"  # Thai is the first
-_ID_DIGITS = 12  # four tokens
-_ID_IN_NAME = re.compile(rf"\d{{4}}-\d\d-\d\d-.*-(\d{{{_ID_DIGITS}}})\.md$")
-VERSION = 4
+ID_DIGITS = 12  # four tokens
+_ID_IN_NAME = re.compile(rf"\d{{4}}-\d\d-\d\d-.*-(\d{{{ID_DIGITS}}})\.md$")
+VERSION = 5
 _TABLES = """
 CREATE TABLE IF NOT EXISTS notes(number INTEGER PRIMARY KEY, id TEXT UNIQUE, path BLOB UNIQUE, stamp INTEGER,
                                  date TEXT, type TEXT, title TEXT, label TEXT, fault TEXT,
@@ -66,7 +68,7 @@ CREATE TABLE IF NOT EXISTS state(key TEXT PRIMARY KEY, value);
 class Attribute(NamedTuple):
     """Something that a note can be looked up by: a row of `marks`."""
 
-    kind: str  # "tag", "file", "link", "name" or "status"
+    kind: str  # "tag", "file", "link", "name", or what it did to the note with this id: "closed" or "replaced"
     value: str
 
 
@@ -302,9 +304,13 @@ def _attributes_of(note: Note, note_id: str) -> Iterator[Attribute]:
         yield Attribute("link", link)
     for name in (note_id, note.path.stem, note.title, *note.values("aliases")):
         yield Attribute("name", normalize_link(name))
+    for key, status in _ENDINGS.items():
+        for ended in note.values(key):
+            yield Attribute(status, ended)
+            yield Attribute("link", ended)
     is_closed = any(status.lower() in _CLOSED for status in note.values("status"))
-    if note.type in ("task", "todo") and not is_closed:
-        yield Attribute("status", "open")
+    if note.type in TASK_TYPES and is_closed:
+        yield Attribute("closed", note_id)
 
 
 def _stems_of(note: Note) -> Stems:
@@ -331,7 +337,7 @@ def _stem(texts: list[str]) -> str:
 def _random_id() -> str:
     import secrets  # slow to import, and only `add` needs it
 
-    lowest = 10 ** (_ID_DIGITS - 1)
+    lowest = 10 ** (ID_DIGITS - 1)
     return str(lowest + secrets.randbelow(9 * lowest))
 
 
@@ -345,5 +351,5 @@ def _id_for_path(relative_path: str, attempt: int) -> str:
         return named[1]
     portable_path = os.fsencode(relative_path.replace(os.sep, "/"))
     code = hashlib.sha256(portable_path + bytes(attempt)).digest()
-    number = int.from_bytes(code) % 10**_ID_DIGITS
-    return str(number).zfill(_ID_DIGITS)
+    number = int.from_bytes(code) % 10**ID_DIGITS
+    return str(number).zfill(ID_DIGITS)

@@ -45,7 +45,7 @@ def search_notes(index: NoteIndex, query: str, filters: Filters, limit: int) -> 
     candidates = _match_terms(index, _rarest_terms(frequencies), filters, max(limit, _CANDIDATES))
     (note_count,) = index.db.execute("SELECT count(*) FROM notes").fetchone()
     ranked = _rerank(index, candidates, _phrase_weights(query_terms, frequencies, note_count))
-    return ranked[:limit]
+    return sorted(ranked[:limit], key=lambda note: note.status == "replaced")
 
 
 def _document_frequencies(index: NoteIndex, query_terms: list[str]) -> dict[str, int]:

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from instroute import InstrouteError
 from instroute.plugins.memory.answers import NoteInfo, Timeline
-from instroute.plugins.memory.note_index import NoteIndex
+from instroute.plugins.memory.note_index import ID_DIGITS, TASK_TYPES, NoteIndex
 
 _NEIGHBOURS = 2  # on each side
 _OPEN_TASKS = 3
+_LAST_ENDED = 2
 _BEFORE = "notes WHERE (date, id) < (?, ?) AND NOT is_template ORDER BY date DESC, id DESC LIMIT ?"
 _AFTER = "notes WHERE (date, id) > (?, ?) AND NOT is_template ORDER BY date, id LIMIT ?"
 # The other notes with an attribute of kind ?3 that equals one of note ?1's attributes of kind ?2.
@@ -19,23 +20,32 @@ notes WHERE id != ?1 AND number IN (
     WHERE id = ?1 AND own.kind = ?2
 ) ORDER BY date DESC
 """
-_CORRECTIONS = "SELECT count(*) FROM notes WHERE type = 'correction' AND NOT is_template"
-_OPEN = """
-notes WHERE number IN (SELECT number FROM marks WHERE kind = 'status' AND value = 'open') AND NOT is_template
-ORDER BY date DESC LIMIT ?
+_ENDINGS = "marks JOIN notes AS later USING (number) WHERE kind IN ('closed', 'replaced')"
+_STATUS = f"SELECT kind, nullif(id, value) FROM {_ENDINGS} AND value = ? ORDER BY date DESC LIMIT 1"
+_ENDED = f"""
+(SELECT value, max(date) AS ended_on FROM {_ENDINGS} AND id != value GROUP BY value)
+CROSS JOIN notes ON id = value ORDER BY ended_on DESC LIMIT ?
 """
+_IS_CURRENT = "NOT is_template AND id NOT IN (SELECT value FROM marks WHERE kind IN ('closed', 'replaced'))"
+_CORRECTIONS = f"SELECT count(*) FROM notes WHERE type = 'correction' AND {_IS_CURRENT}"
+_OPEN = f"notes WHERE type IN {TASK_TYPES} AND {_IS_CURRENT} ORDER BY date DESC LIMIT ?"
 
 
 class Overview(NamedTuple):
     notes: int
     corrections: int
     open_tasks: list[NoteInfo]  # the latest few
+    ended: list[NoteInfo]  # the last few that were closed or replaced
 
 
 def select_notes(index: NoteIndex, source: str, *parameters: object) -> list[NoteInfo]:
     """Run a query for notes. `source` is all that follows FROM."""
     rows = index.db.execute(f"SELECT id, date, type, title, label, path FROM {source}", parameters)
-    return [NoteInfo._make([*fields, index.full_path(path)]) for *fields, path in rows]
+    notes = []
+    for note_id, *fields, path in rows.fetchall():
+        status, ended_by = index.db.execute(_STATUS, (note_id,)).fetchone() or ("", "")
+        notes.append(NoteInfo._make([note_id, *fields, index.full_path(path), status, ended_by or ""]))
+    return notes
 
 
 def all_notes(index: NoteIndex) -> list[NoteInfo]:
@@ -44,7 +54,7 @@ def all_notes(index: NoteIndex) -> list[NoteInfo]:
 
 def find_note(index: NoteIndex, note_id: str) -> NoteInfo:
     ascii_id = note_id.strip().encode("ascii", "replace").decode()  # SQLite refuses a lone surrogate
-    found = select_notes(index, "notes WHERE id = ?", ascii_id)
+    found = select_notes(index, "notes WHERE id = ?", ascii_id.zfill(ID_DIGITS))  # a number has no leading zeros
     if not found:
         raise InstrouteError(f'No note has the id "{note_id[:40]}". A search gives the ids.')
     return found[0]
@@ -66,4 +76,6 @@ def timeline(index: NoteIndex, note_id: str) -> Timeline:
 def overview(index: NoteIndex) -> Overview:
     (notes,) = index.db.execute("SELECT count(id) FROM notes").fetchone()
     (corrections,) = index.db.execute(_CORRECTIONS).fetchone()
-    return Overview(notes, corrections, select_notes(index, _OPEN, _OPEN_TASKS))
+    return Overview(
+        notes, corrections, select_notes(index, _OPEN, _OPEN_TASKS), select_notes(index, _ENDED, _LAST_ENDED)
+    )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from instroute import InstrouteError
 from instroute.plugins.memory import git_state, queries
-from instroute.plugins.memory.answers import NoteInfo, shorten
+from instroute.plugins.memory.answers import shorten
 from instroute.plugins.memory.checkpoints import list_checkpoints
 from instroute.plugins.memory.location import MemoryLocation
 from instroute.plugins.memory.note_index import IndexReader, walk_notes
@@ -29,7 +29,7 @@ Lists = dict[str, list[str]]  # the items of each line, by its label
 
 
 def build_snapshot(location: MemoryLocation) -> str:
-    status, open_tasks = _notes_status(location)
+    status, notes = _notes_status(location)
     head = f"Memory: {status}. {_ADVICE}"
     checkpoints = list_checkpoints(location)
     if checkpoints:
@@ -37,7 +37,7 @@ def build_snapshot(location: MemoryLocation) -> str:
         head += f"\nLast checkpoint, if needed: memory_get {latest.id} ({latest.date})"
     lists = {
         "Flagged by the user": [_quote(flag, _FLAG_TOKENS) for flag in _flags(location.hot_note)],
-        "Open tasks": [f"{task.id} {_quote(task.title)}" for task in open_tasks],
+        **notes,
     }
     if location.checkout:
         lists.update(_git_lists(location.checkout))
@@ -101,8 +101,8 @@ def _flags(hot_note: Path) -> list[str]:
     return flags[:_MAX_ITEMS]
 
 
-def _notes_status(location: MemoryLocation) -> tuple[str, list[NoteInfo]]:
-    """Describe the notes, and list the open tasks. Only a small folder is scanned for changes."""
+def _notes_status(location: MemoryLocation) -> tuple[str, Lists]:
+    """Describe the notes, and list the open tasks and what ended last. Only a small folder is scanned for changes."""
     try:
         folder = location.notes_folder()
         reader = IndexReader(folder)
@@ -110,10 +110,14 @@ def _notes_status(location: MemoryLocation) -> tuple[str, list[NoteInfo]]:
         if overview.notes <= _SMALL_VAULT and _is_small(folder):
             overview = reader.read(queries.overview)
         elif not overview.notes:
-            return "notes not counted yet", []
+            return "notes not counted yet", {}
     except InstrouteError:
-        return "the notes cannot be read (`instroute memory search` says why)", []
-    return f"{counted(overview.notes, 'note')}, {counted(overview.corrections, 'correction')}", overview.open_tasks
+        return "the notes cannot be read (`instroute memory search` says why)", {}
+    lists = {
+        "Open tasks": [f"{task.id} {_quote(task.title)}" for task in overview.open_tasks],
+        "No longer current": [note.mark + _quote(note.title) for note in overview.ended],
+    }
+    return f"{counted(overview.notes, 'note')}, {counted(overview.corrections, 'correction')}", lists
 
 
 def _is_small(folder: Path) -> bool:
