@@ -90,9 +90,9 @@ def test_a_wrong_id_is_refused_and_adds_nothing(vault):
 
 
 @pytest.mark.parametrize("option", [["--until", "2027-01-01"], ["--until=2027-01-01"], ["--tags", "a"], ["-n", "3"]])
-def test_an_unknown_option_is_not_searched_for(vault, option):
-    result = cli("memory", "search", "kafka", *option)
-    assert result.exit_code == 2 and "No such option" in result.stderr
+def test_an_unknown_option_is_not_taken_as_text(vault, option):
+    for result in (cli("memory", "search", "kafka", *option), cli("memory", "add", *option)):
+        assert result.exit_code == 2 and "No such option" in result.stderr
 
 
 @pytest.mark.parametrize("given", [[TOKEN], ["A", "--tag", TOKEN], ["A", "--type", TOKEN], ["A", "--file", TOKEN]])

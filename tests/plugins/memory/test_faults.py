@@ -99,10 +99,10 @@ def test_tags_between_commas_are_found_as_they_were_added(project):
     assert [hit.id for hit in Memory(project).search(tags=["infra, jobs"]).hits] == [id]
 
 
-def test_asking_for_help_adds_no_note_and_other_dashes_are_text(vault):
+def test_asking_for_help_adds_no_note_and_dashes_are_text_after_two_of_them(vault):
     write(MemoryLocation().home, {"memory.json": json.dumps({"dir": str(vault)})})
     assert "Usage:" in cli("memory", "add", "-h").stdout and len(os.listdir(vault)) == 30
-    id = cli("memory", "add", "-march=native").stdout.strip()
+    id = cli("memory", "add", "--", "-march=native").stdout.strip()
     assert id in cli("memory", "search", "--", "-march").stdout
 
 

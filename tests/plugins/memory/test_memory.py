@@ -114,7 +114,7 @@ def test_search_and_timeline_cost_at_most_550_tokens(vault):
 
 def test_writers_at_once_lose_nothing(vault):
     def add(number):
-        command = [*COMMAND, "memory", "add", "-x/../Same"]
+        command = [*COMMAND, "memory", "add", "--", "-x/../Same"]
         return subprocess.check_output(command, input=f"body{number}", text=True).strip()
 
     with ThreadPoolExecutor(8) as pool:

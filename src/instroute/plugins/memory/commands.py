@@ -31,20 +31,6 @@ _MAX_FAULTS = 3
 tag_option = click.option("--tag", "tags", multiple=True, metavar="TAG", help="May be repeated.")
 
 
-class _TakesAnyText(click.Command):
-    """A command whose argument may start with a dash. `-h` cannot be an option, since "-march" would contain it."""
-
-    ignore_unknown_options = True
-
-    def get_help_option_names(self, ctx: click.Context) -> list[str]:
-        return ["--help"]
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if args == ["-h"]:
-            args = ["--help"]
-        return super().parse_args(ctx, args)
-
-
 @listed_under(KEEPING_NOTES)
 @click.group(epilog=examples("memory init", "memory search retry policy"))
 def memory() -> None:
@@ -102,7 +88,7 @@ def get(ids: tuple[str, ...], as_json: bool, **options: Any) -> None:
     _show(_open_memory().get(*ids, **options), as_json)
 
 
-@memory.command(cls=_TakesAnyText, epilog=examples('memory add "Retry twice" --type decision < note.md'))
+@memory.command(epilog=examples('memory add "Retry twice" --type decision < note.md'))
 @click.argument("title")
 @click.option("--type", help="Such as decision, task or correction.", default="")
 @click.option("--replaces", metavar="ID", help="The note that this one outdates.")
