@@ -16,7 +16,6 @@ from instroute.terminal import (
     say,
     say_faults,
     say_json,
-    say_labelled,
     say_lines,
     with_progress,
 )
@@ -136,7 +135,7 @@ def _open_memory() -> Memory:
 
 
 def _warn(message: str) -> None:
-    say_labelled("warning:", message, "yellow", err=True)
+    click.echo(message, err=True)
 
 
 def _read_stdin() -> str:
