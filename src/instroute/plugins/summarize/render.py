@@ -23,7 +23,8 @@ MAX_BYTES = 10_000_000  # a larger file gets no map, since making one would keep
 _DEFAULT_SHARE_OF_FILE = 0.05
 _SMALL_FILE_ALLOWANCE = 400
 _PROSE_HEADINGS_ALLOWANCE = 4000  # applies if it is more than the share of the file
-_MATCHES_ALLOWANCE = 8000
+_BEST_MATCH_ALLOWANCE = 16_000
+_MATCHES_ALLOWANCE = 4000  # for the others
 
 _STEPS_OF_A_TINY_MAP = 3
 _FIRST_GUESS = 16
@@ -46,8 +47,14 @@ def render(
     Without a budget, every part of code or data is named, and `count` is not called.
     """
     heading = one_line(f"{name}: {outline.title}, {counted(count_lines(text), 'line')}")
-    file_map = GrowingMap(heading, outline.kind, flatten(outline.parts))
-    matches = _matches_for(query, file_map, text)
+    matches = None
+    parts = outline.parts
+    if query and query.strip():
+        from instroute.plugins.summarize.query_matches import QueryMatches  # only a query needs the stemmer
+
+        matches = QueryMatches(query, outline, text)
+        parts = matches.parts_beside(parts)
+    file_map = GrowingMap(heading, outline.kind, flatten(parts))
     if budget is None:
         return file_map.show(_default_steps(file_map, text)) + _default_excerpt(matches)
 
@@ -74,18 +81,6 @@ def count_lines(text: str) -> int:
     return line_feeds
 
 
-def _matches_for(query: str | None, file_map: GrowingMap, text: str) -> QueryMatches | None:
-    if query is None or not query.strip():
-        return None
-
-    from instroute.plugins.summarize.query_matches import find_matches  # only a query needs the stemmer
-
-    if file_map.kind == "log":
-        # A part of a log stands for many scattered lines, so only the matching lines are shown.
-        return find_matches(query, text, parts=[])
-    return find_matches(query, text, [nested.part for nested in file_map.parts])
-
-
 def _default_steps(file_map: GrowingMap, text: str) -> int:
     """Return the number of steps to show when there is no budget."""
     labels = len(file_map.parts)
@@ -108,8 +103,8 @@ def _default_excerpt(matches: QueryMatches | None) -> str:
     """Return the best match whole, and the others as far as the allowance goes."""
     if matches is None:
         return ""
-    lines = _most_that_fit(matches.show, len(matches.line_numbers), _MATCHES_ALLOWANCE, estimate_tokens)
-    return matches.show(max(lines, matches.best_passage_length))
+    best = min(estimate_tokens(matches.show_best()), _BEST_MATCH_ALLOWANCE)
+    return matches.show(best + _MATCHES_ALLOWANCE, estimate_tokens)
 
 
 def _steps_of_shortest_map(file_map: GrowingMap, count: TokenCounter) -> int:
@@ -124,11 +119,7 @@ def _excerpt_within(budget: float, matches: QueryMatches | None, map_text: str, 
     """Return as much of the matches as fits in `budget` together with `map_text`."""
     if matches is None:
         return ""
-
-    def with_lines(lines: int) -> str:
-        return map_text + matches.show(lines)
-
-    return matches.show(_most_that_fit(with_lines, len(matches.line_numbers), budget, count))
+    return matches.show(budget - count(map_text) - 1, count)  # joining two texts can add a token
 
 
 def _most_that_fit(show: Callable[[int], str], limit: int, budget: float, count: TokenCounter) -> int:

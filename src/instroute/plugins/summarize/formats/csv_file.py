@@ -15,9 +15,11 @@ from instroute.plugins.summarize.formats.csv_rows import (
     TableLayout,
     detect_layout,
 )
+from instroute.plugins.summarize.formats.data_units import row_units
 from instroute.plugins.summarize.formats.folding import batches, clip, fold, part_budget, spread
 from instroute.plugins.summarize.formats.line_offsets import Lines
 from instroute.plugins.summarize.formats.parse_stops import MAX_BROKEN_LINES, SHOWN_BROKEN_LINES
+from instroute.plugins.summarize.units import DividedOutline
 from instroute.text.display import counted
 
 _BLOCKS = 200  # the rows are read in about this many blocks
@@ -62,7 +64,7 @@ def outline(text: str) -> Outline:
     if lines_read < lines.last:
         title += f" up to line {lines_read}, too broken to parse further"
         parts.append(Part("not parsed", lines_read + 1, lines.last))
-    return Outline("data", title, parts)
+    return DividedOutline("data", title, parts, lambda: row_units(text, table.layout))
 
 
 class _Table:

@@ -78,10 +78,21 @@ class LazyMembers(Sequence[Node]):
             return list(map(self._member, positions[index]))
         return self._member(positions[index])
 
+    def each_once(self) -> Iterator[Node]:
+        """Build each member in turn, and keep none."""
+        return map(self._build, self._offsets[::2], self._offsets[1::2])
+
     def _member(self, position: int) -> Node:
         if position not in self._built:
             self._built[position] = self._build(self._offsets[2 * position], self._offsets[2 * position + 1])
         return self._built[position]
+
+
+def each_member(node: Node) -> Iterable[Node]:
+    """Return the members, without keeping those that are lazy."""
+    if isinstance(node.members, LazyMembers):
+        return node.members.each_once()
+    return node.members
 
 
 def member_sizes(node: Node) -> Sequence[int]:

@@ -10,8 +10,10 @@ from textwrap import wrap
 
 from instroute import Outline, Part
 from instroute.plugins.summarize.formats.data_nodes import Node, member_sizes
+from instroute.plugins.summarize.formats.data_units import tree_units
 from instroute.plugins.summarize.formats.folding import clip, part_budget, spread
 from instroute.plugins.summarize.formats.line_offsets import Lines
+from instroute.plugins.summarize.units import DividedOutline
 from instroute.text.display import counted
 
 _ALWAYS_LISTED_KEYS = 60  # at the top level, however small the file
@@ -40,7 +42,7 @@ def outline_tree(format_name: str, root: Node, lines: Lines, noun: str = "") -> 
     budget = part_budget(lines.text)
     if count <= _ALWAYS_LISTED_KEYS and (root.kind == "object" or noun == "document"):
         budget = max(budget, count + budget // 2)
-    return Outline("data", title, builder.children(root, budget, level=1))
+    return DividedOutline("data", title, builder.children(root, budget, level=1), lambda: tree_units(lines.text, root))
 
 
 class _PartBuilder:

@@ -1,5 +1,7 @@
 """Outlines a Jupyter notebook. A cell's range covers only its source, so that reading it brings in no image."""
 
+from collections.abc import Iterator
+
 from instroute import Outline, Part
 from instroute.plugins.summarize.formats import json_file
 from instroute.plugins.summarize.formats.data_nodes import Node
@@ -7,10 +9,13 @@ from instroute.plugins.summarize.formats.folding import clip, fold
 from instroute.plugins.summarize.formats.json_file import decode_string, parse_json
 from instroute.plugins.summarize.formats.line_offsets import Lines
 from instroute.plugins.summarize.formats.parse_stops import with_stop
+from instroute.plugins.summarize.units import DividedOutline, Unit, blocks
 from instroute.text.display import counted
 
 _MAX_LISTED_CELLS = 400
 _MAX_CELLS = 10_000  # a file with more is outlined as JSON
+_LONGEST_WHOLE_CELL = 4000  # characters; a query takes the outputs of a longer one apart from its source
+_INTRODUCTION_LENGTH = 500
 _LONGEST_ESCAPE = len(r"\u0000")
 
 
@@ -26,7 +31,28 @@ def outline(text: str) -> Outline:
     if language:
         title += f", {language}"
     title += f", {counted(len(parts), 'cell')}"
-    return with_stop(Outline("data", title, fold(parts, _MAX_LISTED_CELLS)), lines, stop)
+    notebook = DividedOutline("data", title, fold(parts, _MAX_LISTED_CELLS), lambda: _units(text, cells))
+    return with_stop(notebook, lines, stop)
+
+
+def _units(text: str, cells: Node) -> Iterator[Unit]:
+    """Yield each cell, and then the notebook's metadata. The Markdown above a cell says what its code is about."""
+    introduction = ""
+    for position, cell in enumerate(cells.members):
+        source = cell.get("source") or cell
+        outputs = cell.get("outputs")
+        name = f"cell {position}"
+        if outputs is None:
+            introduction = text[source.start : source.end][-_INTRODUCTION_LENGTH:]
+            yield Unit(source.start, source.end, (name,))
+        elif cell.size <= _LONGEST_WHOLE_CELL:
+            yield Unit(min(source.start, outputs.start), max(source.end, outputs.end), (name,), context=introduction)
+        else:
+            yield Unit(source.start, source.end, (name,), context=introduction)
+            for piece in blocks(text, Unit(outputs.start, outputs.end, (name, "outputs"))):
+                if text.count(" ", piece.start, piece.end):  # an encoded image has no spaces
+                    yield piece
+    yield from blocks(text, Unit(cells.end, len(text)))
 
 
 def _language(root: Node) -> str:

@@ -1,6 +1,7 @@
 """Completes the outline of a file that was parsed only in part, because it is broken or too large."""
 
 import re
+from copy import copy
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -49,7 +50,10 @@ def with_stop(outline: Outline, lines: Lines, stop: Stop | None) -> Outline:
     if line < lines.last:
         landmarks = _landmarks(lines, line_start)
         parts.append(Part("not parsed", line, lines.last, landmarks))
-    return Outline(outline.kind, title, parts)
+    stopped = copy(outline)  # of the same class, so that it keeps its units
+    stopped.title = title
+    stopped.parts = parts
+    return stopped
 
 
 def _describe_break(text: str, stop: Stop, line: int, line_start: int) -> Part:

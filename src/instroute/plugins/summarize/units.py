@@ -1,0 +1,111 @@
+"""Divides a file into the units that a query returns whole: records, rows, log entries, functions and sections.
+
+What lies between them, and text without any structure, is divided into runs of paragraphs.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from instroute import Outline, Part
+
+_BLOCK = 1000  # characters
+_BLOCK_ENDS = ("\n\n", "\n", ". ", ",", " ")  # the best first
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+_COMMENT = re.compile(r"[ \t]*+(?:#|//|/?\*)")
+_LOG_ENTRY = re.compile(r".+(?:\n(?:[ \t]|Traceback |Caused by|[\w.$]*(?:Error|Exception)(?::|$)).*)*+", re.MULTILINE)
+
+
+class Unit(NamedTuple):
+    """A stretch of a file, by its offsets. `end` is not included."""
+
+    start: int
+    end: int
+    path: tuple[str, ...] = ()  # the names of what it is inside
+    name: str = ""
+    context: str = ""  # other text that says what it is about, such as the header of a row
+    is_record: bool = False  # it is one of many alike, so a neighbour could be taken for it
+    header: "Unit | None" = None  # shown above it
+
+
+class DividedOutline(Outline):
+    """The outline of a format whose parts are only samples and ranges, and which therefore gives its own units."""
+
+    def __init__(self, kind: str, title: str, parts: list[Part], units: Callable[[], Iterable[Unit]] | None = None):
+        super().__init__(kind, title, parts)
+        self.units = units
+
+
+def units_of(outline: Outline, text: str) -> Iterable[Unit]:
+    """Return the units of `text` in their order."""
+    if isinstance(outline, DividedOutline) and outline.units:
+        return outline.units()
+    if outline.kind == "log":
+        return (Unit(*entry.span()) for entry in _LOG_ENTRY.finditer(text))
+
+    whole_file = Part("", 1, text.count("\n") + 1, outline.parts)
+    is_prose = outline.kind == "prose"
+    if is_prose and not _is_mostly_children(whole_file) and not any(part.detail for part in outline.parts):
+        return blocks(text, Unit(0, len(text)))  # its parts are sample sentences, and not sections
+    return _units_of_parts(text, whole_file, is_prose)
+
+
+def _units_of_parts(text: str, whole_file: Part, is_prose: bool) -> Iterator[Unit]:
+    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+
+    def divide(part: Part, unit: Unit) -> Iterator[Unit]:
+        position = unit.start
+        for child in sorted(part.children, key=lambda child: child.start):
+            last_line = min(child.end, whole_file.end)
+            if not 0 < child.start <= last_line:
+                continue
+            start = max(line_starts[child.start - 1], position)
+            if not is_prose:
+                start = start_of_comments(text, start, position)
+            yield from blocks(text, unit._replace(start=position, end=start))
+            inner = Unit(start, line_starts[last_line] - 1, (*unit.path, unit.name), child.label)
+            if _is_mostly_children(child) or (is_prose and child.children):
+                yield from divide(child, inner)
+            elif inner.start < inner.end:
+                yield inner
+            position = max(position, inner.end)
+        yield from blocks(text, unit._replace(start=position))
+
+    return divide(whole_file, Unit(0, len(text)))
+
+
+def _is_mostly_children(part: Part) -> bool:
+    """Tell a class, which is divided into its methods, from a function with a small one inside."""
+    lines_of_children = sum(child.end - child.start + 1 for child in part.children)
+    return lines_of_children > (part.end - part.start + 1) / 2
+
+
+def start_of_comments(text: str, start: int, earliest: int) -> int:
+    """Return where the comments right above the line at `start` begin, or else `start`."""
+    while start > earliest and text[start - 1] == "\n":
+        above = text.rfind("\n", 0, start - 1) + 1
+        if above < earliest or not _COMMENT.match(text, above):
+            break
+        start = above
+    return start
+
+
+def blocks(text: str, unit: Unit, size: int = _BLOCK) -> Iterator[Unit]:
+    """Cut a unit into pieces of at most `size` characters, between paragraphs if possible. Each has a word."""
+    start = unit.start
+    while _LETTER_OR_DIGIT.search(text, start, unit.end):
+        end = _block_end(text, start, unit.end, size)
+        if _LETTER_OR_DIGIT.search(text, start, end):
+            yield unit._replace(start=start, end=end)
+        start = end
+
+
+def _block_end(text: str, start: int, end: int, size: int) -> int:
+    if end - start <= size:
+        return end
+    for mark in _BLOCK_ENDS:
+        found = text.rfind(mark, start + size // 8, start + size)
+        if found >= 0:
+            return found + len(mark)
+    return start + size
