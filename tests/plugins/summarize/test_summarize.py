@@ -87,8 +87,8 @@ def test_a_note_keeps_its_title_and_top_headings_in_110_tokens(project):
 @pytest.mark.parametrize(
     ("query", "lines"),
     [
-        ("parse_args", [1, 2, 10]),
-        ("parse args", [1, 2, 10]),
+        ("parse_args", [1, 2, 8, 9, 10]),
+        ("parse args", [1, 2, 8, 9, 10]),
         ("loadEntry", [4, 5, 6]),
         ("GitHub", [4, 5, 6]),
         ("setup", [8, 9, 10]),
@@ -106,10 +106,10 @@ def test_a_query_without_a_match_says_so(code, query):
     assert summarize(code, query=query).text == summarize(code).text + "\n\nNothing matches the query."
 
 
-def test_a_match_that_the_budget_cuts_says_how_much_is_missing():
+def test_a_match_that_the_budget_cuts_says_so():
     text = render(chapters(), TEXT, "a", budget=200, query="Chapter51")
     lines = shown_lines(text)
-    assert lines[0] == 51 and f"[{50 - len(lines)} lines of matches left out]" in text
+    assert lines[0] == 51 and len(lines) < 50 and "only in part" in text
 
 
 def test_a_log_with_stray_bytes_keeps_its_line_numbers(project):

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 from instroute import Outline, Part
 from instroute.plugins.summarize.formats.line_offsets import Lines
 from instroute.plugins.summarize.growing_map import line_range
-from instroute.plugins.summarize.ranking import Query, Ranking
+from instroute.plugins.summarize.query_terms import Query
+from instroute.plugins.summarize.ranking import Ranking
 from instroute.plugins.summarize.units import Unit, blocks, units_of
 from instroute.text.display import counted, one_line, shortened
 
@@ -14,7 +16,9 @@ _MOST_CHARACTERS_PER_TOKEN = 20  # a longer text cannot fit, so it is not counte
 _MAX_MISFITS = 20  # so many matches may be passed over for smaller ones
 _CUT_MATCHES = 4  # of the best few, one that does not fit is shown in part
 _PIECE = 600  # characters
-_MAX_MISSING_WORDS = 5
+_MISSING_WORDS_LENGTH = 80
+_LONGEST_HEADER = 2000  # characters
+_LONGEST_QUERY = 200  # words; of a longer one, the start and the end are taken
 
 
 class QueryMatches:
@@ -23,31 +27,34 @@ class QueryMatches:
     def __init__(self, query: str, outline: Outline, text: str) -> None:
         self._text = text
         self._lines = Lines(text)
-        self._query_text = query
-        self._ranking = Ranking(Query(query), text, units_of(outline, text))
+        words = query.split()
+        del words[_LONGEST_QUERY // 2 : -_LONGEST_QUERY // 2]
+        self._query_words = words
+        self._ranking = Ranking(Query(" ".join(words)), text, units_of(outline, text))
         self._matches = self._ranking.matches
 
     def parts_beside(self, parts: list[Part]) -> list[Part]:
-        """Return what the map may show. Beside a matched record, another's values could be taken for the answer."""
-        if not any(unit.is_record for unit in self._matches):
-            return parts
+        """Return what the map may show. If a record is asked for, another's values could pass for the answer."""
         starts = self._ranking.record_starts
-        record_lines = range(self._lines.at(starts[0]), self._lines.at(starts[-1]) + 1)
+        hidden_lines = range(0)
+        if any(unit.is_record for unit in self._matches):
+            hidden_lines = range(self._lines.at(starts[0]), self._lines.at(starts[-1]) + 1)
+        elif not self._ranking.passes_over_records:
+            return parts
 
-        def outside_records(siblings: list[Part]) -> list[Part]:
-            outside = [part for part in siblings if max(part.start, 1) not in record_lines]
-            return [replace(part, children=outside_records(part.children), detail="") for part in outside]
+        def without_samples(siblings: list[Part]) -> list[Part]:
+            kept = [part for part in siblings if max(part.start, 1) not in hidden_lines]
+            return [replace(part, children=without_samples(part.children), detail="") for part in kept]
 
-        return outside_records(parts)
+        return without_samples(parts)
 
     def show_best(self) -> str:
         return self._show([[unit] for unit in self._matches[:1]])
 
     def show(self, room: float, count: Callable[[str], int]) -> str:
         """Return the best matches that fit in `room` tokens, in the file's order, as text to follow the map."""
-        chosen = self._choose(
-            room - count(self._show([[unit._replace(end=unit.start)] for unit in self._matches[:1]])), count
-        )
+        first_without_text = [[unit._replace(end=unit.start)] for unit in self._matches[:1]]
+        chosen = self._choose(room - count(self._show(first_without_text)), count)
         while chosen and count(self._show(chosen)) > room:
             chosen.pop()
         return self._show(chosen)
@@ -93,7 +100,7 @@ class QueryMatches:
             return "\n\nNothing matches the query."
         shown = ["", "", self._count_line(chosen)]
         header_spans = {header[:2] for pieces in chosen if (header := pieces[0].header)}
-        shown += [self._numbered(*span) for span in header_spans]
+        shown += [self._numbered(start, min(end, start + _LONGEST_HEADER)) for start, end in header_spans]
         shown += [self._show_pieces(pieces) for pieces in sorted(chosen) if pieces[0][:2] not in header_spans]
         return "\n".join(shown)
 
@@ -108,29 +115,37 @@ class QueryMatches:
         line += "."
         if self._ranking.weaker:
             line += f" Left out: {counted(self._ranking.weaker, 'other')} with less of the query."
-        if self._ranking.missing:
-            line += f" Not in the file: {self._missing_words()}."
+        if self._missing_words:
+            line += f" Not in the file: {self._missing_words}."
         return line
 
+    @cached_property
     def _missing_words(self) -> str:
-        words = [word.strip(".,;:?!") for word in dict.fromkeys(self._query_text.split()[:100])]
-        missing = [word for word in words if (terms := Query(word).terms) and terms <= self._ranking.missing]
-        return shortened(one_line(", ".join(missing[:_MAX_MISSING_WORDS])), 100)
+        missing = []
+        for word in dict.fromkeys(self._query_words):
+            query = Query(word)
+            if self._ranking.missing & (query.terms | query.compounds):
+                missing.append(word.strip(".,;:?!"))
+        return shortened(one_line(", ".join(missing)), _MISSING_WORDS_LENGTH)
 
     def _show_pieces(self, pieces: list[Unit]) -> str:
         """Return the numbered lines of a match. A heading says where it is, unless it is a row or a log's entry."""
         first = pieces[0]
         shown = []
-        if first.path or first.name or len(pieces) > 1 or "\n" in self._text[first.start : first.end]:
-            place = " > ".join(filter(None, [*first.path, first.name]))
+        names = [*first.path]
+        if not first.is_record:
+            names.append(first.name)
+        if any(names) or "\n" in self._text[first.start : first.end]:
+            place = " > ".join(filter(None, names))
             lines = line_range(*self._lines.between(*self._trimmed(first.start, pieces[-1].end)))
             shown.append(f"\nMatch at {lines}: {shortened(one_line(place), 200)}".removesuffix(": "))
-        position = first.start
-        for piece in pieces:
-            if piece.start > position:
-                shown.append("…")
-            shown.append(self._numbered(piece.start, piece.end))
-            position = piece.end
+        runs = [[first.start, first.end]]
+        for piece in pieces[1:]:
+            if piece.start == runs[-1][1]:
+                runs[-1][1] = piece.end
+            else:
+                runs.append([piece.start, piece.end])
+        shown.append("\n…\n".join(self._numbered(start, end) for start, end in runs))
         return "\n".join(shown)
 
     def _numbered(self, start: int, end: int) -> str:

@@ -10,7 +10,11 @@ from typing import NamedTuple
 
 from instroute import Outline, Part
 
+MAX_NESTING = 20  # a unit at this depth is not divided further
+
 _BLOCK = 1000  # characters
+_LOOSE_BLOCK = 500
+_LONGEST_OPENING = 6000
 _BLOCK_ENDS = ("\n\n", "\n", ". ", ",", " ")  # the best first
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _COMMENT = re.compile(r"[ \t]*+(?:#|//|/?\*)")
@@ -63,16 +67,24 @@ def _units_of_parts(text: str, whole_file: Part, is_prose: bool) -> Iterator[Uni
             start = max(line_starts[child.start - 1], position)
             if not is_prose:
                 start = start_of_comments(text, start, position)
-            yield from blocks(text, unit._replace(start=position, end=start))
+            yield from _between_parts(text, unit._replace(start=position, end=start))
             inner = Unit(start, line_starts[last_line] - 1, (*unit.path, unit.name), child.label)
-            if _is_mostly_children(child) or (is_prose and child.children):
+            is_divided = _is_mostly_children(child) or (is_prose and child.children)
+            if is_divided and len(inner.path) < MAX_NESTING:
                 yield from divide(child, inner)
             elif inner.start < inner.end:
                 yield inner
             position = max(position, inner.end)
-        yield from blocks(text, unit._replace(start=position))
+        yield from _between_parts(text, unit._replace(start=position))
 
     return divide(whole_file, Unit(0, len(text)))
+
+
+def _between_parts(text: str, unit: Unit) -> Iterator[Unit]:
+    """Keep the opening of a section or a class together. What is outside them all, such as constants, is cut up."""
+    if unit.name:
+        return blocks(text, unit, _LONGEST_OPENING)
+    return blocks(text, unit, _LOOSE_BLOCK)
 
 
 def _is_mostly_children(part: Part) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from instroute.plugins.summarize.formats.csv_rows import TableLayout
 from instroute.plugins.summarize.formats.data_nodes import Node, each_member
 from instroute.plugins.summarize.formats.folding import clip, spread
-from instroute.plugins.summarize.units import Unit, blocks, start_of_comments
+from instroute.plugins.summarize.units import MAX_NESTING, Unit, blocks, start_of_comments
 
 _LONGEST_RECORD = 12_000  # characters; a longer one is divided into its members
 _LONGEST_GROUP = 1500  # the same for any other object or array
@@ -51,7 +51,7 @@ def _divide(text: str, node: Node, unit: Unit) -> Iterator[Unit]:
         start, end = _with_comments(text, member, position)
         yield from blocks(text, Unit(position, start, unit.path, unit.name))
         inner = Unit(start, end, path, _name_of(text, member), is_record=has_records)
-        if _stays_whole(member, has_records):
+        if len(path) >= MAX_NESTING or _stays_whole(member, has_records):
             yield inner
         else:
             yield from _divide(text, member, inner)
