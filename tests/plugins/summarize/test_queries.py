@@ -114,7 +114,7 @@ NOTEBOOK = {
     ("name", "text", "query", "wanted"),
     [
         ("a.md", "# A\n\nOther\n\n## Refunds\n\nAsk us.\n\nIn 30 days.\n\n## B\n\nOther\n", "refund", "30 days"),
-        ("a.txt", "Other words.\n" * 90 + "\nRefunds take\n30 days.\n", "refund", "30 days"),
+        ("a.txt", "Other words.\n" * 76 + "\nRefunds take\n30 days.\n", "refund", "30 days"),
         ("a.log", "INFO Other\nERROR crash\n  at a.js:1\n  at b.js:2\nINFO Other\n", "crash", "b.js:2"),
         ("a.yaml", "a: {b: Other}\n# In seconds.\nwait:\n  most: 5  # or less\n", "seconds", "5  # or less"),
         ("a.ipynb", json.dumps(NOTEBOOK, indent=1), "accuracy", "0.93"),

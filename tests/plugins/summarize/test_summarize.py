@@ -106,10 +106,10 @@ def test_a_query_without_a_match_says_so(code, query):
     assert summarize(code, query=query).text == summarize(code).text + "\n\nNothing matches the query."
 
 
-def test_a_match_that_the_budget_cuts_says_so():
+def test_matches_that_the_budget_leaves_out_are_counted():
     text = render(chapters(), TEXT, "a", budget=200, query="Chapter51")
     lines = shown_lines(text)
-    assert lines[0] == 51 and len(lines) < 50 and "only in part" in text
+    assert lines == list(range(51, 61)) and "Matches: 5. Shown: 1." in text
 
 
 def test_a_log_with_stray_bytes_keeps_its_line_numbers(project):

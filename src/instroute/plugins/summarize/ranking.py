@@ -17,6 +17,7 @@ _LENGTH_EFFECT = 0.75  # BM25's b
 _WEAK_WEIGHT = 0.4  # of a word that only resembles a term, and of two terms for standing together as in the query
 _IDENTIFIER_WEIGHT = 2  # of a word such as W1502
 _REPEAT_WEIGHT = 0.7  # of a passage that differs from a better one only in its numbers
+_MOST_WITH_ONE_NAME = 3  # a name that more units share does not pick one out
 _COMPARED_FOR_REPEATS = 20_000
 # A match has at least this share of the weight of the words in the best one.
 _LEAST_SHARE = 0.15
@@ -31,10 +32,6 @@ class _Evidence(NamedTuple):
     in_name: Counts
     share_of_name: float
     collection: tuple[str, ...] | None  # the path of a record
-
-    @property
-    def is_named(self) -> bool:
-        return self.share_of_name == 1
 
 
 class Ranking:
@@ -91,6 +88,9 @@ class Ranking:
             return rarity * _IDENTIFIER_WEIGHT
         return rarity
 
+    def _is_named(self, found: _Evidence) -> bool:
+        return found.share_of_name == 1 and len(self._units[found]) <= _MOST_WITH_ONE_NAME
+
     def _words_of(self, found: _Evidence) -> set[str]:
         """Return the terms that make a unit a match. For a record, a resemblance is not enough."""
         if found.collection is None:
@@ -106,7 +106,7 @@ class Ranking:
         kept = []
         for found, total in totals.items():
             is_enough_for_a_passage = found.collection is None and total >= best * _LEAST_SHARE
-            if found.is_named or is_enough_for_a_passage or total >= best * _LEAST_SHARE_OF_A_RECORD:
+            if self._is_named(found) or is_enough_for_a_passage or total >= best * _LEAST_SHARE_OF_A_RECORD:
                 kept.append(found)
         return kept
 
@@ -125,7 +125,9 @@ class Ranking:
         complete = {found for found in candidates if self._words_of(found) == all_words[found.collection]}
         answered = {found.collection for found in complete} - {None}
         return [
-            found for found in candidates if found in complete or found.is_named or found.collection not in answered
+            found
+            for found in candidates
+            if found in complete or self._is_named(found) or found.collection not in answered
         ]
 
     def _best_first(self, kept: list[_Evidence]) -> list[Unit]:
@@ -158,7 +160,7 @@ class Ranking:
             score += self._weights[term] * count * (_SATURATION + 1) / (count + damping)
         for term, _ in found.in_name:
             score += self._weights[term] * (0.5 + found.share_of_name**2)
-        return score + found.is_named * math.log(self._unit_count) / 2
+        return score + self._is_named(found) * math.log(self._unit_count) / 2
 
 
 def _by_score(scored: tuple[float, Unit]) -> tuple[float, int]:

@@ -47,16 +47,19 @@ def _divide(text: str, node: Node, unit: Unit) -> Iterator[Unit]:
     position = unit.start
     path = (*unit.path, unit.name)
     has_records = _has_records(node)
+    between = Unit(0, 0, unit.path, unit.name)
+    if has_records:
+        between = Unit(0, 0, path)  # the name is that of the records, and not of the bracket before them
     for member in _containers_in(node):
         start, end = _with_comments(text, member, position)
-        yield from blocks(text, Unit(position, start, unit.path, unit.name))
+        yield from blocks(text, between._replace(start=position, end=start))
         inner = Unit(start, end, path, _name_of(text, member), is_record=has_records)
         if len(path) >= MAX_NESTING or _stays_whole(member, has_records):
             yield inner
         else:
             yield from _divide(text, member, inner)
         position = end
-    yield from blocks(text, Unit(position, unit.end, unit.path, unit.name))
+    yield from blocks(text, between._replace(start=position, end=unit.end))
 
 
 def _containers_in(node: Node) -> Iterator[Node]:
