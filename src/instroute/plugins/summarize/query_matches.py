@@ -35,10 +35,10 @@ class QueryMatches:
 
     def parts_beside(self, parts: list[Part]) -> list[Part]:
         """Return what the map may show. If a record is asked for, another's values could pass for the answer."""
-        starts = self._ranking.record_starts
         hidden_lines = range(0)
         if any(unit.is_record for unit in self._matches):
-            hidden_lines = range(self._lines.at(starts[0]), self._lines.at(starts[-1]) + 1)
+            first, last = self._lines.between(self._ranking.records.start, self._ranking.records.stop)
+            hidden_lines = range(first, last + 1)
         elif not self._ranking.passes_over_records:
             return parts
 
@@ -105,7 +105,7 @@ class QueryMatches:
         return "\n".join(shown)
 
     def _count_line(self, chosen: list[list[Unit]]) -> str:
-        line = f"Matches: {len(self._matches):,}. Shown: {len(chosen):,}"
+        line = f"Matches: {self._ranking.match_count:,}. Shown: {len(chosen):,}"
         if not chosen:
             return line + "."
         whole = set(self._matches[: len(chosen) + _MAX_MISFITS + 1])

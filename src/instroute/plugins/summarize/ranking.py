@@ -18,7 +18,7 @@ _WEAK_WEIGHT = 0.4  # of a word that only resembles a term, and of two terms for
 _IDENTIFIER_WEIGHT = 2  # of a word such as W1502
 _REPEAT_WEIGHT = 0.7  # of a passage that differs from a better one only in its numbers
 _MOST_WITH_ONE_NAME = 3  # a name that more units share does not pick one out
-_COMPARED_FOR_REPEATS = 20_000
+_MOST_KEPT_ALIKE = 10_000  # of the units with the same evidence, later ones are only counted
 # A match has at least this share of the weight of the words in the best one.
 _LEAST_SHARE = 0.15
 _LEAST_SHARE_OF_A_RECORD = 0.4
@@ -42,21 +42,24 @@ class Ranking:
         self._text = text
         self._units: dict[_Evidence, list[Unit]] = defaultdict(list)
         self._unit_count = 0
-        self.record_starts: list[int] = []
+        self._totals: Counter[_Evidence] = Counter()
+        self._record_count = 0
+        self.records = range(len(text), 0)  # the offsets from the start of the first record to the end of the last
         for unit in units:
             self._add(unit)
 
         self._terms = {found: {*dict(found.counts), *dict(found.in_name), *found.around} for found in self._units}
         self._frequency: Counter[str] = Counter()
         for found, terms in self._terms.items():
-            self._frequency.update(dict.fromkeys(terms, len(self._units[found])))
+            self._frequency.update(dict.fromkeys(terms, self._totals[found]))
         self.missing = (query.terms | query.compounds) - set(self._frequency)
         self._weights = {term: self._weight(term) for term in self._frequency}
 
         kept = self._without_lesser_records(self._strong_enough())
+        self.match_count = sum(self._totals[found] for found in kept)
         self.matches = self._best_first(kept)
         weaker = [found for found in self._units.keys() - kept if query.terms.intersection(dict(found.counts))]
-        self.weaker = sum(len(self._units[found]) for found in weaker)
+        self.weaker = sum(self._totals[found] for found in weaker)
         self.passes_over_records = any(found.collection is not None for found in weaker)
 
     def weight_in(self, text: str) -> float:
@@ -67,7 +70,8 @@ class Ranking:
         self._unit_count += 1
         collection = None
         if unit.is_record:
-            self.record_starts.append(unit.start)
+            self._record_count += 1
+            self.records = range(min(self.records.start, unit.start), unit.end)
             collection = unit.path
         counts = self._query.count_in(self._text[unit.start : unit.end])
         around = self._query.terms_around(unit.path, unit.context)
@@ -76,7 +80,10 @@ class Ranking:
         if unit.name and (in_name := self._query.count_in(unit.name)):
             share = self._query.share_of(unit.name)
         if counts or around or in_name:
-            self._units[_Evidence(counts, around, in_name, share, collection)].append(unit)
+            found = _Evidence(counts, around, in_name, share, collection)
+            self._totals[found] += 1
+            if self._totals[found] <= _MOST_KEPT_ALIKE:
+                self._units[found].append(unit)
 
     def _weight(self, term: str) -> float:
         word = term.removeprefix(NEAR)
@@ -89,7 +96,7 @@ class Ranking:
         return rarity
 
     def _is_named(self, found: _Evidence) -> bool:
-        return found.share_of_name == 1 and len(self._units[found]) <= _MOST_WITH_ONE_NAME
+        return found.share_of_name == 1 and self._totals[found] <= _MOST_WITH_ONE_NAME
 
     def _words_of(self, found: _Evidence) -> set[str]:
         """Return the terms that make a unit a match. For a record, a resemblance is not enough."""
@@ -115,7 +122,7 @@ class Ranking:
         terms = self._words_of(found)
         if terms.intersection(dict(found.counts)) and not self.missing:
             return True
-        return any(self._frequency[term] < len(self.record_starts) for term in terms)
+        return any(self._frequency[term] < self._record_count for term in terms)
 
     def _without_lesser_records(self, candidates: list[_Evidence]) -> list[_Evidence]:
         """Where some records have all the words, drop those beside them that have fewer, unless they are named."""
@@ -134,7 +141,7 @@ class Ranking:
         scored = [(self._score(found, unit), unit) for found in kept for unit in self._units[found]]
         scored.sort(key=_by_score)
         repeats: Counter[str] = Counter()
-        for position, (score, unit) in enumerate(scored[:_COMPARED_FOR_REPEATS]):
+        for position, (score, unit) in enumerate(scored):
             if not unit.is_record:
                 form = _DIGITS.sub("", self._text[unit.start : unit.end])
                 scored[position] = (score * _REPEAT_WEIGHT ** repeats[form], unit)

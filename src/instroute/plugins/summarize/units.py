@@ -106,7 +106,7 @@ def start_of_comments(text: str, start: int, earliest: int) -> int:
 def blocks(text: str, unit: Unit, size: int = _BLOCK) -> Iterator[Unit]:
     """Cut a unit into pieces of at most `size` characters, between paragraphs if possible. Each has a word."""
     start = unit.start
-    while _LETTER_OR_DIGIT.search(text, start, unit.end):
+    while start < unit.end:
         end = _block_end(text, start, unit.end, size)
         if _LETTER_OR_DIGIT.search(text, start, end):
             yield unit._replace(start=start, end=end)
