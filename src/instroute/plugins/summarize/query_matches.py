@@ -15,6 +15,7 @@ from instroute.text.display import counted, one_line, shortened
 _MOST_CHARACTERS_PER_TOKEN = 20  # a longer text cannot fit, so it is not counted
 _MAX_MISFITS = 20  # so many matches may be passed over for smaller ones
 _CUT_MATCHES = 4  # of the best few, one that does not fit is shown in part
+_SHARE_OF_A_CUT_MATCH = 0.6  # of the room, if other matches follow
 _PIECE = 600  # characters
 _MISSING_WORDS_LENGTH = 80
 _LONGEST_HEADER = 2000  # characters
@@ -75,7 +76,7 @@ class QueryMatches:
                 pieces = []
             if not pieces and rank < _CUT_MATCHES and not (chosen and unit.is_record):
                 is_last = rank == len(self._matches) - 1
-                pieces = self._best_pieces(unit, room * (0.6 + 0.4 * is_last), cost)
+                pieces = self._best_pieces(unit, room * max(_SHARE_OF_A_CUT_MATCH, is_last), cost)
             if pieces:
                 room -= cost(pieces)
                 chosen.append(pieces)
@@ -90,7 +91,8 @@ class QueryMatches:
         pieces.sort(key=lambda piece: -self._ranking.weight_in(self._text[piece.start : piece.end]))
         chosen: list[Unit] = []
         for piece in pieces:
-            if cost(sorted([*chosen, piece])) > room:
+            room -= cost([piece])
+            if room < 0:
                 break
             chosen.append(piece)
         return sorted(chosen)
