@@ -162,6 +162,7 @@ class Event(Record):
         self.payload = payload or {}
         # A host's protocol may set these.
         self.takes_late_text = False  # text that does not go before a call can still go after it
+        self.takes_pointers = True  # the model can open an instruction's file by its path
         self.is_live = False  # it is happening now, so the project's files can be asked what has changed
         self.is_recorded = False  # it is replayed, so today's files say nothing about what it changed
         self.was_held = False  # at a turn's end: a hook has held this one already

@@ -28,6 +28,7 @@ _CLOSE = "\n</instroute>"
 FRAME = (_OPEN + _CLOSE, 10)
 HEADING = "From {}:"
 DID_NOT_FIT = "These instructions did not fit. Read those that apply."
+_READ_THE_REST = "; read the file for the rest"
 NOT_RUN = "This call was not run"
 _PAUSED = (
     f"{NOT_RUN}, so that the instructions below come first. Repeat it if it follows them; it will not be held again. "
@@ -154,7 +155,7 @@ def heading(entry: Entry, context: Context, *, complete: bool) -> Piece:
     elif context.sent.get(entry.name):
         notes.append("in addition to the sections sent earlier")
     if not complete:
-        notes.append("some sections only; read the file for the rest")
+        notes.append(f"some sections only{_READ_THE_REST}")
     if required := _requirements_of(entry):
         notes.append(f"after a change, it requires {required}")
     if notes:
@@ -162,6 +163,11 @@ def heading(entry: Entry, context: Context, *, complete: bool) -> Piece:
         notes_text, notes_tokens = estimated(f"({'; '.join(notes)}):")
         return text + notes_text, tokens + notes_tokens
     return _naming(entry, HEADING)
+
+
+def without_path(file_heading: Piece, entry: Entry) -> Piece:
+    text, tokens = file_heading
+    return text.replace(entry.label, os.path.basename(entry.label)).replace(_READ_THE_REST, ""), tokens
 
 
 def _requirements_of(entry: Entry) -> str:

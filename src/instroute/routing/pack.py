@@ -138,7 +138,7 @@ class _Packer:
         pieces = [*self._preface, *files, *self._removals, *self._names, *lines, *plugin_texts, *self._catalogue]
         if not pieces and not self._headline:
             return PackedReply()
-        return PackedReply(
+        reply = PackedReply(
             text="\n".join([*(line for line, _ in self._headline), messages.framed(pieces)]),
             tokens=max_tokens - self._budget.tokens,
             deliveries=[_delivery(draft, self._empty_reply) for draft in self._drafts],
@@ -150,6 +150,9 @@ class _Packer:
             plugin_tokens={name: tokens for name, (_, tokens) in self._plugin_texts.items()},
             extra_tokens=sum(tokens for _, tokens in lines + self._catalogue),
         )
+        if self._plan.has_paths:
+            return reply
+        return _without_paths(reply, self._drafts, list(plugin_texts))
 
     def _lacking(self, entries: Sequence[Entry]) -> list[Entry]:
         return [entry for entry in entries if not self._context.contains(entry)]
@@ -159,6 +162,18 @@ class _Packer:
 
     def _fitting_lines(self, lines: Mapping[T, Piece]) -> dict[T, Piece]:
         return {key: line for key, line in lines.items() if self._budget.take(line)}
+
+
+def _without_paths(reply: PackedReply, drafts: list[Draft], plugin_texts: list[Piece]) -> PackedReply:
+    """Return the reply for a model that cannot open files: only the texts, and no line that names one to read."""
+    pieces = []
+    for draft in drafts:
+        if draft.sections:
+            pieces += [messages.without_path(draft.pieces[0], draft.entry), *draft.pieces[1:]]
+    pieces += plugin_texts
+    if not pieces:
+        return reply.replace(text="", tokens=0, extra_tokens=0)
+    return reply.replace(text=messages.framed(pieces), tokens=reply.tokens - reply.extra_tokens, extra_tokens=0)
 
 
 def _if_it_fits(piece: Piece | None, budget: Budget) -> list[Piece]:

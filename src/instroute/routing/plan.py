@@ -83,6 +83,7 @@ class Plan(Value):
     fired: Mapping[int, list[str]] = EMPTY  # the triggers that fired, by file number
     stems: Set[str] = frozenset()  # the event's words, by which the sections of a long file are chosen
     causes: Sequence[Fault] = ()  # the faults that brought the full prompt
+    has_paths: bool = True  # False leaves out each line that sends the model to a file
     # These add nothing to the reply. They go into the next state.
     loaded: Mapping[str, frozenset[str]] = EMPTY  # the digests of the sections that the model got by other means
     skills_in_use: Sequence[Entry] = ()

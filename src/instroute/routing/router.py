@@ -169,6 +169,7 @@ class Routed(Record):
         self.library_tokens = answer.library_tokens  # of every instruction together
         self.moved_tokens = answer.moved_tokens  # what the host would have loaded in their place without instroute
         self.sent = packed.forms
+        self.empty = [entry.label for entry in plan.selected if not entry.tokens]  # the files that have no text
         self.keywords = plan.triggers_by_name
         self.candidates = list(answer.candidates)  # with `explain`: every file that the prompt says anything for
         self.faults = list(answer.faults)
@@ -176,6 +177,21 @@ class Routed(Record):
         self.objections = list(answer.hold.objections)  # the reasons for that
 
         self._reasons = {name: plan.why(name) for name in self.sent}
+
+    def plus(self, later: Routed) -> Routed:
+        """Return this answer and a later one of the same conversation as one."""
+        return self.replace(
+            names=list(dict.fromkeys(self.names + later.names)),
+            pointers=self.pointers + later.pointers,
+            overflow=self.overflow + later.overflow,
+            text=SECTION_GAP.join(filter(None, [self.text, later.text])),
+            tokens=self.tokens + later.tokens,
+            extra_tokens=self.extra_tokens + later.extra_tokens,
+            sent=self.sent | later.sent,
+            empty=self.empty + later.empty,
+            faults=self.faults + later.faults,
+            _reasons=later._reasons | self._reasons,
+        )
 
     def why(self, name: str) -> str:
         """Say what brought a file that was sent."""

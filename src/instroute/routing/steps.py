@@ -163,7 +163,7 @@ def answer_event(
         plan = with_duty_hold(plan, index, event, review, context, may_hold)
     results = plugins.ask(index)
     plan = plan.replace(hold=_whole_hold(plan.hold, event, results))
-    plan = plan.replace(loaded={**_loaded_by_host(index, event, matches), **own.known})
+    plan = plan.replace(loaded={**_loaded_by_host(index, event, matches), **own.known}, has_paths=event.takes_pointers)
     packed = pack(plan, results.additions, context, _reply_budget(index, event, plan, context), cap)
 
     candidates = []

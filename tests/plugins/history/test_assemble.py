@@ -50,8 +50,43 @@ def test_the_budget_cuts_the_history_and_never_the_prompt_or_system_text():
     assert request.trimmed.dropped and min(request.trimmed.dropped) > 1
 
 
-def test_a_follow_up_keeps_the_instructions_of_its_request():
-    assert assemble("yes, go on", history=[user("commit it"), assistant("Now?")]).routed.names == ["git"]
+@pytest.mark.parametrize("prompt", ["yes, go on", "clear out everything in Clippings"])
+def test_a_request_that_matches_nothing_gets_the_latest_match_and_the_defaults(prompt):
+    request = assemble(prompt, history=[user("commit it"), assistant("Now?")])
+    assert request.routed.names == ["git", "safety"] and request.routed.why("safety") == "default"
+    assert "GIT-RULE" in request.turn[0] and "SAFETY-RULE" in request.turn[0]
+    assert assemble(prompt, history=[user("delete it"), assistant("Now?")]).turn[0].count("SAFETY-RULE") == 1
+    assert assemble("lint", history=[user(prompt), assistant("Now?")]).routed.names == ["style"]
+
+
+def test_the_model_is_sent_to_a_file_only_if_it_can_open_one(library):
+    sections = "".join(f"# Part {number}\n\n{'Keep it short. ' * 50}\n\n" for number in range(9))
+    write(library, {"config.yaml": "max_files: 1\nmax_tokens: 900\n", "instructions/git.md": sections})
+    request = assemble("commit and git, then lint", library=library)
+    sent = json.dumps(request.for_openai())
+    assert "some sections only" in sent and request.routed.pointers == ["style"]
+    assert "instructions" not in sent and "read" not in sent.lower()
+    with_pointers = assemble("commit and git, then lint", library=library, pointers=True)
+    assert str(library / "instructions" / "style.md") in with_pointers.turn[0]
+
+
+def test_a_selected_instruction_that_cannot_be_sent_is_a_fault(library):
+    write(library, {"config.yaml": "max_tokens: 900\n", "instructions/git.md": "Keep it short. " * 500})
+    with pytest.warns(UserWarning, match="git: was selected.*max_tokens"):
+        assemble("commit")
+    assert not assemble("commit", pointers=True).faults
+
+
+@pytest.mark.parametrize("empty", ["", "\ufeff\r\n", "---\ndescription: Git\n---\n<!-- later -->\n"])
+def test_an_empty_instruction_is_a_fault_and_brings_the_defaults(library, empty):
+    write(library, {"instructions/git.md": empty})
+    with pytest.warns(UserWarning, match="git.md: was selected, but has no text"):
+        assert "SAFETY-RULE" in assemble("commit").turn[0]
+
+
+@pytest.mark.parametrize("files", [{"instructions/.keep": ""}, {"instructions/a.md": "---\nalways: true\n---\nHi.\n"}])
+def test_nothing_is_saved_or_lost_where_nothing_is_left_out(project, files):
+    assert assemble("hi", library=write(project / "tiny", files)).saved == 0
 
 
 def test_anthropic_gets_system_messages_apart_and_the_prompt_after_tool_results():

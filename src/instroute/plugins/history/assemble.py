@@ -11,7 +11,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from instroute import Event, Fault, InstrouteError, Routed, Router, Trimmed
-from instroute.plugins.history.attachments import Attachment, attach
+from instroute.plugins.history.attachments import attach
 from instroute.plugins.history.counting import MESSAGE_TOKENS, count_messages
 from instroute.plugins.history.message_formats import (
     SYSTEM_ROLES,
@@ -33,6 +33,7 @@ from instroute.text.files import FilePath
 from instroute.text.tokens import count_tokens
 
 _REQUESTS_LOOKED_BACK = 3
+_FILES_BUDGET = 20_000
 # The request is outside the budget, so this takes its place while the history is trimmed.
 _STAND_IN = text_block("[The current request.]")
 
@@ -51,6 +52,7 @@ class Assembled:
     routed: Routed
     trimmed: Trimmed
     summarized: list[str]
+    left_out: list[str]
     faults: list[Fault]
 
     @property
@@ -93,10 +95,13 @@ def assemble(
     system: str | list[Block] = "",
     budget: int = 4000,
     summarize_over: int = 10_000,
+    files_budget: int | None = None,
+    pointers: bool = False,
 ) -> Assembled:
     """Route instructions for `prompt`, trim `history` to `budget` tokens, and summarize files over a size in bytes.
 
-    The prompt and the system text are never shortened, and are outside the budget.
+    The prompt and the system text are never shortened, and are outside the budget. The files together get
+    `files_budget` tokens. `pointers` is for a model that has a tool to open the library's files by their paths.
     """
     given = list(history)
     steps = group_into_steps(given)
@@ -108,20 +113,21 @@ def assemble(
 
     request = {"role": "user", "content": turn.request}
     requests = _without_blanks([text_of(request), *turn.earlier_requests[:_REQUESTS_LOOKED_BACK]]) or [""]
-    always, routed = _route(Router(library), requests)
-    attachments = [attach(name, requests[0], summarize_over) for name in _distinct_names(files)]
+    always, routed = _route(Router(library), requests, pointers)
+    if files_budget is None:
+        files_budget = max(_FILES_BUDGET, summarize_over)  # so that a raised limit still lets a file go whole
+    attached = attach(_distinct_names(files), requests, summarize_over, files_budget)
 
-    faults = _distinct_faults(always.faults, routed.faults, *(attachment.faults for attachment in attachments))
+    faults = _distinct_faults(_faults_of(always, pointers), _faults_of(routed, pointers), attached.faults)
     for fault in faults:
         warnings.warn(str(fault), stacklevel=2)
 
-    added = _without_blanks([*(attachment.text for attachment in attachments), routed.text])
+    added = _without_blanks([*attached.texts, routed.text])
     system_tokens = count_messages(system_messages)
     prompt_tokens = count_messages([request]) - MESSAGE_TOKENS
     history_tokens = count_messages(given[len(leading) :])
     if turn.position < len(given):
         history_tokens -= prompt_tokens + MESSAGE_TOKENS
-    instruction_tokens = count_tokens(always.text) + count_tokens(routed.text)
     return Assembled(
         parts=Parts(
             format=format_of(kinds_in(steps)),
@@ -132,14 +138,15 @@ def assemble(
         ),
         tokens={
             "system": Tokens(system_tokens, system_tokens),
-            "instructions": Tokens(always.library_tokens, instruction_tokens),
+            "instructions": _instruction_tokens(always, routed),
             "history": Tokens(history_tokens, trimmed.tokens),
-            "files": _file_tokens(attachments),
+            "files": Tokens(attached.whole_tokens, sum(map(count_tokens, attached.texts))),
             "prompt": Tokens(prompt_tokens, prompt_tokens),
         },
         routed=routed,
         trimmed=trimmed,
-        summarized=[attachment.name for attachment in attachments if attachment.is_summary],
+        summarized=attached.summarized,
+        left_out=attached.left_out,
         faults=faults,
     )
 
@@ -154,16 +161,35 @@ def _without_blanks(texts: list[str]) -> list[str]:
     return [text for text in texts if text.strip()]
 
 
-def _route(router: Router, requests: list[str]) -> tuple[Routed, Routed]:
-    """Return the instructions that are always sent, and those for the latest request that matches any.
+def _route(router: Router, requests: list[str], pointers: bool) -> tuple[Routed, Routed]:
+    """Return the instructions that are always sent, and those for the latest request.
 
-    The history has no instructions in it, so a request such as "go on" needs those of the one that it continues.
+    The history has no instructions in it. A request that matches nothing may continue an earlier one, as "go on" does,
+    or start something new, so it gets both the latest match and the defaults.
     """
+    conversation = router.conversation()
+
+    def send(event: Event) -> Routed:
+        return conversation.send(event.replace(takes_pointers=pointers))
+
+    always = send(Event("start", source="startup"))
     matching = (request for request in requests if router.route(request).reason in ("match", "fallback"))
     prompt = next(matching, requests[0])
-    conversation = router.conversation()
-    always = conversation.send(Event("start", source="startup"))
-    return always, conversation.send(Event("prompt", prompt=prompt))
+    routed = send(Event("prompt", prompt=prompt))
+    if prompt != requests[0]:
+        routed = routed.plus(send(Event("prompt", prompt=requests[0])))
+    elif routed.empty and not routed.sent:
+        routed = routed.plus(send(Event("prompt")))  # which brings the defaults
+    return always, routed
+
+
+def _faults_of(routed: Routed, pointers: bool) -> list[Fault]:
+    """Return the router's faults, and one for each selected instruction of which the model gets nothing."""
+    faults = [Fault(file, 0, "was selected, but has no text. Write it, or remove the file.") for file in routed.empty]
+    if not pointers:
+        problem = "was selected, but is a skill or does not fit. Raise max_tokens, or pass pointers=True."
+        faults += [Fault(name, 0, problem) for name, form in routed.sent.items() if form == "named"]
+    return routed.faults + faults
 
 
 def _distinct_faults(*lists: list[Fault]) -> list[Fault]:
@@ -171,9 +197,10 @@ def _distinct_faults(*lists: list[Fault]) -> list[Fault]:
     return list(by_message.values())
 
 
-def _file_tokens(attachments: list[Attachment]) -> Tokens:
-    before = sum(count_tokens(attachment.full_text) for attachment in attachments)
-    after = sum(count_tokens(attachment.text) for attachment in attachments)
+def _instruction_tokens(always: Routed, routed: Routed) -> Tokens:
+    after = count_tokens(always.text) + count_tokens(routed.text)
+    # The library's count lacks the headings, which a program that sent all of it would have needed too.
+    before = max(always.library_tokens, after - always.extra_tokens - routed.extra_tokens)
     return Tokens(before, after)
 
 

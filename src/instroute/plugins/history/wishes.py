@@ -1,0 +1,61 @@
+"""Reading from the user's requests which part of an attached file is wanted."""
+
+import re
+from typing import NamedTuple
+
+from instroute.text.words import terms
+
+_WHOLE_TEXT = re.compile(
+    r"\b(?:in full|in its entirety|verbatim|all of it|(?:read|show) it all|every line|all (?:the |its )?lines"
+    r"|(?:whole|entire|full|complete) (?:file|note|text|document|page|script|content|thing)s?"
+    r"|summari[sz]e|proofread|translate)\b",  # these tasks need every line
+    re.IGNORECASE,
+)
+# "lines 11-79", "line 11 to 79", "L11-L79" or "notes.md:11".
+_RANGE = re.compile(r"(?:\b[Ll]ines? +|\bL(?=\d+-)|\.[a-z]+:)(\d{1,9})(?: *(?:[-–]|to|through) *L?(\d{1,9}))?")
+_EDGE = re.compile(r"\b(first|last) (\d{1,9}) lines\b", re.IGNORECASE)
+_LINES_AROUND = 10  # one line alone says little
+_CAMEL_CASE_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
+# These words carry a conversation on, or stand for the file itself, so they name no passage.
+_FILLERS = frozenset(terms("ok yes thanks go continue tell say show see explain mean sure file note document line"))
+
+
+class Wish(NamedTuple):
+    query: str = ""  # a request that has words of the file
+    lines: tuple[range, ...] = ()  # counted from 1
+    is_whole: bool = False
+
+
+def wish_for(requests: list[str], vocabulary: set[str], line_count: int) -> Wish:
+    """Return the wish of the latest request that has one, so that a follow-up such as "why?" keeps its passage."""
+    for request in requests:
+        lines = _ranges_in(request, line_count)
+        query = _EDGE.sub(" ", _RANGE.sub(" ", request))
+        if vocabulary.isdisjoint(vocabulary_of(query)):
+            query = ""
+        is_whole = not lines and bool(_WHOLE_TEXT.search(request))
+        if query or lines or is_whole:
+            return Wish(query, lines, is_whole)
+    return Wish()
+
+
+def vocabulary_of(text: str) -> set[str]:
+    """Return the stems in `text` that could name a passage. A name in camelCase counts whole and in its parts."""
+    distinct = " ".join(dict.fromkeys(text.split()))
+    return {*terms(distinct), *terms(_CAMEL_CASE_BOUNDARY.sub(" ", distinct))} - _FILLERS
+
+
+def _ranges_in(request: str, line_count: int) -> tuple[range, ...]:
+    bounds = []
+    for first, last in _RANGE.findall(request):
+        if last:
+            bounds.append(sorted([int(first), int(last)]))
+        else:
+            bounds.append([int(first) - _LINES_AROUND, int(first) + _LINES_AROUND])
+    for edge, count in _EDGE.findall(request):
+        if edge.lower() == "first":
+            bounds.append([1, int(count)])
+        else:
+            bounds.append([line_count - int(count) + 1, line_count])
+    ranges = (range(max(first, 1), min(last, line_count) + 1) for first, last in bounds)
+    return tuple(filter(None, ranges))
