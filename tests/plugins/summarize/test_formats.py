@@ -207,6 +207,36 @@ def test_a_table_as_a_spreadsheet_saves_it():
     ]
 
 
+@pytest.mark.parametrize(("count", "odd"), [(2001, 9), (2001, 2000), (30_000, 12_349)])
+def test_one_odd_row_shows_in_the_statistics_of_a_table(count, odd):
+    rows = [f"{n},paid,{n},{n},{n}" for n in range(count)]
+    rows[odd] = "-7, disputed ,N/A,1.5,soon"
+    rows[odd - 1] = "999999"
+    columns = find(outline("a.csv", "id,status,a,b,c\n" + "\n".join(rows)), "columns").children
+    assert [part.label for part in columns] == [
+        "id: integer",
+        "status: text",
+        "a: integer, 1 empty",
+        "b: number",
+        "c: text",
+    ]
+    assert [part.detail for part in columns[:2]] == ["-7 to 999999", f"paid ({count - 2}), disputed (1)"]
+
+
+def test_statistics_say_that_they_leave_out_broken_lines():
+    found = outline("a.csv", "x,y\n" + "1,2\n" * 200 + '"a"b,c\n3,4\n')
+    assert find(found, "broken lines are not counted").children[0].detail == "1 (200), 3 (1)"
+
+
+@pytest.mark.parametrize(("name", "dump"), [("a.json", json.dumps), ("a.yaml", yaml.safe_dump)])
+def test_a_long_shape_wraps_between_fields_and_its_sample_comes_last(project, name, dump):
+    keys = [f"the long-named {key}" for key in names(30)]
+    write(project, {name: dump([dict.fromkeys(keys, number) for number in range(100)])})
+    shape, _, sample = summarize(name, budget=5000).text.partition("each: ")[2].partition(": e.g. ")
+    assert shape.replace(",\n … ", ", ") == "{" + ", ".join(f"{key}: number" for key in keys) + "}"
+    assert "\n" in shape and keys[0] in sample
+
+
 def test_carriage_returns_end_rows_but_give_no_ranges():
     found = outline("a.csv", "id,name\r1,a\r2,b\r")
     assert found.title.startswith("CSV, 2 rows, 2 columns")

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from itertools import chain, filterfalse, groupby, islice
 from typing import NamedTuple
 
 from instroute import Outline, Part
@@ -16,16 +17,14 @@ from instroute.plugins.summarize.formats.csv_rows import (
     detect_layout,
 )
 from instroute.plugins.summarize.formats.data_units import row_units
-from instroute.plugins.summarize.formats.folding import batches, clip, fold, part_budget, spread
+from instroute.plugins.summarize.formats.folding import batches, clip, fold, part_budget
 from instroute.plugins.summarize.formats.line_offsets import Lines
 from instroute.plugins.summarize.formats.parse_stops import MAX_BROKEN_LINES, SHOWN_BROKEN_LINES
 from instroute.plugins.summarize.units import DividedOutline
 from instroute.text.display import counted
 
 _BLOCKS = 200  # the rows are read in about this many blocks
-_SAMPLED_ROWS = 2000
-_SAMPLED_WIDE_ROWS = 200
-_WIDE = 50  # columns
+_MAX_COUNTED_VALUES = 2000  # different ones in a column
 _MAX_DESCRIBED_COLUMNS = 600
 _MAX_LISTED_COLUMNS = 150
 _MAX_RANGES = 20
@@ -68,7 +67,7 @@ def outline(text: str) -> Outline:
 
 
 class _Table:
-    """Reads all the rows of a table, and keeps only their counts, their lines and a sample."""
+    """Reads all the rows of a table, and keeps only their counts, their lines and each column's values."""
 
     def __init__(self, lines: Lines) -> None:
         self.layout = detect_layout(lines.text)
@@ -77,16 +76,16 @@ class _Table:
         self.above_header: list[Part] = []
         self.header_lines = (0, 0)
         self.blocks: list[_Block] = []
-        self.sample: list[Row] = []
+        self.columns: list[Counter[str]] = [Counter() for _ in range(min(self.width, _MAX_DESCRIBED_COLUMNS))]
         self.faults: list[Part] = []
+        self.is_broken = False
         self.row_count = 0
         self.ragged_count = 0  # of rows that are not as wide as the first
 
         self._read_top()
         block_size = max(lines.last // _BLOCKS, 1)
-        sampled_per_block = max(_SAMPLED_ROWS * block_size // lines.last, 1)
         while self.reader.lines_read < lines.last and len(self.faults) < MAX_BROKEN_LINES:
-            self._add_block(self._read_rows(block_size), sampled_per_block)
+            self._add_block(self._read_rows(block_size))
 
     def _read_top(self) -> None:
         for _ in range(self.layout.rows_above):
@@ -101,18 +100,19 @@ class _Table:
     def _read_rows(self, count: int) -> RowsRead:
         read = self.reader.read(count)
         if read.error:
+            self.is_broken = True
             label = f"breaks: a quote is misplaced or unclosed ({read.error})"
             self.faults.append(Part(label, read.line_of(len(read.rows)), read.end))
         return read
 
-    def _add_block(self, read: RowsRead, sampled: int) -> None:
+    def _add_block(self, read: RowsRead) -> None:
         rows = list(filter(any, read.rows))
         if not rows:
             return
         self.blocks.append(_Block(read.start, read.end, rows[0][:8], len(rows)))
         self.row_count += len(rows)
-        for row in rows[:sampled]:
-            self.sample.append(row[:_MAX_DESCRIBED_COLUMNS])
+        for width, alike in groupby(sorted(rows, key=len), len):
+            self._count_values(list(chain.from_iterable(alike)), width)
 
         ragged = [row for row in rows if len(row) != self.width]
         if ragged and self.ragged_count == 0:
@@ -121,37 +121,55 @@ class _Table:
             self.faults.append(Part(label, line, line))
         self.ragged_count += len(ragged)
 
+    def _count_values(self, cells: list[str], width: int) -> None:
+        """Count the cells of rows that all have this width."""
+        for position, values in enumerate(self.columns[:width]):
+            values.update(map(str.strip, cells[position::width]))
+            if len(values) > _MAX_COUNTED_VALUES:
+                self.columns[position] = _thinned(values)
+
+
+def _thinned(values: Counter[str]) -> Counter[str]:
+    """Return the few values that decide a column's description, since a large table's would fill the memory."""
+    missing = _take_missing(values)
+    kept = list(islice(values, _FEW_VALUES + 1))
+    for pattern in _TYPES.values():
+        misfits = list(islice(filterfalse(pattern.fullmatch, values), 1))
+        if pattern is _INTEGER and not misfits:
+            kept += [min(values, key=int), max(values, key=int)]
+            break
+        kept += misfits
+    return Counter({value: values[value] for value in kept} | {"": missing})
+
+
+def _take_missing(values: Counter[str]) -> int:
+    """Remove the values that stand for an empty cell, and return their count."""
+    return sum(values.pop(value, 0) for value in _MISSING)
+
 
 def _columns_part(table: _Table) -> Part:
-    sample_size = _SAMPLED_ROWS if table.width < _WIDE else _SAMPLED_WIDE_ROWS
-    sample = spread(table.sample, sample_size)
-    described = min(table.width, _MAX_DESCRIBED_COLUMNS)
-    columns = [_column_part(table.layout, sample, position) for position in range(described)]
-
+    columns = [_column_part(table.layout, values, position) for position, values in enumerate(table.columns)]
     label = "columns"
     if not table.layout.has_header:
         label += ", without a header"
-    if described < table.width:
-        label += f", the first {described}"
-    if len(sample) < table.row_count:
-        label += f" (of {len(sample):,} rows sampled)"
+    if len(columns) < table.width:
+        label += f", the first {len(columns)}"
+    if table.is_broken:
+        label += " (broken lines are not counted)"
     return Part(label, *table.header_lines, fold(columns, _MAX_LISTED_COLUMNS))
 
 
-def _column_part(layout: TableLayout, sample: list[Row], position: int) -> Part:
+def _column_part(layout: TableLayout, values: Counter[str], position: int) -> Part:
     name = clip(layout.first_row[position], 60)
     if not layout.has_header or not name:
         name = f"column {position + 1}"
-    cells = [row[position].strip() for row in sample if position < len(row)]
-    values = Counter(cell for cell in cells if cell not in _MISSING)
+    missing = _take_missing(values)
     if not values:
         return Part(f"{name}: empty", 0, 0)
     column_type = _type_of(values)
     label = f"{name}: {column_type}"
-    missing = len(cells) - values.total()
     if missing:
-        percent = max(100 * missing // len(cells), 1)
-        label += f", {percent}% empty"
+        label += f", {missing:,} empty"
     return Part(label, 0, 0, detail=_describe_values(values, column_type))
 
 

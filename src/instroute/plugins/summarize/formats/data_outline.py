@@ -21,6 +21,7 @@ _MAX_UNNAMED_ITEMS = 12  # a longer array is listed item by item only if its ite
 _MAX_RANGES = {"array": 16, "object": 60}  # a long collection is folded into this many ranges
 _MAX_KEYS_IN_A_RANGE = 40  # a longer range is named only by its first and last key
 _MAX_LABEL = 250
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 _MAX_LEVELS = 8
 _MINIFIED_LENGTH = 500
 _NAMING_KEYS = ("name", "title", "id", "key", "path", "url", "type", "role")
@@ -97,16 +98,14 @@ class _PartBuilder:
         sample = _sample_of(node.members)
         if node.kind == "object" and not _are_alike(sample):
             return []
-        first_row, *more_rows = wrap(_short_shape(sample), _MAX_LABEL, max_lines=8, placeholder=" …")
         label = "each"
         if len(sample) < len(node.members):
             label += f" (of {len(sample):,} sampled)"
         example = sample[0]
         excerpt_end = min(example.end, example.start + 2000)
-        detail = clip(self._lines.text[example.start : excerpt_end], 240)
-        start, end = self._line_range(example, example)
-        continuation = [Part(row, 0, 0) for row in more_rows]
-        return [Part(f"{label}: {first_row}", start, end, continuation, detail)]
+        rows = [Part(row, 0, 0) for row in _wrap_between_fields(f"{label}: {_short_shape(sample)}")]
+        rows[-1].detail = "e.g. " + clip(self._lines.text[example.start : excerpt_end], 240)
+        return [Part(rows[0].label, *self._line_range(example, example), rows[1:], rows[0].detail)]
 
     def _range_part(self, node: Node, group: range) -> Part:
         first = node.members[group[0]]
@@ -164,6 +163,14 @@ def _short_shape(nodes: list[Node]) -> str:
         if len(shape) <= _MAX_LABEL:
             return shape
     return _shape_of(nodes, 1)
+
+
+def _wrap_between_fields(shape: str) -> list[str]:
+    """Cut a shape into rows that each read well alone, since a small map shows only some of them."""
+    unbreakable = shape.replace(" ", _NO_BREAK).replace(f",{_NO_BREAK}", ", ")
+    width = _MAX_LABEL + 40  # with room for the words before the shape
+    rows = wrap(unbreakable, width, subsequent_indent="… ", break_on_hyphens=False, max_lines=8, placeholder=" …")
+    return [row.replace(_NO_BREAK, " ") for row in rows]
 
 
 def _member_name(member: Node, position: int) -> str:
