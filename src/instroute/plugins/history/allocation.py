@@ -1,22 +1,29 @@
 """Measuring what a conversation's steps cost, and dividing the budget among those that are to be compressed."""
 
+import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from instroute.plugins.history.counting import Meter
+from instroute.plugins.history.counting import CHARACTERS_PER_TOKEN, MESSAGE_TOKENS, Meter
 from instroute.plugins.history.loss_note import name_lost_kinds
-from instroute.plugins.history.message_formats import COMPACTION, Placed
+from instroute.plugins.history.message_formats import COMPACTION, Placed, text_of
 from instroute.plugins.history.pairing import detached, without_thinking
 from instroute.plugins.history.steps import REPLY, REQUEST, SYSTEM, Step
 
-EARLIER_LABEL = "[An earlier request, already worked on. Do not start it again.]"
-MIN_NOTE_TOKENS = 35
+EARLIER_LABEL = "[An earlier request, already begun. Do not start it again.]"
+MIN_NOTE_TOKENS = 40
 NO_STEP = -1
 _MAX_NOTE_TOKENS = 1000
 # These are shares of what the system messages leave.
 _NOTE_SHARE = 0.22
 _HEADROOM_SHARE = 0.36  # room to grow before the cached prefix must change
+_QUESTIONS_SHARE = 0.08  # for the replies that the user's short messages answer
+
+_EMPTY = re.compile(r"(?:\W|please|continue|go on|keep going|carry on|proceed|next|thanks|thank you)*")
+_MAX_EMPTY_CHARACTERS = 24
+_MAX_REPEATS = 2  # after that, a short message is taken for a nudge, in any language
 
 
 class MeteredSteps:
@@ -35,6 +42,7 @@ class MeteredSteps:
                 self.numbers[COMPACTION].append(number)
             for kind in step.kinds:
                 self._first_step_by_kind.setdefault(kind, number)
+        self.empty_requests = _empty_requests(steps, self.numbers[REQUEST])
 
     def numbers_up_to(self, kind: str, last: int) -> list[int]:
         numbers = self.numbers[kind]
@@ -78,7 +86,7 @@ class StepGroups:
     system: list[int]
     first_request: int  # or NO_STEP
     latest_request: int  # or NO_STEP
-    middle_requests: list[int]
+    middle_requests: list[int]  # without the empty ones
     replies: list[int]  # those after the first request, and from the provider's summary on
     compaction: list[int]  # the step with that summary, if there is one
 
@@ -121,6 +129,8 @@ def allocate(history: MeteredSteps, last: int) -> Allocation:
         middle_tokens = free // 5
 
     needed = essential + middle_tokens + note_tokens
+    if groups.middle_requests:
+        needed += int(free * _QUESTIONS_SHARE)
     usual = int(free * (1 - _HEADROOM_SHARE))
     granted = min(max(needed, usual), free)
     return Allocation(
@@ -134,6 +144,21 @@ def allocate(history: MeteredSteps, last: int) -> Allocation:
     )
 
 
+def _empty_requests(steps: list[Step], requests: list[int]) -> set[int]:
+    """Return the requests that say nothing new, such as "continue"."""
+    empty = set()
+    seen: Counter[str] = Counter()
+    for number in requests:
+        step = steps[number]
+        if step.kinds or step.length > _MAX_EMPTY_CHARACTERS + CHARACTERS_PER_TOKEN * MESSAGE_TOKENS:
+            continue
+        text = text_of(step.messages[0]).strip().lower()
+        seen[text] += 1
+        if seen[text] > _MAX_REPEATS or _EMPTY.fullmatch(text):
+            empty.add(number)
+    return empty
+
+
 def _sort_into_groups(history: MeteredSteps, last: int) -> StepGroups:
     requests = history.numbers_up_to(REQUEST, last) or [NO_STEP]
     replies = history.numbers_up_to(REPLY, last)
@@ -143,7 +168,7 @@ def _sort_into_groups(history: MeteredSteps, last: int) -> StepGroups:
         system=history.numbers_up_to(SYSTEM, last),
         first_request=requests[0],
         latest_request=requests[-1],
-        middle_requests=requests[1:-1],
+        middle_requests=[number for number in requests[1:-1] if number not in history.empty_requests],
         replies=replies[bisect_right(replies, passed_over) :],
         compaction=compaction,
     )

@@ -18,9 +18,10 @@ from instroute.plugins.history.block_clipping import Limits
 from instroute.plugins.history.clipping import clip_step, clip_to_fit
 from instroute.plugins.history.counting import MESSAGE_TOKENS
 from instroute.plugins.history.loss_note import describe_loss, write_note
+from instroute.plugins.history.lost_calls import Call, calls_made
 from instroute.plugins.history.message_formats import COMPACTION, Placed, blocks_of, text_block, text_of
 from instroute.plugins.history.pairing import calls_in
-from instroute.plugins.history.steps import REPLY, REQUEST
+from instroute.plugins.history.steps import REPLY, REQUEST, Step
 
 _MIN_REQUEST_TOKENS = 40  # less of the latest request would be of no use
 _MIN_EXCHANGE_TOKENS = 200
@@ -28,6 +29,11 @@ _MIN_CALL_TOKENS = 150  # a call and its result, both clipped
 _OLD_REQUEST_CHARACTERS = 300  # when not all of the user's messages fit
 _OLD_RESULT_CHARACTERS = (8000, 2000, 600, 150)  # tried in turn
 _MAX_SKIPPED_REQUESTS = 3
+_MAX_BARE_ANSWER = 40  # characters; a message this short depends on the reply before it, whatever that says
+_QUESTION_CHARACTERS = 600
+_MAX_ANSWERS = 200  # how many requests back to look for answers
+_MAX_TRACED_STEPS = 2000  # how far back to look for calls
+_ASKS = re.compile(r"[?\uff1f]|\b2[.)] ")  # a question, or numbered choices
 _CONSTRAINT = re.compile(r"\b(?:don.?t|do not|never|always|must|only|avoid|no need|make sure|remember|stop)\b")
 
 
@@ -41,7 +47,9 @@ def compress(history: MeteredSteps, last: int) -> Compressed:
     """Compress the steps up to `last`."""
     allocation = allocate(history, last)
     selection = _Selection(history, allocation)
-    compressed = _apply(history, last, selection)
+    traced = range(max(0, last - _MAX_TRACED_STEPS), last + 1)
+    calls = {number: calls_made(history.steps[number].messages) for number in traced}
+    compressed = _apply(history, last, selection, calls)
 
     note_cost = history.meter.count_text(compressed.note) + MESSAGE_TOKENS
     enough = note_cost + MIN_NOTE_TOKENS
@@ -49,7 +57,7 @@ def compress(history: MeteredSteps, last: int) -> Compressed:
         return compressed
     # The note had little to list, so choose again and give its room to the messages.
     allocation = replace(allocation, note_tokens=enough, label_tokens=selection.label_tokens)
-    return _apply(history, last, _Selection(history, allocation))
+    return _apply(history, last, _Selection(history, allocation), calls)
 
 
 class _Selection:
@@ -153,14 +161,38 @@ class _Selection:
             for number in self.groups.middle_requests:
                 self._keep(number, self.history.compressible(number))
             self._reserve_note(self.allocation.note_tokens, at_most=self.room)
+            self._keep_questions(self.room * 2 // 3)
             return
 
         self._reserve_note(self.allocation.note_tokens, at_most=self.room * 2 // 3)
+        self._keep_questions(self.room // 3)
         skipped = 0
         for number in self._middle_requests_by_value():
-            if not self._keep_clipped(number, Limits(results=0, texts=_OLD_REQUEST_CHARACTERS)):
+            if number not in self.kept and not self._keep_clipped(number, Limits(results=0, texts=_OLD_REQUEST_CHARACTERS)):
                 skipped += 1
             if skipped > _MAX_SKIPPED_REQUESTS:
+                break
+
+    def _keep_questions(self, tokens: int) -> None:
+        """Spend up to `tokens` on the user's answers together with the replies that they answer.
+
+        The latest request comes first, and then the shortest answers, which say the least without their questions.
+        """
+        steps = self.history.steps
+        middle = sorted(self.groups.middle_requests[-_MAX_ANSWERS:], key=lambda number: steps[number].length)
+        replies = set(self.groups.replies)
+        floor = self.room - tokens
+        skipped = 0
+        for number in [self.groups.latest_request, *middle]:
+            if number - 1 not in replies or not _is_answer(steps[number], steps[number - 1]):
+                continue
+            limits = Limits(results=0, texts=_QUESTION_CHARACTERS)
+            missing = {number - 1, number} - self.kept.keys()
+            pair = {one: clip_step(self.history.compressible(one), limits) for one in missing}
+            if self.room - sum(map(self.history.meter.count_placed, pair.values())) >= floor:
+                for one, messages in pair.items():
+                    self._keep(one, messages)
+            elif (skipped := skipped + 1) > _MAX_SKIPPED_REQUESTS:
                 break
 
     def _keep_recent_replies(self) -> None:
@@ -195,9 +227,15 @@ class _Selection:
         yield from others
 
     def _keep_replies_backwards(self, result_characters: int) -> bool:
-        """Keep replies from the latest back until one does not fit. Return whether all did."""
-        for number in reversed(self.groups.replies):
-            if number in self.kept:
+        """Keep replies, and the requests between them, from the latest back until one does not fit.
+
+        Return whether all did.
+        """
+        if not self.groups.replies:
+            return True
+        for number in reversed(range(self.groups.replies[0], max(self.groups.replies[-1], self.groups.latest_request))):
+            is_settled = self.history.steps[number].kind != REPLY or number in self.groups.compaction
+            if number in self.kept and (is_settled or number == self.groups.replies[-1]):
                 continue
             if not self._keep_clipped(number, _limits_for_old(result_characters)):
                 return False
@@ -214,8 +252,8 @@ class _Selection:
         return self._keep(number, messages)
 
     def _keep(self, number: int, messages: list[Placed]) -> bool:
-        """Keep `messages` for the step if there is room. Return whether there was."""
-        cost = self.history.meter.count_placed(messages)
+        """Keep `messages` for the step if there is room, in place of any kept before. Return whether there was."""
+        cost = self.history.meter.count_placed(messages) - self.history.meter.count_placed(self.kept.get(number, ()))
         if cost > self.room:
             return False
         self.kept[number] = messages
@@ -242,11 +280,19 @@ def _share_room(room: int, first: int, latest: int) -> tuple[int, int]:
     return first, latest
 
 
+def _is_answer(request: Step, reply: Step) -> bool:
+    """Return whether `request` is likely to make no sense without the reply before it."""
+    length = len(text_of(request.messages[0]))
+    if reply.has_results or length > _OLD_REQUEST_CHARACTERS:
+        return False
+    return length <= _MAX_BARE_ANSWER or bool(_ASKS.search(text_of(reply.messages[-1])[-_QUESTION_CHARACTERS:]))
+
+
 def _limits_for_old(result_characters: int) -> Limits:
     return Limits(results=result_characters, texts=4 * result_characters)
 
 
-def _apply(history: MeteredSteps, last: int, selection: _Selection) -> Compressed:
+def _apply(history: MeteredSteps, last: int, selection: _Selection, calls: dict[int, list[Call]]) -> Compressed:
     """Put the selected steps in order, label the first request if need be, and write the note."""
     kept = dict(sorted(selection.kept.items()))
     clipped, lost_calls = _clipping_in(history, kept)
@@ -259,8 +305,24 @@ def _apply(history: MeteredSteps, last: int, selection: _Selection) -> Compresse
     note = ""
     if dropped or clipped:
         loss = describe_loss(dropped, lost_calls)
-        note = write_note(steps, messages, loss, selection.note_tokens - MESSAGE_TOKENS, history.meter)
+        gone = _calls_gone(calls, kept, selection.groups.latest_request)
+        note = write_note(steps, messages, loss, gone, selection.note_tokens - MESSAGE_TOKENS, history.meter)
     return Compressed([placed for placed in kept.values() if placed], sorted(clipped), note)
+
+
+def _calls_gone(calls: dict[int, list[Call]], kept: dict[int, list[Placed]], latest: int) -> dict[str, list[Call]]:
+    """Return the calls that are not kept, by heading, so that older ones do not pass for work on the latest request."""
+    earlier: list[Call] = []
+    since: list[Call] = []
+    for number, made in calls.items():
+        if number in kept:
+            remaining = {call.id for call in calls_made([message for _, message in kept[number]])}
+            earlier += [call for call in made if call.id not in remaining]
+        elif number > latest:
+            since += made
+        else:
+            earlier += made
+    return {"Calls made earlier": earlier, "Calls made since the request above": since}
 
 
 def _clipping_in(history: MeteredSteps, kept: dict[int, list[Placed]]) -> tuple[set[int], int]:

@@ -1,10 +1,11 @@
-"""Writing the one note that says what was left out, and lists the paths and identifiers in it."""
+"""Writing the one note that says what is open and what was left out: the calls, and the paths and identifiers."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from instroute.plugins.history.counting import Contents, Meter
+from instroute.plugins.history.lost_calls import Call, list_calls
 from instroute.plugins.history.message_formats import (
     CHAT_CALL,
     ITEM,
@@ -35,11 +36,17 @@ _NAME_LIKE = re.compile(
     re.VERBOSE,
 )
 _JSON_WHITESPACE = re.compile(r"\\[nrt]")
+# A key with a number or a path in it, such as "card_4421", is data and stays.
+_JSON_KEY = re.compile(r"""["'][A-Za-z_-]+\d?\\?["']:""")
 _KIND = re.compile(r"\w{1,50}", re.ASCII)
 _ITEM_FIELDS = ("arguments", "input", "action", "operation", "output")
 _MAX_KINDS = 12
 _ORDINARY_KINDS = {*TEXT_TYPES, ITEM, CHAT_CALL, "tool_use", "tool_result", "function_call", "function_call_output"}
 _MAX_NAME_LENGTH = 120
+# The note stays in the cached prefix while the conversation goes on, so this must stay true.
+_STILL_OPEN = "The latest request is still open unless a later reply finished it."
+_CALLS_SHARE = 0.5  # of the note
+_MIN_CALLS_TOKENS = 80
 _MAX_OVERRUN_TOKENS = 8  # names often cost less together than apart
 
 _CHARACTERS_READ_PER_TOKEN = 200  # how far back to look, for each token of the note
@@ -62,17 +69,24 @@ def describe_loss(messages: int, calls: int) -> str:
     return "Long texts were shortened"
 
 
-def write_note(steps: list[Step], kept: list[Message], loss: str, tokens: int, meter: Meter) -> str:
-    """Return a note of at most `tokens`, or "" if none fits. `kept` is what remains of `steps`."""
-    opening = f"{loss} to save space; the user's messages above were already worked on."
+def write_note(
+    steps: list[Step], kept: list[Message], loss: str, calls: dict[str, list[Call]], tokens: int, meter: Meter
+) -> str:
+    """Return a note of at most `tokens`, or "" if none fits.
+
+    `kept` is what remains of `steps`, and `calls` has the calls that are gone, by heading.
+    """
+    opening = f"{loss} to save space. {_STILL_OPEN}"
     remaining = [Contents(message) for message in kept]
     with_kinds = opening + name_lost_kinds(_lost_kinds(steps, remaining))
     if meter.count_text(f"[{with_kinds}]") <= tokens:
         opening = with_kinds
+    room = tokens - meter.count_text(f"[{opening}]")
+    opening += list_calls(calls, min(room, max(int(room * _CALLS_SHARE), _MIN_CALLS_TOKENS)), meter)
 
     candidates = _names_by_likely_use(steps, tokens * _CHARACTERS_READ_PER_TOKEN)
     room = tokens - meter.count_text(f"[{opening} They mentioned: ]")
-    visible = "\n".join(text for contents in remaining for text in contents.texts)
+    visible = "\n".join([opening, *(text for contents in remaining for text in contents.texts)])
     names = _choose_names(candidates, visible, room, meter)
     while names:
         note = f"[{opening} They mentioned: {' '.join(names)}]"
@@ -124,7 +138,7 @@ def _names_by_likely_use(steps: list[Step], characters_to_read: int) -> list[str
         for text, weight in _weighted_texts(step):
             text = text[:_MAX_CHARACTERS_PER_TEXT]
             characters_to_read -= len(text) + _OVERHEAD_PER_TEXT
-            for word in dict.fromkeys(_WORD.findall(text)):
+            for word in dict.fromkeys(_WORD.findall(_JSON_KEY.sub(" ", text))):
                 scores[word.rstrip(".-/")] += weight * recency
         if characters_to_read < 0:
             break
