@@ -19,7 +19,6 @@ _MAX_NOTE_TOKENS = 1000
 # These are shares of what the system messages leave.
 _NOTE_SHARE = 0.22
 _HEADROOM_SHARE = 0.36  # room to grow before the cached prefix must change
-_QUESTIONS_SHARE = 0.08  # for the replies that the user's short messages answer
 
 _EMPTY = re.compile(r"(?:\W|please|continue|go on|keep going|carry on|proceed|next|thanks|thank you)*")
 _MAX_EMPTY_CHARACTERS = 24
@@ -129,8 +128,6 @@ def allocate(history: MeteredSteps, last: int) -> Allocation:
         middle_tokens = free // 5
 
     needed = essential + middle_tokens + note_tokens
-    if groups.middle_requests:
-        needed += int(free * _QUESTIONS_SHARE)
     usual = int(free * (1 - _HEADROOM_SHARE))
     granted = min(max(needed, usual), free)
     return Allocation(

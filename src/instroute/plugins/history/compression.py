@@ -29,10 +29,11 @@ _MIN_CALL_TOKENS = 150  # a call and its result, both clipped
 _OLD_REQUEST_CHARACTERS = 300  # when not all of the user's messages fit
 _OLD_RESULT_CHARACTERS = (8000, 2000, 600, 150)  # tried in turn
 _MAX_SKIPPED_REQUESTS = 3
+_NOTE_STRETCH = 1.5  # the note may outgrow its share in room that no message can use
 _MAX_BARE_ANSWER = 40  # characters; a message this short depends on the reply before it, whatever that says
 _QUESTION_CHARACTERS = 600
 _MAX_ANSWERS = 200  # how many requests back to look for answers
-_MAX_TRACED_STEPS = 2000  # how far back to look for calls
+_MAX_TRACED_STEPS = 1000  # how far back to look for calls
 _ASKS = re.compile(r"[?\uff1f]|\b2[.)] ")  # a question, or numbered choices
 _CONSTRAINT = re.compile(r"\b(?:don.?t|do not|never|always|must|only|avoid|no need|make sure|remember|stop)\b")
 
@@ -98,7 +99,7 @@ class _Selection:
             self._keep_middle_requests()
             self._keep_recent_replies()
         self._drop_replies_before_first_request()
-        self._reserve_note(allocation.note_tokens, at_most=self.room)
+        self._reserve_note(int(allocation.note_tokens * _NOTE_STRETCH), at_most=self.room)
 
     def _keep_pinned_requests(self) -> None:
         """Keep the latest request and the first, or raise BudgetError if the latest has no room."""
@@ -168,7 +169,9 @@ class _Selection:
         self._keep_questions(self.room // 3)
         skipped = 0
         for number in self._middle_requests_by_value():
-            if number not in self.kept and not self._keep_clipped(number, Limits(results=0, texts=_OLD_REQUEST_CHARACTERS)):
+            if number not in self.kept and not self._keep_clipped(
+                number, Limits(results=0, texts=_OLD_REQUEST_CHARACTERS)
+            ):
                 skipped += 1
             if skipped > _MAX_SKIPPED_REQUESTS:
                 break

@@ -22,7 +22,6 @@ from instroute.plugins.history.message_formats import (
     as_text,
     blocks_of,
     item_type,
-    openai_calls,
     to_json,
 )
 from instroute.text.tokens import count_tokens
@@ -103,9 +102,9 @@ class Contents:
 
     def _add_message(self, message: Message) -> None:
         self._add_content(message)
-        calls = openai_calls(message)
-        for call in calls:
-            self._add_call(call)
+        calls = message.get("tool_calls")
+        for call in calls or ():
+            self._add_call(as_dict(call))
         if function := message.get("function_call"):
             self._add_function(function)
         if calls or function or message["role"] in RESULT_ROLES:
@@ -185,8 +184,7 @@ class Contents:
             self._add_function(call["function"])
 
     def _add_function(self, function: Any) -> None:
-        for value in as_dict(function).values():
-            self.texts.append(as_text(value))
+        self.texts += map(as_text, as_dict(function).values())
 
     def _add_encrypted(self, encrypted: str | None) -> None:
         self.fixed_tokens += len(encrypted or "") // CHARACTERS_PER_TOKEN

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from instroute.plugins.history.counting import Contents, Meter
 from instroute.plugins.history.lost_calls import Call, list_calls
@@ -12,6 +13,7 @@ from instroute.plugins.history.message_formats import (
     ITEMS_WITH_BLOCKS,
     TEXT_TYPES,
     Message,
+    as_dict,
     as_text,
     blocks_of,
     item_type,
@@ -23,7 +25,7 @@ from instroute.plugins.history.message_formats import (
 from instroute.plugins.history.steps import Step
 
 # No spaces, quotes or brackets, so that nothing a tool printed can read as a sentence of the assistant's.
-_WORD = re.compile(r"[\w@~/.-]{4,}", re.ASCII)
+_SPACE_FOR_OTHERS = re.sub(rb"[^\w@~/.-]", b" ", bytes(range(256)))
 _NAME_LIKE = re.compile(
     r"""
     \w[_/]\w                    # snake_case, or a path
@@ -37,11 +39,12 @@ _NAME_LIKE = re.compile(
 )
 _JSON_WHITESPACE = re.compile(r"\\[nrt]")
 # A key with a number or a path in it, such as "card_4421", is data and stays.
-_JSON_KEY = re.compile(r"""["'][A-Za-z_-]+\d?\\?["']:""")
+_JSON_KEY = re.compile(r"""["'][A-Za-z_-]+\d?["']:""")
 _KIND = re.compile(r"\w{1,50}", re.ASCII)
 _ITEM_FIELDS = ("arguments", "input", "action", "operation", "output")
 _MAX_KINDS = 12
 _ORDINARY_KINDS = {*TEXT_TYPES, ITEM, CHAT_CALL, "tool_use", "tool_result", "function_call", "function_call_output"}
+_MIN_NAME_LENGTH = 4
 _MAX_NAME_LENGTH = 120
 # The note stays in the cached prefix while the conversation goes on, so this must stay true.
 _STILL_OPEN = "The latest request is still open unless a later reply finished it."
@@ -49,7 +52,7 @@ _CALLS_SHARE = 0.5  # of the note
 _MIN_CALLS_TOKENS = 80
 _MAX_OVERRUN_TOKENS = 8  # names often cost less together than apart
 
-_CHARACTERS_READ_PER_TOKEN = 200  # how far back to look, for each token of the note
+_CHARACTERS_READ_PER_TOKEN = 250  # how far back to look, for each token of the note
 _MAX_CHARACTERS_PER_TEXT = 20_000
 _OVERHEAD_PER_TEXT = 100  # in characters, so that very many short texts end the search too
 
@@ -117,8 +120,9 @@ def _lost_kinds(steps: list[Step], remaining: list[Contents]) -> list[str]:
 
 
 def _choose_names(candidates: list[str], visible: str, room: int, meter: Meter) -> list[str]:
-    """Fill about `room` tokens with names that are neither in `visible` nor part of an earlier name."""
+    """Fill about `room` tokens with names that are neither in `visible` nor part of another name."""
     listed = ""
+    costs: dict[str, int] = {}
     for name in candidates:
         if room < 2:
             break
@@ -128,26 +132,42 @@ def _choose_names(candidates: list[str], visible: str, room: int, meter: Meter) 
         if cost <= room + _MAX_OVERRUN_TOKENS:
             listed += f" {name}"
             room -= cost
-    return listed.split()
+            for part in list(filter(name.__contains__, costs)):
+                room += costs.pop(part)
+            costs[name] = cost
+    return list(costs)
 
 
 def _names_by_likely_use(steps: list[Step], characters_to_read: int) -> list[str]:
     scores: defaultdict[str, float] = defaultdict(float)
+    name_in = cache(_name_in)
     for age, step in enumerate(reversed(steps)):
         recency = 1 / (1 + age / _DECAY_STEPS) ** 2
         for text, weight in _weighted_texts(step):
             text = text[:_MAX_CHARACTERS_PER_TEXT]
             characters_to_read -= len(text) + _OVERHEAD_PER_TEXT
-            for word in dict.fromkeys(_WORD.findall(_JSON_KEY.sub(" ", text))):
-                scores[word.rstrip(".-/")] += weight * recency
+            for name in dict.fromkeys(filter(None, map(name_in, _words(text)))):
+                scores[name] += weight * recency
         if characters_to_read < 0:
             break
-    names = filter(_looks_like_a_name, scores)
-    return sorted(names, key=scores.__getitem__, reverse=True)
+    return sorted(scores, key=scores.__getitem__, reverse=True)
 
 
-def _looks_like_a_name(word: str) -> bool:
-    return len(word) <= _MAX_NAME_LENGTH and _NAME_LIKE.search(word) is not None
+def _words(text: str) -> list[bytes]:
+    """Return the words of `text`, without JSON's keys. Bytes split several times as fast as a pattern finds them."""
+    if '":' in text or "':" in text:
+        text = _JSON_KEY.sub(" ", text)
+    return text.encode("ascii", "replace").translate(_SPACE_FOR_OTHERS).split()
+
+
+def _name_in(word: bytes) -> str:
+    """Return `word` without the punctuation after it if it looks like a name, or else nothing."""
+    if word.isalpha() and word.islower():  # most words are, and the pattern is slow
+        return ""
+    name = word.decode().rstrip(".-/")
+    if _MIN_NAME_LENGTH <= len(name) <= _MAX_NAME_LENGTH and _NAME_LIKE.search(name):
+        return name
+    return ""
 
 
 def _weighted_texts(step: Step) -> Iterator[tuple[str, int]]:
@@ -180,8 +200,7 @@ def _item_texts(item: Message) -> list[str]:
 def _function_texts(message: Message) -> list[str]:
     functions = [call.get("custom") or call["function"] for call in openai_calls(message)]
     functions.append(message.get("function_call"))
-    # A function's arguments are JSON already, so encoding it doubles their escapes.
-    return [to_json(function).replace("\\\\", "\\") for function in functions if function]
+    return [as_text(text) for function in functions if function for text in as_dict(function).values()]
 
 
 def _unescaped(encoded: str) -> str:

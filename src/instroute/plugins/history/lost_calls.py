@@ -16,7 +16,7 @@ _WORD = re.compile(r"[\w@~/\\:+.-]{1,120}", re.ASCII)
 _COMMAND_OR_PATH = re.compile(r"command|cmd|\w*path|file\w*")
 _PLAIN_START = re.compile(r"(?:cd \S+ && )?([\w@~/\\:+.,=*&| -]{0,80})")
 _MAX_ARGUMENTS = 3
-_MAX_EXAMPLES = 12  # for each tool
+_MAX_EXAMPLES = 6  # for each tool
 
 
 class Call(NamedTuple):
@@ -106,7 +106,7 @@ def _call(part: dict[str, Any], failed: bool) -> Call:
 
 def _examples(calls: list[Call]) -> list[str]:
     """Return the distinct short arguments of the latest calls, the latest first."""
-    texts = [" ".join(_short_values(call.arguments)[:_MAX_ARGUMENTS]) for call in calls[: -4 * _MAX_EXAMPLES : -1]]
+    texts = [" ".join(_short_values(call.arguments)[:_MAX_ARGUMENTS]) for call in calls[: -8 * _MAX_EXAMPLES : -1]]
     return [f"({text})" for text in dict.fromkeys(texts) if text][:_MAX_EXAMPLES]
 
 
@@ -123,9 +123,9 @@ def _short_values(arguments: Any) -> list[str]:
         items = [value]
         if isinstance(value, list):
             items = value[:_MAX_ARGUMENTS]
-        for text in (str(item) for item in items if isinstance(item, str | int | float)):
+        for text in (str(item) for item in items if isinstance(item, str | int)):
             if _WORD.fullmatch(text):
                 values.append(text)
             elif _COMMAND_OR_PATH.fullmatch(str(key)):
                 values.append(f'"{_PLAIN_START.findall(text[:300])[0].strip()}"')
-    return values
+    return [value for value in values if not value.isdigit()] or values  # beside a name, a number is mostly a limit
