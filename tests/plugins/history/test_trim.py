@@ -313,3 +313,10 @@ def test_empty_messages_go_first(nudge):
     kept = trim(messages, 1500).messages
     assert user("The hero is called Mira") in kept and kept[-1] == user(nudge)
     assert kept.count(user(nudge)) <= 8
+
+
+def test_a_short_request_that_comes_back_after_another_is_not_empty():
+    messages = [user("Write a book")]
+    for request in ["Use tabs", "Use spaces"] * 2 + ["Use tabs"]:
+        messages += [assistant("word " * 200), user(request)]
+    assert trim(messages + long_turns(), 2000).messages.count(user("Use tabs")) == 3

@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -22,7 +21,7 @@ _HEADROOM_SHARE = 0.36  # room to grow before the cached prefix must change
 
 _EMPTY = re.compile(r"(?:\W|please|continue|go on|keep going|carry on|proceed|next|thanks|thank you)*")
 _MAX_EMPTY_CHARACTERS = 24
-_MAX_REPEATS = 2  # after that, a short message is taken for a nudge, in any language
+_MAX_REPEATS = 2  # in a row; after that, a short message counts as empty, in any language
 
 
 class MeteredSteps:
@@ -144,14 +143,19 @@ def allocate(history: MeteredSteps, last: int) -> Allocation:
 def _empty_requests(steps: list[Step], requests: list[int]) -> set[int]:
     """Return the requests that say nothing new, such as "continue"."""
     empty = set()
-    seen: Counter[str] = Counter()
+    previous = ""
+    repeats = 0
     for number in requests:
         step = steps[number]
         if step.kinds or step.length > _MAX_EMPTY_CHARACTERS + CHARACTERS_PER_TOKEN * MESSAGE_TOKENS:
+            repeats = 0
             continue
         text = text_of(step.messages[0]).strip().lower()
-        seen[text] += 1
-        if seen[text] > _MAX_REPEATS or _EMPTY.fullmatch(text):
+        if text != previous:
+            repeats = 0
+        previous = text
+        repeats += 1
+        if repeats > _MAX_REPEATS or _EMPTY.fullmatch(text):
             empty.add(number)
     return empty
 

@@ -49,7 +49,7 @@ def compress(history: MeteredSteps, last: int) -> Compressed:
     allocation = allocate(history, last)
     selection = _Selection(history, allocation)
     traced = range(max(0, last - _MAX_TRACED_STEPS), last + 1)
-    calls = {number: calls_made(history.steps[number].messages) for number in traced}
+    calls = {number: calls_made(history.steps[number].messages) for number in traced if history.steps[number].kinds}
     compressed = _apply(history, last, selection, calls)
 
     note_cost = history.meter.count_text(compressed.note) + MESSAGE_TOKENS

@@ -85,7 +85,9 @@ def write_note(
     if meter.count_text(f"[{with_kinds}]") <= tokens:
         opening = with_kinds
     room = tokens - meter.count_text(f"[{opening}]")
-    opening += list_calls(calls, min(room, max(int(room * _CALLS_SHARE), _MIN_CALLS_TOKENS)), meter)
+    with_calls = opening + list_calls(calls, min(room, max(int(room * _CALLS_SHARE), _MIN_CALLS_TOKENS)), meter)
+    if meter.count_text(f"[{with_calls}]") <= tokens:
+        opening = with_calls
 
     candidates = _names_by_likely_use(steps, tokens * _CHARACTERS_READ_PER_TOKEN)
     room = tokens - meter.count_text(f"[{opening} They mentioned: ]")

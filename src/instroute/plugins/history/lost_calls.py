@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
@@ -15,8 +16,10 @@ _WORD = re.compile(r"[\w@~/\\:+.-]{1,120}", re.ASCII)
 # Only these arguments may have spaces. Any other might be a sentence that was copied from a tool's output.
 _COMMAND_OR_PATH = re.compile(r"command|cmd|\w*path|file\w*")
 _PLAIN_START = re.compile(r"(?:cd \S+ && )?([\w@~/\\:+.,=*&| -]{0,80})")
+_MAX_COMMAND_READ = 300  # characters
 _MAX_ARGUMENTS = 3
 _MAX_EXAMPLES = 6  # for each tool
+_MAX_CALLS_READ = 48  # to find that many that differ
 
 
 class Call(NamedTuple):
@@ -40,7 +43,24 @@ def calls_made(messages: list[Message]) -> list[Call]:
 
 
 def list_calls(sections: dict[str, list[Call]], tokens: int, meter: Meter) -> str:
-    """List the calls under each heading by tool and count, and then add arguments, in about `tokens`.
+    """List the calls under each heading by tool and count, and then add arguments, in about `tokens`."""
+    tokens -= sum(meter.count_text(f" {heading}:") for heading, calls in sections.items() if calls)
+    entries: dict[tuple[str, str], str] = {}
+    for entry, text in _texts_by_value(sections):
+        is_title = text == entry[1]
+        cost = meter.count_text(f" {text}" + "," * is_title)
+        if cost <= tokens and (is_title or entry in entries):
+            entries[entry] = f"{entries.get(entry, '')} {text}"
+            tokens -= cost
+
+    lists: defaultdict[str, list[str]] = defaultdict(list)
+    for (heading, _), text in entries.items():
+        lists[heading].append(text)
+    return "".join(f" {heading}:{','.join(lists[heading])}." for heading in sections if heading in lists)
+
+
+def _texts_by_value(sections: dict[str, list[Call]]) -> Iterator[tuple[tuple[str, str], str]]:
+    """Yield each tool's title, and then its arguments, together with the heading and title that they belong to.
 
     The rarest tools come first and all take turns, so that many reads cannot crowd out one mail.
     """
@@ -48,28 +68,13 @@ def list_calls(sections: dict[str, list[Call]], tokens: int, meter: Meter) -> st
     for heading, calls in sections.items():
         for call in calls:
             groups[heading, call.name, call.failed].append(call)
-
-    entries: dict[tuple[str, str, bool], list[str]] = {}
-    tokens -= sum(meter.count_text(f" {heading}:") for heading, calls in sections.items() if calls)
-    for key in sorted(groups, key=lambda key: len(groups[key])):
-        title = f"{key[1]} x{len(groups[key])}" + " failed" * key[2]
-        cost = meter.count_text(f" {title},")
-        if cost <= tokens:
-            entries[key] = [title]
-            tokens -= cost
-
-    examples = [[(key, text) for text in _examples(groups[key])] for key in entries]
-    for key, text in filter(None, chain(*zip_longest(*examples))):
-        cost = meter.count_text(f" {text}")
-        if cost <= tokens:
-            entries[key].append(text)
-            tokens -= cost
-
-    listing = ""
-    for heading in sections:
-        if listed := [" ".join(entry) for key, entry in entries.items() if key[0] == heading]:
-            listing += f" {heading}: {', '.join(listed)}."
-    return listing
+    rows = []
+    for (heading, name, failed), calls in sorted(groups.items(), key=lambda group: len(group[1])):
+        title = f"{name} x{len(calls)}"
+        if failed:
+            title += " failed"
+        rows.append([((heading, title), text) for text in (title, *_examples(calls))])
+    return filter(None, chain(*zip_longest(*rows)))
 
 
 def _parts(message: Message) -> Iterator[dict[str, Any]]:
@@ -106,26 +111,36 @@ def _call(part: dict[str, Any], failed: bool) -> Call:
 
 def _examples(calls: list[Call]) -> list[str]:
     """Return the distinct short arguments of the latest calls, the latest first."""
-    texts = [" ".join(_short_values(call.arguments)[:_MAX_ARGUMENTS]) for call in calls[: -8 * _MAX_EXAMPLES : -1]]
-    return [f"({text})" for text in dict.fromkeys(texts) if text][:_MAX_EXAMPLES]
+    examples: list[str] = []
+    for call in calls[:-_MAX_CALLS_READ:-1]:
+        values = _short_values(call.arguments)[:_MAX_ARGUMENTS]
+        example = f"({' '.join(values)})"
+        if values and example not in examples:
+            examples.append(example)
+        if len(examples) == _MAX_EXAMPLES:
+            break
+    return examples
 
 
 def _short_values(arguments: Any) -> list[str]:
-    if isinstance(arguments, str):
-        try:
-            arguments = json.loads(arguments)
-        except (RecursionError, ValueError):
-            return []
-    if not isinstance(arguments, dict):
-        return []
     values = []
+    for key, text in _plain_arguments(arguments):
+        if _WORD.fullmatch(text):
+            values.append(text)
+        elif _COMMAND_OR_PATH.fullmatch(key):
+            values.append(f'"{_PLAIN_START.findall(text[:_MAX_COMMAND_READ])[0].strip()}"')
+    return [value for value in values if not value.isdigit()] or values  # beside a name, a number is mostly a limit
+
+
+def _plain_arguments(arguments: Any) -> Iterator[tuple[str, str]]:
+    """Yield the name and value of each argument that is a text or a whole number, and the first items of a list."""
+    if isinstance(arguments, str):
+        with suppress(RecursionError, ValueError):
+            arguments = json.loads(arguments)
+    if not isinstance(arguments, dict):
+        return
     for key, value in arguments.items():
         items = [value]
         if isinstance(value, list):
             items = value[:_MAX_ARGUMENTS]
-        for text in (str(item) for item in items if isinstance(item, str | int)):
-            if _WORD.fullmatch(text):
-                values.append(text)
-            elif _COMMAND_OR_PATH.fullmatch(str(key)):
-                values.append(f'"{_PLAIN_START.findall(text[:300])[0].strip()}"')
-    return [value for value in values if not value.isdigit()] or values  # beside a name, a number is mostly a limit
+        yield from ((str(key), str(item)) for item in items if isinstance(item, str | int))
