@@ -64,7 +64,8 @@ def call(project: Project, tool: str, **arguments: str) -> None:
 def show(text: str) -> None:
     """Print what the model gets, without its wrapper, and of instroute's own notices only the first sentence."""
     rules = [rule for _, rule in RULES.values()]
-    for line in text.splitlines()[1:-1]:
+    wrapped = text.partition("<instroute>")[2]
+    for line in wrapped.splitlines()[1:-1]:
         if line and line not in rules:
             line = "".join(line.partition(". ")[:2])
         for part in textwrap.wrap(line, WIDTH - 10):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     Row = tuple[Any, ...]  # a value as it is stored
 
-FORMAT = 15
+FORMAT = 16
 LEXICON_SHARDS = 1024
 SHORT_FILE_TOKENS = 500  # up to this size, the index lists a file's distinctive terms
 EVERY_GLOB = "\0"  # looking up this text finds every file that has globs

@@ -171,9 +171,11 @@ def without_path(file_heading: Piece, entry: Entry) -> Piece:
 
 
 def _requirements_of(entry: Entry) -> str:
-    """Name a duty's commands, so that the model can run them before it is held. Its text may not."""
+    """Name a duty's commands if its text does not, so that the model can run them before it is held."""
     written = [item if isinstance(item, str) else " or ".join(item) for item in entry.triggers["requires"]]
-    return escape_closing_tags(_quoted(written)) if written else ""
+    if all(any(command in section.text for section in entry.sections) for command in written):
+        return ""
+    return escape_closing_tags(_quoted(written))
 
 
 def section_in_place(section: Section) -> Piece:

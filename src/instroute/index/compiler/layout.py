@@ -85,7 +85,7 @@ def lay_out(
     lists: dict[str, list[Any]] = {
         "cards": [Encoded(card) for card, _ in records + fallback_records],
         "sections": [Encoded(instruction.document.sections.record) for instruction in instructions + fallbacks],
-        "triggers": [Encoded(triggers) for _, triggers in records],
+        "triggers": [Encoded(triggers) for _, triggers in records + fallback_records],
         "catalogue": [catalogue_of(catalogued, tailored.linked, count)],
         "watched": [other_sources],
         "topic folders": [topic_folders(catalogued)],
