@@ -104,7 +104,7 @@ def test_a_timeline_says_which_rule_came_when_and_why(tab, library):
 
 def test_a_conversation_names_the_rule_of_each_hold(tab, library):
     write(library, {"keymaps/bans.yaml": "git: {commands: [git reset], deny: once}"})
-    hold = HoldReport("git", "file", "time", "denied once", "deny once", "id", "Bash git reset", [], [], [], False)
+    hold = HoldReport("git", "file", "time", "denied once", "deny once", "id", "Bash git reset", "", [], [], [], False)
     report = report_of(conversation(), holds=[hold])
     expect(show(tab, report, "Conversations")).to_contain_text("git held Bash git reset: denied once")
     expect(show(tab, report, "Library")).to_contain_text("deny once")
