@@ -6,6 +6,8 @@ from init_support import snapshot
 from split_support import PLAN, write_plan
 from support import cli
 
+from instroute.storage.folders import user_folder
+
 TOPICS = ".instroute/instructions"
 
 
@@ -27,11 +29,16 @@ def join(file="CLAUDE.md"):
     return report("join", file)
 
 
+def users_files(root):
+    """Reading a library may fill the cache."""
+    return {path: state for path, state in snapshot(root).items() if not path.is_relative_to(user_folder("cache"))}
+
+
 def refusal(project, *arguments):
-    before = snapshot(project.parent)
+    before = users_files(project.parent)
     result = cli(*arguments)
     assert result.exit_code == 1
-    assert snapshot(project.parent) == before
+    assert users_files(project.parent) == before
     return result.stderr
 
 
