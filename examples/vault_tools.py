@@ -13,7 +13,7 @@ MAX_RESULTS = 50
 def search_notes(text: str) -> str:
     """List the notes that have this text in their path or content. An empty text lists all notes."""
     found = []
-    for file in sorted(VAULT.rglob("*.md")):
+    for file in sorted(VAULT.rglob("*.[mM][dD]")):
         if is_note(file.resolve()) and file.is_file():
             path = file.relative_to(VAULT).as_posix()
             content = file.read_text(encoding="utf-8", errors="replace")
@@ -65,7 +65,7 @@ def trash_note(path: str) -> str:
 
 def is_note(file: Path) -> bool:
     """Hidden folders do not count, since .obsidian can contain API keys and .instroute has the model's own rules."""
-    if not file.is_relative_to(VAULT) or file.suffix != ".md":
+    if not file.is_relative_to(VAULT) or file.suffix.lower() != ".md":
         return False
     return not any(part.startswith(".") for part in file.relative_to(VAULT).parts)
 

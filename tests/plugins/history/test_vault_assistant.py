@@ -112,3 +112,10 @@ def test_a_symlink_does_not_lead_out_of_the_vault(project, converse):
 def test_without_a_library_it_says_how_to_start(project):
     done = subprocess.run(COMMAND, input=b"", capture_output=True, timeout=120)
     assert done.returncode == 1 and b"instroute init --starter notes" in done.stderr
+
+
+def test_a_note_with_capitals_in_its_extension_is_found_and_read(project, converse):
+    write(project, {"Inbox/Stew.MD": "BARLEY"})
+    calls = [("search_notes", {"text": "barley"}), ("read_note", {"path": "Inbox/Stew.MD"})]
+    search, read = results(converse({"find the stew": calls})[-1])
+    assert "Inbox/Stew.MD" in search["content"] and read["content"] == "BARLEY"
