@@ -161,4 +161,5 @@ def test_a_codex_scripts_calls_are_recorded_as_the_hook_got_them(rig, project):
 
     events = [CODEX.protocol.parse(line) for line in (project / "seen").read_text().splitlines() if line]
     assert len(events) == 2
-    assert [(vars(call.tool), call.cwd) for call in calls] == [(vars(event.tool), event.cwd) for event in events]
+    seen = [(vars(event.tool) | {"edits": []}, event.cwd) for event in events]  # recorded only for `writes`
+    assert [(vars(call.tool), call.cwd) for call in calls] == seen
