@@ -27,6 +27,7 @@ _PIECES = (
     r"\s+(?!\S)",
     r"\s",
 )
+_MAX_CHARACTERS_PER_TOKEN = 16
 _SLICE = 20_000  # a very long run of one character overflows the tokenizer's stack
 
 
@@ -64,3 +65,22 @@ def count_tokens(text: str) -> int:
     if len(text) <= _SLICE:
         return len(encode(text))
     return sum(len(encode(part)) for part in slice_text(text, _SLICE, "\n"))
+
+
+def cut_to_tokens(text: str, tokens: int, notice: str) -> str:
+    """Return `text`, or else its start and `notice`, in at most `tokens`. Return "" if not even the notice fits.
+
+    The cut is at the end of a line, if there is one in the last quarter.
+    """
+    from bisect import bisect_right
+
+    longest = min(len(text), tokens * _MAX_CHARACTERS_PER_TOKEN)
+    if longest == len(text) and count_tokens(text) <= tokens:
+        return text
+    length = bisect_right(range(longest), tokens, key=lambda length: count_tokens(text[:length] + notice)) - 1
+    if length < 0:
+        return ""
+    line_end = text.rfind("\n", length * 3 // 4, length)
+    if line_end > 0:
+        length = line_end
+    return text[:length].rstrip() + notice

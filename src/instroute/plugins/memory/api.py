@@ -17,7 +17,7 @@ from instroute.plugins.memory import checkpoints, queries
 from instroute.plugins.memory.answers import Excerpt, Fetched, Found, NoteContent, NoteInfo, Timeline, matching_lines
 from instroute.plugins.memory.location import MemoryLocation, check_notes_folder
 from instroute.plugins.memory.normalize import normalize_path, normalize_tags
-from instroute.plugins.memory.note_index import TASK_TYPES, Attribute, IndexReader, NoteIndex, Progress
+from instroute.plugins.memory.note_index import ID_DIGITS, TASK_TYPES, IndexReader, NoteIndex, Progress
 from instroute.plugins.memory.note_search import Filters, search_notes
 from instroute.text.files import FilePath
 from instroute.text.paths import from_root
@@ -41,7 +41,7 @@ class Memory:
         *,
         cwd: FilePath = ".",
         rescan_after: float = 0,
-        progress: Progress | None = None,
+        progress: Progress = iter,
     ) -> None:
         self._location = MemoryLocation(cwd)
         if folder:
@@ -62,8 +62,13 @@ class Memory:
         limit: int = 7,
     ) -> Found:
         """Find the notes that match best. With no query, list the latest."""
-        filters = Filters(self._required_attributes(tags, type, file), _parse_day(since))
-        hits = self._reader.read(lambda index: search_notes(index, query, filters, max(1, limit)))
+        tags = _as_list(tags)
+        if type:
+            tags.append(f"type:{type}")
+        filters = Filters([("tag", tag) for tag in normalize_tags(tags)], _parse_day(since))
+        if file:
+            filters.attributes.append(("file", self._from_root(file)))
+        hits = self._reader.read(search_notes, query, filters, max(1, limit))
         if not lines:
             return Found(hits, {})
         from instroute.plugins.memory.note_files import Note
@@ -76,7 +81,7 @@ class Memory:
 
     def timeline(self, id: str) -> Timeline:
         """List the notes before and after a note, and its links in both directions."""
-        return self._reader.read(lambda index: queries.timeline(index, str(id)))
+        return self._reader.read(queries.timeline, str(id))
 
     def get(
         self,
@@ -94,7 +99,7 @@ class Memory:
         if len(chosen) > 1:
             raise InstrouteError("Ask for only one of a section, a field and the outline.")
         excerpts = []
-        for info in self._reader.read(lambda index: self._look_up(index, ids)):
+        for info in self._reader.read(self._look_up, ids):
             text = select_part(Note(info.path), section, field, outline)
             excerpts.append(Excerpt(info, text))
         return Fetched(fit_to_budget(excerpts, budget))
@@ -151,7 +156,7 @@ class Memory:
                 raise InstrouteError(f'{task.id} has the type "{task.type}", not "task". Add a note that replaces it.')
             if not task.status:
                 self._write(Draft(f"Closed: {task.title}", reason, "outcome", [], []), warn, closes=task.id)
-        return self._reader.read(lambda index: queries.find_note(index, task.id), rescan=False)
+        return self._reader.read(queries.find_note, task.id, rescan=False)
 
     @property
     def faults(self) -> list[Fault]:
@@ -159,28 +164,21 @@ class Memory:
         return self._reader.read(NoteIndex.faults, rescan=False)
 
     def _find(self, note_id: str) -> NoteInfo:
-        return self._reader.read(lambda index: queries.find_note(index, str(note_id)))
+        return self._reader.read(queries.find_note, str(note_id))
 
     def _write(self, draft: Draft, warn: Warn, **ends: str) -> str:
+        from random import SystemRandom
+
         from instroute.plugins.memory.note_files import write_note
 
         check_notes_folder(self.folder)
-        note_id = self._reader.read(NoteIndex.unused_id, rescan=False)
+        note_id = str(SystemRandom().randrange(10 ** (ID_DIGITS - 1), 10**ID_DIGITS))
         safe = draft.without_secrets()
         path = write_note(self.folder, note_id, safe, ends)
-        self._reader.read(lambda index: index.add(path.name), rescan=False)
+        self._reader.read(NoteIndex.add, path.name, rescan=False)
         if safe != draft:
             warn(f"Note {note_id} has [redacted] in place of what looked like a secret.")
         return note_id
-
-    def _required_attributes(self, tags: Sequence[str], kind: str | None, file: str | None) -> list[Attribute]:
-        tags = _as_list(tags)
-        if kind:
-            tags.append(f"type:{kind}")
-        attributes = [Attribute("tag", tag) for tag in normalize_tags(tags)]
-        if file:
-            attributes.append(Attribute("file", self._from_root(file)))
-        return attributes
 
     def _look_up(self, index: NoteIndex, ids: Sequence[str]) -> list[NoteInfo]:
         found = []

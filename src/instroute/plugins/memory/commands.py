@@ -43,11 +43,11 @@ def init(folder: str | None, as_json: bool) -> None:
     """Turn memory on for this project."""
     from instroute.plugins.memory.memory_init import set_up
 
-    done = set_up(folder)
+    text, done = set_up(folder)
     if as_json:
-        say_json(done.as_json())
+        say_json(done)
     else:
-        say_lines(done.text)
+        say_lines(text)
 
 
 @memory.command(epilog=examples("memory search retries --type decision", "memory search -- --force"))

@@ -1,17 +1,14 @@
 """Selecting the part of a note that `get` was asked for, and fitting such parts into a token budget."""
 
-from bisect import bisect_right
-
 from instroute import InstrouteError
 from instroute.plugins.memory.answers import Excerpt
 from instroute.plugins.memory.note_files import Note
 from instroute.text.markdown import Section, sections
-from instroute.text.tokens import count_tokens
+from instroute.text.tokens import count_tokens, cut_to_tokens
 from instroute.text.words import fold
 
 _CUT_NOTICE = "\n[Cut to fit the budget. Ask for its outline, a section, or a larger budget.]"
 _SEPARATOR_TOKENS = 2
-_MAX_CHARACTERS_PER_TOKEN = 12
 
 
 def select_part(note: Note, section: str | None, field: str | None, outline: bool) -> str:
@@ -85,31 +82,14 @@ def fit_to_budget(excerpts: list[Excerpt], budget: int) -> list[Excerpt]:
     room = budget
     for note, _ in excerpts:
         room -= count_tokens(note.heading()) + _SEPARATOR_TOKENS
-    costs = [count_tokens(text) for _, text in excerpts]
-    shortest_first = sorted(range(len(excerpts)), key=lambda position: costs[position])
     fitted = list(excerpts)
+    shortest_first = sorted(range(len(excerpts)), key=lambda position: count_tokens(excerpts[position].text))
     for done, position in enumerate(shortest_first):
         note, text = excerpts[position]
-        share = room // (len(excerpts) - done)
-        if costs[position] > share:
-            if share < count_tokens(_CUT_NOTICE):
-                remedy = "Raise it, or ask for fewer."
-                raise InstrouteError(f"A budget of {budget} tokens is too small for these notes. {remedy}")
-            text = _cut(text, share)
-        fitted[position] = Excerpt(note, text)
-        room -= count_tokens(text)
+        shown = cut_to_tokens(text, room // (len(excerpts) - done), _CUT_NOTICE)
+        if room < 0 or (text and not shown):
+            remedy = "Raise it, or ask for fewer."
+            raise InstrouteError(f"A budget of {budget} tokens is too small for these notes. {remedy}")
+        fitted[position] = Excerpt(note, shown)
+        room -= count_tokens(shown)
     return fitted
-
-
-def _cut(text: str, tokens: int) -> str:
-    """Cut `text` to fit with the notice, at the end of a line if there is one in the last quarter."""
-
-    def cost(length: int) -> int:
-        return count_tokens(text[:length] + _CUT_NOTICE)
-
-    longest = min(len(text), tokens * _MAX_CHARACTERS_PER_TOKEN)
-    length = bisect_right(range(longest), tokens, key=cost) - 1
-    line_end = text.rfind("\n", length * 3 // 4, length)
-    if line_end > 0:
-        length = line_end
-    return text[:length].rstrip() + _CUT_NOTICE

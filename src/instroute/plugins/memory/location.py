@@ -88,37 +88,39 @@ class Identity(NamedTuple):
         return self.folder.path.removeprefix(self.checkout.path)
 
 
-class _Project:
-    """The project around a folder, and the home of its memory, which need not exist yet."""
+class MemoryLocation:
+    """The paths of the memory of the project around `start`, which need not exist yet."""
 
-    def __init__(self, here: Path) -> None:
+    def __init__(self, start: FilePath = ".") -> None:
+        self._locate(Path(start).resolve())
+        if self.is_enabled():
+            with suppress(OSError):  # a full disk must not stop a search
+                self._record_identity()
+        elif self.root == self.checkout and not (self.root / PROJECT_LIBRARY).is_dir():
+            self._share_with_superproject()
+
+    def _locate(self, here: Path) -> None:
         self.checkout = _find_checkout(here)
         self.root = _find_project(here, self.checkout)
         top = self.checkout or self.root
         main = Path(main_checkout(top)) if self.checkout else top
-        self.identity = Identity(_footprint(main / self.root.relative_to(top)), _footprint(main))
-        self.home = _find_home(self.identity)
-
-    def has_memory(self) -> bool:
-        return (self.home / _SETTINGS).is_file()
-
-
-class MemoryLocation:
-    """The paths of the memory of the project around `start`."""
-
-    def __init__(self, start: FilePath = ".") -> None:
-        project = _find_memory(Path(start).resolve())
-        self.checkout = project.checkout
-        self.root = project.root
-        self.home = project.home  # private, and shared by the project's worktrees
-        self._identity = project.identity
+        self._identity = Identity(_footprint(main / self.root.relative_to(top)), _footprint(main))
+        self.home = _find_home(self._identity)  # private, and shared by the project's worktrees
         self.settings_file = self.home / _SETTINGS
         self.hot_note = self.home / "hot.md"
         self.checkpoints = self.home / "checkpoints"
         self.default_notes = self.home / "notes"
-        if self.is_enabled():
-            with suppress(OSError):  # a full disk must not stop a search
-                self._record_identity()
+
+    def _share_with_superproject(self) -> None:
+        """Use the memory of the project around this checkout, if this is one of its submodules."""
+        outer_checkout = _find_checkout(self.root.parent)
+        if outer_checkout is None or outer_checkout == self.root:
+            return
+        from instroute.plugins.memory.git_state import has_submodule
+
+        outer = MemoryLocation(self.root.parent)
+        if outer.is_enabled() and has_submodule(outer_checkout, self.root):
+            self._locate(outer.root)
 
     def is_enabled(self) -> bool:
         return self.settings_file.is_file()
@@ -194,22 +196,6 @@ def _chosen_folder(home: Path) -> Path | None:
         return _read_settings(home)
     except (OSError, ValueError, KeyError, TypeError):
         return None
-
-
-def _find_memory(here: Path) -> _Project:
-    """Find the project whose memory is used here. A submodule with no library or memory uses its parent's."""
-    own = _Project(here)
-    if own.has_memory() or own.root != own.checkout or (own.root / PROJECT_LIBRARY).is_dir():
-        return own
-    outer_checkout = _find_checkout(own.root.parent)
-    if outer_checkout is None or outer_checkout == own.root:
-        return own
-    from instroute.plugins.memory.git_state import has_submodule
-
-    outer = _find_memory(own.root.parent)
-    if outer.has_memory() and has_submodule(outer_checkout, own.root):
-        return outer
-    return own
 
 
 def _find_home(now: Identity) -> Path:

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -76,53 +75,8 @@ Add nothing that you were not told, and no secret. Answer with the new ids and t
 _REMEDY = "Mend it and run the command again; nothing was changed."
 
 
-@dataclass
-class MemorySetup:
-    """What `memory init` did."""
-
-    location: MemoryLocation
-    folder: Path
-    note_count: int
-    server_command: list[str]
-    initialized: Initialized
-    written: list[Path]
-    remarks: list[str]
-
-    @property
-    def text(self) -> str:
-        location = self.location
-        lines = [
-            f"Memory is on for {location.root}.",
-            f"Notes ({self.note_count:,}): {self.folder}",
-            f"List what every conversation should start with in {location.hot_note}",
-            f"Checkpoints contain your own words. They stay in {location.checkpoints}, "
-            f"lose whatever looks like a secret, and expire after {KEPT_DAYS} days.",
-        ]
-        for hook in self.initialized.hooks:
-            lines.append(hook.sentence(location.root))
-        lines.append(f"The subagents {' and '.join(_AGENTS)} are in .claude/agents/.")
-        lines.append(
-            f'The MCP server is in {_SERVERS_FILE}. Start Claude Code here, and approve "instroute" when it asks.'
-        )
-        return "\n".join(lines + self.remarks)
-
-    def as_json(self) -> dict[str, object]:
-        return {
-            "root": str(self.location.root),
-            "dir": str(self.folder),
-            "count": self.note_count,
-            "hot_note": str(self.location.hot_note),
-            "checkpoints": str(self.location.checkpoints),
-            "checkpoint_days": KEPT_DAYS,
-            "server": self.server_command,
-            "hooks": [hook.as_json() for hook in self.initialized.hooks],
-            "written": [str(path) for path in self.written],
-            "notes": self.remarks,
-        }
-
-
-def set_up(chosen_folder: str | None) -> MemorySetup:
-    """Turn memory on for the project around the working directory."""
+def set_up(chosen_folder: str | None) -> tuple[str, dict[str, object]]:
+    """Turn memory on for the project around the working directory. Return what was done, as text and as data."""
     location = MemoryLocation()
     earlier_folder = _earlier_folder(location)
     folder = earlier_folder or location.default_notes
@@ -154,7 +108,28 @@ def set_up(chosen_folder: str | None) -> MemorySetup:
     remarks += map(str, faults[:_MAX_FAULTS])
     if earlier_folder and earlier_folder != folder:
         remarks.append(f"The notes in {earlier_folder} stay there, and are no longer searched.")
-    return MemorySetup(location, folder, note_count, command, initialized, list(files), remarks)
+    lines = [
+        f"Memory is on for {location.root}.",
+        f"Notes ({note_count:,}): {folder}",
+        f"List what every conversation should start with in {location.hot_note}",
+        f"Checkpoints contain your own words. They stay in {location.checkpoints}, "
+        f"lose whatever looks like a secret, and expire after {KEPT_DAYS} days.",
+        *(hook.sentence(location.root) for hook in initialized.hooks),
+        f"The subagents {' and '.join(_AGENTS)} are in .claude/agents/.",
+        f'The MCP server is in {_SERVERS_FILE}. Start Claude Code here, and approve "instroute" when it asks.',
+    ]
+    return "\n".join(lines + remarks), {
+        "root": str(location.root),
+        "dir": str(folder),
+        "count": note_count,
+        "hot_note": str(location.hot_note),
+        "checkpoints": str(location.checkpoints),
+        "checkpoint_days": KEPT_DAYS,
+        "server": command,
+        "hooks": [hook.as_json() for hook in initialized.hooks],
+        "written": list(map(str, files)),
+        "notes": remarks,
+    }
 
 
 def _earlier_folder(location: MemoryLocation) -> Path | None:
@@ -236,12 +211,8 @@ def _with_server(text: str, path: Path, command: list[str]) -> str:
         document.append([], {"instroute": entry}, key="mcpServers")
     elif "instroute" not in servers:
         document.append(["mcpServers"], entry, key="instroute")
-    elif object_at(servers, "instroute").keys() >= entry.keys():
-        for key, value in entry.items():  # what the user added, such as `env`, stays
-            if servers["instroute"][key] != value:
-                document.replace(["mcpServers", "instroute", key], value)
-    else:
-        document.replace(["mcpServers", "instroute"], object_at(servers, "instroute") | entry)
+    elif servers["instroute"] != (merged := object_at(servers, "instroute") | entry):  # what the user added stays
+        document.replace(["mcpServers", "instroute"], merged)
     return document.text
 
 

@@ -1,6 +1,7 @@
 """Reading any Markdown file as a note, and writing a new note."""
 
 import datetime
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -32,7 +33,8 @@ class Note:
     """A note, read from its file. Frontmatter is optional, and if it is broken it stays in the body as text."""
 
     def __init__(self, path: str) -> None:
-        self.path = Path(path)
+        self.path = path
+        self.name = os.path.splitext(os.path.basename(path))[0]
         text = read_text(path, path, _MAX_BYTES)
         node, body = read_frontmatter(text, path, [])
         self.fields: dict[str, list[str]] = {}  # all of its frontmatter
@@ -71,14 +73,14 @@ class Note:
         heading = _HEADING.search(prose)
         if heading and heading[1] == "#":
             return heading[2]
-        return self.path.stem
+        return self.name
 
     def _date(self) -> str:
         """Return the date in ISO 8601, from the frontmatter, the file's name or else its modification time."""
-        found = _DATE.match(self._first_value("date", "created")) or _DATE.search(self.path.name)
+        found = _DATE.match(self._first_value("date", "created")) or _DATE.search(self.name)
         if found:
             return found[0].replace(" ", "T")
-        return datetime.datetime.fromtimestamp(self.path.stat().st_mtime).isoformat()
+        return datetime.datetime.fromtimestamp(os.path.getmtime(self.path)).isoformat()
 
 
 def _texts(node: yaml.Node) -> list[str]:
@@ -110,28 +112,24 @@ class Draft(NamedTuple):
         title, body, kind = map(redacted, (self.title, self.body, self.type))
         return Draft(title, body, kind, list(map(redacted, self.tags)), list(map(redacted, self.files)))
 
-    def tidied(self) -> "Draft":
-        """Return the draft as it is stored."""
-        return Draft(
-            title=one_line(self.title) or "Untitled",
-            body=self.body.replace("\0", "").strip("\n"),
-            type=one_line(self.type) or "note",
-            tags=list(map(one_line, self.tags)),
-            files=list(map(one_line, self.files)),
-        )
-
     def is_in(self, note: Note) -> bool:
         """Return whether `note` already has this title and text."""
-        stored = self.without_secrets().tidied()
-        return (stored.title, stored.body.split()) == (note.title, note.body.split())
+        return redacted(self.title).split() == note.title.split() and redacted(self.body).split() == note.body.split()
 
 
 def write_note(folder: Path, note_id: str, draft: Draft, ends: dict[str, str]) -> Path:
     """Write a new file. `ends` has the id of the note that it "closes" or "replaces", under that key."""
-    title, body, kind, tags, files = draft.tidied()
     now = datetime.datetime.now()
-    date = now.isoformat(timespec="milliseconds")
-    fields = {"title": title, "type": kind, "date": date, "tags": tags, "files": files, **ends}
+    title = one_line(draft.title) or "Untitled"
+    fields = {
+        "title": title,
+        "type": one_line(draft.type) or "note",
+        "date": now.isoformat(timespec="milliseconds"),
+        "tags": list(map(one_line, draft.tags)),
+        "files": list(map(one_line, draft.files)),
+        **ends,
+    }
+    body = draft.body.replace("\0", "").strip("\n")
     path = folder / f"{now:%Y-%m-%d}-{_slug(title)}-{note_id}.md"
     _save(path, with_frontmatter({key: value for key, value in fields.items() if value}, body + "\n"))
     return path

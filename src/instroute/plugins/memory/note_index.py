@@ -48,28 +48,28 @@ _OWN_KEYS = ("title", "tags", "tag", "files", "type", "date", "created", *_ENDIN
 _UNSPACED_SCRIPTS = "\u0e00"  # Thai is the first
 ID_DIGITS = 12  # four tokens
 _ID_IN_NAME = re.compile(rf"\d{{4}}-\d\d-\d\d-.*-(\d{{{ID_DIGITS}}})\.md$")
-VERSION = 5
+VERSION = 6
 _TABLES = """
 CREATE TABLE IF NOT EXISTS notes(number INTEGER PRIMARY KEY, id TEXT UNIQUE, path BLOB UNIQUE, stamp INTEGER,
                                  date TEXT, type TEXT, title TEXT, label TEXT, fault TEXT,
                                  is_template INTEGER DEFAULT 0);
 CREATE INDEX IF NOT EXISTS by_date ON notes(date, id);
-CREATE INDEX IF NOT EXISTS by_type ON notes(type);
+CREATE INDEX IF NOT EXISTS by_type ON notes(type, is_template, date, id);
 CREATE INDEX IF NOT EXISTS templates ON notes(number) WHERE is_template;
 CREATE INDEX IF NOT EXISTS by_fault ON notes(fault) WHERE fault IS NOT NULL;
+-- What a note can be looked up by: its values of the kinds "tag", "file", "link" and "name".
 CREATE TABLE IF NOT EXISTS marks(kind TEXT, value TEXT, number INTEGER, PRIMARY KEY(kind, value, number)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_note ON marks(number);
+-- Note `number` gave a status to the note with the id `ended`. `ended_by` is empty if a task closes itself.
+CREATE TABLE IF NOT EXISTS endings(number INTEGER, ended TEXT, status TEXT, ended_by TEXT, ended_on TEXT,
+                                   PRIMARY KEY(number, ended)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS by_ended ON endings(ended, ended_on);
+CREATE INDEX IF NOT EXISTS by_ending_date ON endings(ended_on) WHERE ended_by != '';
 CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(title, about, headings, body, tokenize=ascii);
 CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(terms, row);
 CREATE TABLE IF NOT EXISTS state(key TEXT PRIMARY KEY, value);
 """
-
-
-class Attribute(NamedTuple):
-    """Something that a note can be looked up by: a row of `marks`."""
-
-    kind: str  # "tag", "file", "link", "name", or what it did to the note with this id: "closed" or "replaced"
-    value: str
+_ROWS_OF_NOTE = ("notes WHERE number", "marks WHERE number", "endings WHERE number", "terms WHERE rowid")
 
 
 class Stems(NamedTuple):
@@ -88,20 +88,16 @@ class NoteIndex:
         self.folder = folder
         self.db = db
 
-    def refresh(self, progress: Progress | None = None) -> None:
+    def refresh(self, progress: Progress) -> None:
         """Index the files that are new or changed, and drop those that are gone."""
         stamps = _stamps_of_notes(self.folder)
         templates = template_folders(self.folder)
-        fingerprint = f"{_fingerprint(stamps)} {templates!a}"
+        fingerprint = digest(hash(tuple(stamps.values())), "/".join(stamps), templates)
         stored = self.db.execute("SELECT value FROM state WHERE key = 'files'").fetchone()
         if stored == (fingerprint,):
             return
-        outdated = self._outdated(stamps)
-        paths: Iterable[str] = outdated
-        if progress:
-            paths = progress(outdated)
         with self.db:
-            for count, path in enumerate(paths, 1):
+            for count, path in enumerate(progress(self._outdated(stamps)), 1):
                 if path not in stamps:
                     self._delete(path)
                 elif self._update(path) == UNSETTLED:
@@ -115,15 +111,12 @@ class NoteIndex:
         with self.db:
             self._update(relative_path)
 
-    def unused_id(self) -> str:
-        return self._first_unused(_random_id() for _ in itertools.count())
-
     def faults(self) -> list[Fault]:
         rows = self.db.execute("SELECT path, fault FROM notes WHERE fault IS NOT NULL")
         return [Fault(self.full_path(path), 0, message) for path, message in rows]
 
     def full_path(self, stored_path: bytes) -> str:
-        return str(self.folder / os.fsdecode(stored_path))
+        return os.path.join(self.folder, os.fsdecode(stored_path))
 
     def _outdated(self, stamps: dict[str, int]) -> list[str]:
         """List the paths to update. Removed ones come first, so that a moved note can keep its id."""
@@ -141,12 +134,15 @@ class NoteIndex:
 
     def _update(self, relative_path: str) -> int:
         """Index one file as it is now, and return its stamp. The caller commits."""
+        from instroute.plugins.memory.note_files import Note  # slow to import, and most searches find no change
+
         self._delete(relative_path)
-        file_stamp = Watch().add(str(self.folder / relative_path))
+        path = os.path.join(self.folder, relative_path)
+        file_stamp = Watch().add(path)
         if not file_stamp:  # the file is gone
             return file_stamp
         try:
-            self._insert(relative_path, file_stamp)
+            self._insert(Note(path), relative_path, file_stamp)
         except InstrouteError as error:
             row = (os.fsencode(relative_path), file_stamp, error.fault.message)
             self.db.execute("INSERT INTO notes(path, stamp, fault) VALUES (?, ?, ?)", row)
@@ -155,40 +151,32 @@ class NoteIndex:
     def _delete(self, relative_path: str) -> None:
         if not self.db.in_transaction:
             self.db.execute("BEGIN IMMEDIATE")
-        stored_path = os.fsencode(relative_path)
-        found = self.db.execute("SELECT number FROM notes WHERE path = ?", (stored_path,))
-        for (number,) in found.fetchall():
-            self.db.execute("DELETE FROM notes WHERE number = ?", (number,))
-            self.db.execute("DELETE FROM marks WHERE number = ?", (number,))
-            self.db.execute("DELETE FROM terms WHERE rowid = ?", (number,))
+        found = self.db.execute("SELECT number FROM notes WHERE path = ?", (os.fsencode(relative_path),)).fetchone()
+        if found:
+            for rows in _ROWS_OF_NOTE:
+                self.db.execute(f"DELETE FROM {rows} = ?", found)
 
-    def _insert(self, relative_path: str, file_stamp: int) -> None:
-        from instroute.plugins.memory.note_files import Note  # slow to import, and most searches find no change
-
-        note = Note(str(self.folder / relative_path))
-        note_id = self._first_unused(_id_for_path(relative_path, attempt) for attempt in itertools.count())
+    def _insert(self, note: Note, relative_path: str, file_stamp: int) -> None:
+        ids = _ids_for_path(relative_path)
+        note_id = next(one for one in ids if not self.db.execute("SELECT 1 FROM notes WHERE id = ?", (one,)).fetchone())
         number = self.db.execute(
             "INSERT INTO notes(id, path, stamp, date, type, title, label) VALUES (?, ?, ?, ?, ?, ?, ?)",
             (note_id, os.fsencode(relative_path), file_stamp, note.date, note.type, note.title, _label_of(note)),
         ).lastrowid
-        self.db.executemany(
-            "INSERT OR IGNORE INTO marks(kind, value, number) VALUES (?, ?, ?)",
-            [(*attribute, number) for attribute in _attributes_of(note, note_id)],
-        )
+        marks = [(kind, value, number) for kind, values in _marks_of(note, note_id).items() for value in values]
+        self.db.executemany("INSERT OR IGNORE INTO marks VALUES (?, ?, ?)", marks)
+        for ending in _endings_by(note, note_id):
+            self.db.execute("REPLACE INTO endings VALUES (?, ?, ?, ?, ?)", (number, *ending, note.date))
         self.db.execute(
             "INSERT INTO terms(rowid, title, about, headings, body) VALUES (?, ?, ?, ?, ?)",
             (number, *_stems_of(note)),
         )
 
-    def _first_unused(self, ids: Iterator[str]) -> str:
-        select = "SELECT 1 FROM notes WHERE id = ?"
-        return next(note_id for note_id in ids if not self.db.execute(select, (note_id,)).fetchone())
-
 
 class IndexReader:
     """The index of a folder, opened on first use. Threads may share it."""
 
-    def __init__(self, folder: Path, *, rescan_after: float = 0, progress: Progress | None = None) -> None:
+    def __init__(self, folder: Path, *, rescan_after: float = 0, progress: Progress = iter) -> None:
         self._folder = folder
         self._rescan_after = rescan_after
         self._progress = progress
@@ -196,17 +184,17 @@ class IndexReader:
         self._index: NoteIndex | None = None
         self._lock = threading.Lock()
 
-    def read(self, query: Callable[[NoteIndex], T], *, rescan: bool = True) -> T:
-        """Call `query` with the index. A damaged one is rebuilt, in memory if its file cannot be used."""
+    def read(self, query: Callable[..., T], *arguments: object, rescan: bool = True) -> T:
+        """Call `query` with the index and `arguments`. A damaged index is rebuilt, in memory if its file is no use."""
         with self._lock:
             for file in self._attempts():
                 try:
-                    return self._read(file, query, rescan)
+                    return query(self._ready(file, rescan), *arguments)
                 except _INDEX_ERRORS as error:
                     self._close()
                     if getattr(error, "sqlite_errorcode", None) in _LOCKED_OR_FULL:
                         break  # the file is sound, and others may be using it
-            return self._read(None, query, rescan)
+            return query(self._ready(None, rescan), *arguments)
 
     def _attempts(self) -> Iterator[str]:
         """Yield the index's file once for each attempt, and delete it before the last."""
@@ -221,7 +209,7 @@ class IndexReader:
                 os.unlink(damaged)
         yield file
 
-    def _read(self, file: str | None, query: Callable[[NoteIndex], T], rescan: bool) -> T:
+    def _ready(self, file: str | None, rescan: bool) -> NoteIndex:
         if self._index is None:
             self._index = _open_index(self._folder, file)
         since_scan = time.monotonic() - self._scanned_at
@@ -229,7 +217,7 @@ class IndexReader:
             check_notes_folder(self._folder)
             self._index.refresh(self._progress)
             self._scanned_at = time.monotonic()
-        return query(self._index)
+        return self._index
 
     def _close(self) -> None:
         if self._index:
@@ -275,14 +263,6 @@ def _stamps_of_notes(folder: Path) -> dict[str, int]:
     return stamps
 
 
-def _fingerprint(stamps: dict[str, int]) -> str:
-    """Return a short text that changes when any stamp or name does."""
-    of_stamps = hash(tuple(stamps.values()))
-    names = os.fsencode("\0".join(stamps))
-    of_names = hashlib.sha256(names).hexdigest()
-    return f"{of_stamps} {of_names}"
-
-
 def _label_of(note: Note) -> str:
     """Return the type and title for a hit. Tokens are counted now, so that a search need not load the tokenizer."""
     label = f"{note.type} {note.title}"
@@ -295,29 +275,28 @@ def _label_of(note: Note) -> str:
     return start.strip() + "…"
 
 
-def _attributes_of(note: Note, note_id: str) -> Iterator[Attribute]:
-    for tag in (f"type:{note.type}", *note.tags):
-        yield Attribute("tag", tag)
-    for file in note.files:
-        yield Attribute("file", file)
-    for link in note.links:
-        yield Attribute("link", link)
-    for name in (note_id, note.path.stem, note.title, *note.values("aliases")):
-        yield Attribute("name", normalize_link(name))
+def _marks_of(note: Note, note_id: str) -> dict[str, Iterable[str]]:
+    return {
+        "tag": [f"type:{note.type}", *note.tags],
+        "file": note.files,
+        "link": note.links + note.values(*_ENDINGS),
+        "name": [note_id, *map(normalize_link, [note.name, note.title, *note.values("aliases")])],
+    }
+
+
+def _endings_by(note: Note, note_id: str) -> Iterator[tuple[str, str, str]]:
     for key, status in _ENDINGS.items():
         for ended in note.values(key):
-            yield Attribute(status, ended)
-            yield Attribute("link", ended)
-    is_closed = any(status.lower() in _CLOSED for status in note.values("status"))
-    if note.type in TASK_TYPES and is_closed:
-        yield Attribute("closed", note_id)
+            yield ended, status, note_id
+    if note.type in TASK_TYPES and any(status.lower() in _CLOSED for status in note.values("status")):
+        yield note_id, "closed", ""
 
 
 def _stems_of(note: Note) -> Stems:
     about = note.values(*_ABOUT_KEYS)
     other_keys = [key for key in note.fields if key not in _ABOUT_KEYS + _OWN_KEYS]
     return Stems(
-        title=_stem([note.title, note.path.stem]),
+        title=_stem([note.title, note.name]),
         about=_stem(about + note.tags + note.files),
         headings=_stem(note.headings),
         body=_stem([note.body, *note.values(*other_keys)]),
@@ -325,6 +304,8 @@ def _stems_of(note: Note) -> Stems:
 
 
 def _stem(texts: list[str]) -> str:
+    if not texts:
+        return ""
     text = ". ".join(texts)
     found = words(text)
     terms = stems(found)
@@ -334,22 +315,15 @@ def _stem(texts: list[str]) -> str:
     return " ".join(terms)
 
 
-def _random_id() -> str:
-    import secrets  # slow to import, and only `add` needs it
+def _ids_for_path(relative_path: str) -> Iterator[str]:
+    """Yield the ids that a note may have, for when the earlier ones are taken. They are hashes of its path.
 
-    lowest = 10 ** (ID_DIGITS - 1)
-    return str(lowest + secrets.randbelow(9 * lowest))
-
-
-def _id_for_path(relative_path: str, attempt: int) -> str:
-    """Return the id in the file name of a note that `add` wrote, which survives a move, or else a hash of the path.
-
-    Each later attempt gives another id, for when the first is taken.
+    A note that `add` wrote has its first id in its file name, so that it survives a move.
     """
     named = _ID_IN_NAME.match(os.path.basename(relative_path))
-    if named and attempt == 0:
-        return named[1]
+    if named:
+        yield named[1]
     portable_path = os.fsencode(relative_path.replace(os.sep, "/"))
-    code = hashlib.sha256(portable_path + bytes(attempt)).digest()
-    number = int.from_bytes(code) % 10**ID_DIGITS
-    return str(number).zfill(ID_DIGITS)
+    for attempt in itertools.count(bool(named)):
+        code = hashlib.sha256(portable_path + bytes(attempt)).digest()
+        yield str(int.from_bytes(code) % 10**ID_DIGITS).zfill(ID_DIGITS)

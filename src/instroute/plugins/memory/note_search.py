@@ -7,9 +7,8 @@ import math
 from typing import NamedTuple
 
 from instroute.plugins.memory.answers import NoteInfo
-from instroute.plugins.memory.note_index import Attribute, NoteIndex, Stems
+from instroute.plugins.memory.note_index import NoteIndex, Stems
 from instroute.plugins.memory.queries import select_notes
-from instroute.plugins.memory.vault import TEMPLATE_TYPE
 from instroute.text.words import pairs, terms
 
 _BM25 = "bm25(terms, 3, 3, 0.5, 0.25)"  # title, about, headings, body
@@ -19,7 +18,7 @@ _QUERY_TERMS = 128
 _MIN_MATCHED_TERMS = 2
 _MAX_MATCHED_TERMS = 32
 _POSTINGS_BUDGET = 8000  # ranking takes time for each note that has a term, so the commonest terms are left out
-_TEMPLATES = Attribute("tag", f"type:{TEMPLATE_TYPE}")
+_TEMPLATES = ("tag", "type:template")
 # The value itself, or one under it. "0" is the character after "/", and the range lets SQLite use its index.
 _HAS_ATTRIBUTE = """
 number IN (
@@ -33,7 +32,7 @@ _EARLY_CHARACTERS = 600
 
 
 class Filters(NamedTuple):
-    attributes: list[Attribute]  # a note must have each, or something under it
+    attributes: list[tuple[str, str]]  # kinds and values; a note must have each, or something under it
     since: str  # a day, or empty
 
 

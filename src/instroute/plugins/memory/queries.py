@@ -20,13 +20,14 @@ notes WHERE id != ?1 AND number IN (
     WHERE id = ?1 AND own.kind = ?2
 ) ORDER BY date DESC
 """
-_ENDINGS = "marks JOIN notes AS later USING (number) WHERE kind IN ('closed', 'replaced')"
-_STATUS = f"SELECT kind, nullif(id, value) FROM {_ENDINGS} AND value = ? ORDER BY date DESC LIMIT 1"
-_ENDED = f"""
-(SELECT value, max(date) AS ended_on FROM {_ENDINGS} AND id != value GROUP BY value)
-CROSS JOIN notes ON id = value ORDER BY ended_on DESC LIMIT ?
+_STATUS = "SELECT status, ended_by FROM endings WHERE ended = ? ORDER BY ended_on DESC LIMIT 1"
+_ENDED = """
+endings AS last CROSS JOIN notes ON id = ended WHERE ended_by != ''
+AND NOT EXISTS (SELECT 1 FROM endings WHERE ended = id AND (ended_on, number) > (last.ended_on, last.number)
+                                          AND ended_by != '')
+ORDER BY ended_on DESC LIMIT ?
 """
-_IS_CURRENT = "NOT is_template AND id NOT IN (SELECT value FROM marks WHERE kind IN ('closed', 'replaced'))"
+_IS_CURRENT = "is_template = 0 AND id NOT IN (SELECT ended FROM endings)"
 _CORRECTIONS = f"SELECT count(*) FROM notes WHERE type = 'correction' AND {_IS_CURRENT}"
 _OPEN = f"notes WHERE type IN {TASK_TYPES} AND {_IS_CURRENT} ORDER BY date DESC LIMIT ?"
 
@@ -44,7 +45,7 @@ def select_notes(index: NoteIndex, source: str, *parameters: object) -> list[Not
     notes = []
     for note_id, *fields, path in rows.fetchall():
         status, ended_by = index.db.execute(_STATUS, (note_id,)).fetchone() or ("", "")
-        notes.append(NoteInfo._make([note_id, *fields, index.full_path(path), status, ended_by or ""]))
+        notes.append(NoteInfo._make([note_id, *fields, index.full_path(path), status, ended_by]))
     return notes
 
 

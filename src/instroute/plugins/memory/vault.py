@@ -14,7 +14,6 @@ from instroute.storage.json_values import text_at
 from instroute.text.files import read_text
 from instroute.text.words import fold
 
-TEMPLATE_TYPE = "template"
 _PATTERN_SECONDS = 0.1  # for each path
 _MAX_SETTINGS_BYTES = 1_000_000
 # Where Obsidian and its Templater plugin name their folders.
