@@ -1,6 +1,7 @@
 """The vault assistant's tools. They reach only the visible notes under the working directory, and erase no note."""
 
 import inspect
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from instroute.storage.atomic import replace_file
 
 VAULT = Path.cwd().resolve()
 MAX_RESULTS = 50
+LINE_END = re.compile(r"\r\n|\r(?!\n)|(?<!\r)\n")
 
 
 def search_notes(text: str) -> str:
@@ -38,12 +40,14 @@ def edit_note(path: str, old: str, new: str) -> str:
     """Replace a passage that occurs exactly once in a note."""
     note = note_at(path)
     text = note.read_bytes().decode()
-    if "\r\n" in text:  # the note keeps its Windows line ends
-        old = old.replace("\n", "\r\n")
-        new = new.replace("\n", "\r\n")
-    if text.count(old) != 1:
-        raise ValueError(f"The passage occurs {text.count(old)} times. Quote one that occurs once.")
-    replace_file(note, text.replace(old, new).encode())
+    # read_note shows every line end as "\n", whichever the note has there.
+    lines = map(re.escape, LINE_END.split(old))
+    found = list(re.finditer(f"(?:{LINE_END.pattern})".join(lines), text))
+    if len(found) != 1:
+        raise ValueError(f"The passage occurs {len(found)} times. Quote one that occurs once.")
+    start, end = found[0].span()
+    line_ends = LINE_END.findall(text, start) or LINE_END.findall(text) or ["\n"]  # the new lines end like the old
+    replace_file(note, (text[:start] + LINE_END.sub(line_ends[0], new) + text[end:]).encode())
     return f"Edited {path}."
 
 

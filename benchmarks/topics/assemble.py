@@ -8,6 +8,7 @@ import os
 import shutil
 import statistics
 import tempfile
+import warnings
 from pathlib import Path
 from unittest.mock import patch
 
@@ -76,7 +77,9 @@ def report(title: str, assembled: list[Assembled], target: float) -> None:
     print_row("all", assembled, parts)
     print_row("all but instructions", assembled, [part for part in parts if part != "instructions"])
     shares = [request.saved for request in assembled]
-    print(f"Median {statistics.median(shares):.1%}, least {min(shares):.1%}, target {target:.0%}.\n")
+    print(f"Median {statistics.median(shares):.1%}, least {min(shares):.1%}, target {target:.0%}.")
+    crowded = sum("named" in request.routed.sent.values() for request in assembled)
+    print(f"In {crowded} requests, better matches filled max_tokens and left a selected file no room.\n")
 
 
 def run(data: Path) -> None:
@@ -85,7 +88,9 @@ def run(data: Path) -> None:
     with (
         tempfile.TemporaryDirectory(prefix="instroute-bench-") as folder,
         patch.dict(os.environ, XDG_CACHE_HOME=folder),
+        warnings.catch_warnings(),
     ):
+        warnings.filterwarnings("ignore", ".*is a skill or does not fit")  # `report` counts these
         large = Path(folder, "handbook.md")
         large.write_bytes(b"\n".join(path.read_bytes() for path in documents))
         for file, target in ((typical, 0.65), (large, 0.8)):

@@ -121,3 +121,11 @@ def test_a_refusal_gives_the_true_cause(project, name, cause):
     write(project, {"Inbox/a.png": b"\x89PNG\0", "a.pdf": b"%PDF-1.7\n\xe2", "wide.txt": NOTE.encode("utf-16")})
     with pytest.raises(InstrouteError, match=cause):
         assemble("hi", files=name)
+
+
+@pytest.mark.parametrize(("prompt", "items"), [("lines 500-600", []), ("line 5000", []), ("lines 99-120", [99, 100])])
+def test_a_range_past_the_end_is_called_so(project, prompt, items):
+    write(project, {"note.md": NOTE})
+    excerpt = shown(prompt).rpartition("\n\n")[2]
+    assert items_in(excerpt) == items and "[The file ends at line 100.]" in excerpt
+    assert "The file ends" not in shown("lines 99-100")

@@ -1,6 +1,7 @@
 """The process that register.ts runs when Claude Code compacts."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -12,9 +13,9 @@ COMMAND = [sys.executable, "-c", "from instroute.plugins.history.compaction impo
 PLUGIN = ".claude/skills/instroute-history"
 
 
-def client_rows(calls):
+def client_rows(calls, start=0):
     rows = [{"role": "user", "text": "Fix the bug", "toolUses": [], "handle": "request"}]
-    for number in range(calls):
+    for number in range(start, start + calls):
         call = {"tool_use_id": f"call{number}", "tool": "Read", "input": {}}
         result = {"tool_use_id": f"call{number}", "text": "word " * 500, "isError": False}
         rows.append({"role": "assistant", "text": "", "toolUses": [call], "handle": f"reply{number}"})
@@ -44,6 +45,20 @@ def test_what_was_typed_in_mid_turn_stays_and_no_row_keeps_its_handle(project):
 
     assert "Fix the bug" in done.stdout and "Leave the schema alone" in done.stdout
     assert not any("handle" in row for row in json.loads(done.stdout))
+
+
+def test_each_compaction_counts_the_calls_that_earlier_ones_dropped(project):
+    rows = client_rows(30)
+    rows[1]["toolUses"][0] |= {"tool": "Bash", "input": {"command": "git push origin main"}}
+    rows[2]["toolResults"][0]["isError"] = True
+    for reads in (29, 59, 89):
+        rows = json.loads(compact(project, rows).stdout)
+        text = "\n".join(row["text"] for row in rows)
+        noted = sum(map(int, re.findall(r"Read x(\d+)", text)))
+        assert noted + sum(len(row["toolUses"]) for row in rows) == reads
+        assert text.count('Bash x1 failed ("git push origin main")') == 1
+        assert text.index("Calls made earlier") < text.index("Bash") < text.index("since the request above")
+        rows += client_rows(30, start=reads + 1)
 
 
 def test_a_short_conversation_is_left_to_the_client(project):

@@ -150,11 +150,11 @@ def test_the_prefix_stays_the_same_for_many_turns(style):
     assert 0 < moves <= 12
 
 
-def test_thinking_goes_once_anything_has_changed_and_the_note_says_so():
+def test_thinking_goes_once_anything_has_changed():
     messages = [user("task"), *work("anthropic", range(40), thinking=True)]
     assert trim(messages, 100_000).messages == messages
     trimmed = trim(messages, 2000)
-    assert thoughts_in(trimmed.messages) == [] and "Left out: thinking" in trimmed.note
+    assert thoughts_in(trimmed.messages) == []
     assert len(messages) - 2 in trimmed.clipped
 
 

@@ -245,7 +245,14 @@ def test_the_note_lists_no_part_of_an_image():
     output = p.function_output("b", [image("responses", 1920, 1080), {"type": "input_text", "text": "src/seen.py"}])
     history = [user("Look."), *reply, screenshot, p.function_call("b"), output, assistant("Seen."), user(LONG)]
     note = trim(history, budget=1500).note
-    assert "computer_screenshot" in note and "base64" not in note
+    assert "computer_call x1" in note and "base64" not in note and reply[0]["id"] not in note
+
+
+def test_the_note_lists_no_part_of_an_encrypted_result():
+    found = {"type": "web_search_result", "url": "https://example.com/a_page", "encrypted_content": "Zm9v1+YmFy2" * 400}
+    answer = [p.server_call("s"), p.web_result("s", "") | {"content": [found]}, p.text(LONG)]
+    note = trim([user("Search."), assistant(answer), user("Why?"), assistant(LONG), user("Go on.")], budget=1000).note
+    assert "a_page" in note and "Zm9v" not in note
 
 
 @pytest.mark.parametrize("earlier", [[], [user("Hello."), assistant(LONG)]])
@@ -254,7 +261,7 @@ def test_the_note_counts_the_calls_that_a_reply_lost(earlier):
     results = user([p.result(name, LONG[:900]) for name in names])
     result = trim([*earlier, user("Read all."), assistant(list(map(p.call, names))), results], budget=800)
     lost = len(names) - len(of_type("tool_use", result.messages))
-    assert 0 < lost < len(names) and f"{lost} {'calls' if earlier else 'tool calls'} were left out" in result.note
+    assert 0 < lost < len(names) and f"read x{lost}" in result.note
 
 
 def exchange(api, name, output):

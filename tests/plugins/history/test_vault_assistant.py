@@ -119,3 +119,10 @@ def test_a_note_with_capitals_in_its_extension_is_found_and_read(project, conver
     calls = [("search_notes", {"text": "barley"}), ("read_note", {"path": "Inbox/Stew.MD"})]
     search, read = results(converse({"find the stew": calls})[-1])
     assert "Inbox/Stew.MD" in search["content"] and read["content"] == "BARLEY"
+
+
+def test_an_edit_keeps_the_line_ends_of_a_note_that_mixes_them(project, converse):
+    (project / "Mixed.md").write_bytes(b"one\r\ntwo\nthree\nfour\r\nfive")
+    edits = [{"old": "two\nthree", "new": "2\n3"}, {"old": "four\nfive", "new": "4\n5"}]
+    converse({"edit it": [("edit_note", {"path": "Mixed.md", **edit}) for edit in edits]})
+    assert (project / "Mixed.md").read_bytes() == b"one\r\n2\n3\n4\r\n5"

@@ -3,10 +3,8 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from instroute.plugins.history.counting import CHARACTERS_PER_TOKEN, MESSAGE_TOKENS, Meter
-from instroute.plugins.history.loss_note import name_lost_kinds
 from instroute.plugins.history.message_formats import COMPACTION, Placed, text_of
 from instroute.plugins.history.pairing import detached, without_thinking
 from instroute.plugins.history.steps import REPLY, REQUEST, SYSTEM, Step
@@ -32,14 +30,11 @@ class MeteredSteps:
         self.budget = budget
         self.meter = meter
         self.numbers: dict[str, list[int]] = {SYSTEM: [], REQUEST: [], REPLY: [], COMPACTION: []}
-        self._first_step_by_kind: dict[str, int] = {}
         self._costs: dict[int, int] = {}
         for number, step in enumerate(steps):
             self.numbers[step.kind].append(number)
             if COMPACTION in step.kinds:
                 self.numbers[COMPACTION].append(number)
-            for kind in step.kinds:
-                self._first_step_by_kind.setdefault(kind, number)
         self.empty_requests = _empty_requests(steps, self.numbers[REQUEST])
 
     def numbers_up_to(self, kind: str, last: int) -> list[int]:
@@ -62,11 +57,6 @@ class MeteredSteps:
         """Return the number of the latest step up to `last` with a provider's summary, as a list of one or none."""
         return self.numbers_up_to(COMPACTION, last)[-1:]
 
-    def tokens_to_name_kinds(self, last: int) -> int:
-        """Return the tokens that the note needs to name every kind of block up to step `last` as left out."""
-        kinds = [kind for kind, number in self._first_step_by_kind.items() if number <= last]
-        return self.meter.count_text(name_lost_kinds(kinds))
-
     def total_cost(self, numbers: Iterable[int]) -> int:
         """Add up the steps' costs, but stop once the sum is over the budget."""
         total = 0
@@ -77,67 +67,45 @@ class MeteredSteps:
         return total
 
 
-@dataclass(frozen=True)
-class StepGroups:
-    """The numbers of the steps that are to be compressed, grouped by the part that they play."""
-
-    system: list[int]
-    first_request: int  # or NO_STEP
-    latest_request: int  # or NO_STEP
-    middle_requests: list[int]  # without the empty ones
-    replies: list[int]  # those after the first request, and from the provider's summary on
-    compaction: list[int]  # the step with that summary, if there is one
-
-
-@dataclass(frozen=True)
 class Allocation:
-    """The tokens for the steps that are to be compressed. Later steps do not affect it, so the cache stays valid."""
+    """The steps up to `last`, by the part that they play, and the tokens that they may take once they are compressed.
 
-    groups: StepGroups
-    total_tokens: int
-    system_tokens: int
-    label_tokens: int  # for EARLIER_LABEL on the first request
-    note_tokens: int
-    min_note_tokens: int
-    all_requests_fit: bool
+    Later steps do not affect it, so the cache stays valid.
+    """
 
+    def __init__(self, history: MeteredSteps, last: int) -> None:
+        requests = history.numbers_up_to(REQUEST, last) or [NO_STEP]
+        self.first_request = requests[0]
+        self.latest_request = requests[-1]
+        self.middle_requests = [number for number in requests[1:-1] if number not in history.empty_requests]
+        self.system = history.numbers_up_to(SYSTEM, last)
+        self.compaction = history.latest_compaction(last)
+        # The replies before the first request, or before the provider's summary, are never kept.
+        replies = history.numbers_up_to(REPLY, last)
+        passed_over = max([self.first_request, *(number - 1 for number in self.compaction)])
+        self.replies = replies[bisect_right(replies, passed_over) :]
+        self.exchange = self.replies[-1:]
 
-def allocate(history: MeteredSteps, last: int) -> Allocation:
-    """Decide how large the steps up to `last` may be once they are compressed."""
-    groups = _sort_into_groups(history, last)
-    system_tokens = history.total_cost(groups.system)
-    free = history.budget - system_tokens
+        self.system_tokens = history.total_cost(self.system)
+        free = history.budget - self.system_tokens
+        self.note_tokens = max(min(int(free * _NOTE_SHARE), _MAX_NOTE_TOKENS), MIN_NOTE_TOKENS)
+        self.label_tokens = 0  # for EARLIER_LABEL on the first request
+        if len(requests) > 1:
+            self.label_tokens = history.meter.count_text(EARLIER_LABEL) + 2
 
-    label_tokens = 0
-    if groups.first_request != groups.latest_request:
-        label_tokens = history.meter.count_text(EARLIER_LABEL) + 2
-    note_tokens = min(int(free * _NOTE_SHARE), _MAX_NOTE_TOKENS)
-    min_note_tokens = MIN_NOTE_TOKENS + history.tokens_to_name_kinds(last)
-    note_tokens = max(note_tokens, min_note_tokens)
+        essential = history.total_cost(self._pinned(history, free)) + self.label_tokens
+        middle_tokens = history.total_cost(self.middle_requests)
+        self.all_requests_fit = essential + middle_tokens + MIN_NOTE_TOKENS <= free
+        if not self.all_requests_fit:
+            middle_tokens = free // 5
+        needed = essential + middle_tokens + self.note_tokens
+        usual = int(free * (1 - _HEADROOM_SHARE))
+        self.total_tokens = self.system_tokens + min(max(needed, usual), free)
 
-    # The answer to an earlier request is not pinned if it must be clipped anyway, so that this turn has room to grow.
-    exchange = [
-        number for number in groups.replies[-1:] if number > groups.latest_request or history.cost(number) <= free
-    ]
-    pinned = {groups.first_request, groups.latest_request, *exchange, *groups.compaction} - {NO_STEP}
-    essential = history.total_cost(pinned) + label_tokens
-    middle_tokens = history.total_cost(groups.middle_requests)
-    all_requests_fit = essential + middle_tokens + min_note_tokens <= free
-    if not all_requests_fit:
-        middle_tokens = free // 5
-
-    needed = essential + middle_tokens + note_tokens
-    usual = int(free * (1 - _HEADROOM_SHARE))
-    granted = min(max(needed, usual), free)
-    return Allocation(
-        groups=groups,
-        total_tokens=system_tokens + granted,
-        system_tokens=system_tokens,
-        label_tokens=label_tokens,
-        note_tokens=note_tokens,
-        min_note_tokens=min_note_tokens,
-        all_requests_fit=all_requests_fit,
-    )
+    def _pinned(self, history: MeteredSteps, free: int) -> set[int]:
+        # The answer to an earlier request is not pinned if it must be clipped anyway, so that this turn can grow.
+        exchange = [number for number in self.exchange if number > self.latest_request or history.cost(number) <= free]
+        return {self.first_request, self.latest_request, *exchange, *self.compaction} - {NO_STEP}
 
 
 def _empty_requests(steps: list[Step], requests: list[int]) -> set[int]:
@@ -158,18 +126,3 @@ def _empty_requests(steps: list[Step], requests: list[int]) -> set[int]:
         if repeats > _MAX_REPEATS or _EMPTY.fullmatch(text):
             empty.add(number)
     return empty
-
-
-def _sort_into_groups(history: MeteredSteps, last: int) -> StepGroups:
-    requests = history.numbers_up_to(REQUEST, last) or [NO_STEP]
-    replies = history.numbers_up_to(REPLY, last)
-    compaction = history.latest_compaction(last)
-    passed_over = max([requests[0], *(number - 1 for number in compaction)])
-    return StepGroups(
-        system=history.numbers_up_to(SYSTEM, last),
-        first_request=requests[0],
-        latest_request=requests[-1],
-        middle_requests=[number for number in requests[1:-1] if number not in history.empty_requests],
-        replies=replies[bisect_right(replies, passed_over) :],
-        compaction=compaction,
-    )

@@ -14,11 +14,14 @@ from instroute import Event, Fault, InstrouteError, Routed, Router, Trimmed
 from instroute.plugins.history.attachments import attach
 from instroute.plugins.history.counting import MESSAGE_TOKENS, count_messages
 from instroute.plugins.history.message_formats import (
+    OPENAI,
+    RESPONSES,
     SYSTEM_ROLES,
     TEXT_TYPES,
     Block,
     Message,
     as_dict,
+    as_responses_item,
     blocks_of,
     blocks_of_type,
     format_of,
@@ -26,7 +29,7 @@ from instroute.plugins.history.message_formats import (
     text_of,
 )
 from instroute.plugins.history.pairing import calls_in, without_thinking
-from instroute.plugins.history.providers import Parts, anthropic_request, openai_request, responses_request
+from instroute.plugins.history.providers import Parts, anthropic_request, openai_messages
 from instroute.plugins.history.steps import REPLY, REQUEST, SYSTEM, Step, group_into_steps, kinds_in
 from instroute.plugins.history.trimming import Trimmer
 from instroute.text.files import FilePath
@@ -73,11 +76,11 @@ class Assembled:
 
     def for_openai(self) -> dict[str, Any]:
         """Return arguments for `chat.completions.create`."""
-        return openai_request(self.parts)
+        return {"messages": openai_messages(self.parts, OPENAI)}
 
     def for_responses(self) -> dict[str, Any]:
         """Return arguments for OpenAI's `responses.create`."""
-        return responses_request(self.parts)
+        return {"input": list(map(as_responses_item, openai_messages(self.parts, RESPONSES)))}
 
 
 class _Turn(NamedTuple):
@@ -118,9 +121,10 @@ def assemble(
         files_budget = max(_FILES_BUDGET, summarize_over)  # so that a raised limit still lets a file go whole
     attached = attach(_distinct_names(files), requests, summarize_over, files_budget)
 
-    faults = _distinct_faults(_faults_of(always, pointers), _faults_of(routed, pointers), attached.faults)
-    for fault in faults:
-        warnings.warn(str(fault), stacklevel=2)
+    found = _faults_of(always, pointers) + _faults_of(routed, pointers) + attached.faults
+    faults = {str(fault): fault for fault in found}
+    for message in faults:
+        warnings.warn(message, stacklevel=2)
 
     added = _without_blanks([*attached.texts, routed.text])
     system_tokens = count_messages(system_messages)
@@ -147,7 +151,7 @@ def assemble(
         trimmed=trimmed,
         summarized=attached.summarized,
         left_out=attached.left_out,
-        faults=faults,
+        faults=list(faults.values()),
     )
 
 
@@ -192,11 +196,6 @@ def _faults_of(routed: Routed, pointers: bool) -> list[Fault]:
     return routed.faults + faults
 
 
-def _distinct_faults(*lists: list[Fault]) -> list[Fault]:
-    by_message = {str(fault): fault for faults in lists for fault in faults}
-    return list(by_message.values())
-
-
 def _instruction_tokens(always: Routed, routed: Routed) -> Tokens:
     after = count_tokens(always.text) + count_tokens(routed.text)
     # The library's count lacks the headings, which a program that sent all of it would have needed too.
@@ -207,8 +206,7 @@ def _instruction_tokens(always: Routed, routed: Routed) -> Tokens:
 def _distinct_names(files: Iterable[FilePath] | FilePath) -> list[str]:
     if isinstance(files, str | os.PathLike):
         files = [files]
-    names = [os.fspath(path) for path in files]
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(os.fspath(path) for path in files))
 
 
 def _current_turn(prompt: str, steps: list[Step], position: int) -> _Turn:

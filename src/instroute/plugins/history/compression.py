@@ -2,23 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from instroute import BudgetError
-from instroute.plugins.history.allocation import (
-    EARLIER_LABEL,
-    MIN_NOTE_TOKENS,
-    NO_STEP,
-    Allocation,
-    MeteredSteps,
-    allocate,
-)
-from instroute.plugins.history.block_clipping import Limits
-from instroute.plugins.history.clipping import clip_step, clip_to_fit
+from instroute.plugins.history.allocation import EARLIER_LABEL, MIN_NOTE_TOKENS, NO_STEP, Allocation, MeteredSteps
+from instroute.plugins.history.clipping import Limits, clip_step, clip_to_fit
 from instroute.plugins.history.counting import MESSAGE_TOKENS
-from instroute.plugins.history.loss_note import describe_loss, write_note
-from instroute.plugins.history.lost_calls import Call, calls_made
+from instroute.plugins.history.loss_note import write_note
+from instroute.plugins.history.lost_calls import calls_gone
 from instroute.plugins.history.message_formats import COMPACTION, Placed, blocks_of, text_block, text_of
 from instroute.plugins.history.pairing import calls_in
 from instroute.plugins.history.steps import REPLY, REQUEST, Step
@@ -33,7 +24,6 @@ _NOTE_STRETCH = 1.5  # the note may outgrow its share in room that no message ca
 _MAX_BARE_ANSWER = 40  # characters; a message this short depends on the reply before it, whatever that says
 _QUESTION_CHARACTERS = 600
 _MAX_ANSWERS = 200  # how many requests back to look for answers
-_MAX_TRACED_STEPS = 1000  # how far back to look for calls
 _ASKS = re.compile(r"[?\uff1f]|\b2[.)] ")  # a question, or numbered choices
 _CONSTRAINT = re.compile(r"\b(?:don.?t|do not|never|always|must|only|avoid|no need|make sure|remember|stop)\b")
 
@@ -46,65 +36,62 @@ class Compressed(NamedTuple):
 
 def compress(history: MeteredSteps, last: int) -> Compressed:
     """Compress the steps up to `last`."""
-    allocation = allocate(history, last)
+    allocation = Allocation(history, last)
     selection = _Selection(history, allocation)
-    traced = range(max(0, last - _MAX_TRACED_STEPS), last + 1)
-    calls = {number: calls_made(history.steps[number].messages) for number in traced if history.steps[number].kinds}
-    compressed = _apply(history, last, selection, calls)
+    compressed = _apply(history, last, selection)
 
     note_cost = history.meter.count_text(compressed.note) + MESSAGE_TOKENS
     enough = note_cost + MIN_NOTE_TOKENS
     if enough > allocation.note_tokens * 2 // 3:
         return compressed
     # The note had little to list, so choose again and give its room to the messages.
-    allocation = replace(allocation, note_tokens=enough, label_tokens=selection.label_tokens)
-    return _apply(history, last, _Selection(history, allocation), calls)
+    allocation.note_tokens = enough
+    allocation.label_tokens = selection.label_tokens
+    return _apply(history, last, _Selection(history, allocation))
 
 
 class _Selection:
     """The steps to keep within an allocation, chosen from the most valuable down. `room` is the tokens left."""
 
-    def __init__(self, history: MeteredSteps, allocation: Allocation) -> None:
+    def __init__(self, history: MeteredSteps, plan: Allocation) -> None:
         self.history = history
-        self.allocation = allocation
-        self.groups = allocation.groups
+        self.plan = plan
         self.kept: dict[int, list[Placed]] = {}  # by step number; some are clipped
         self.label_tokens = 0  # stays 0 if the first request cannot be labelled as earlier
-        self.room = allocation.total_tokens
+        self.room = plan.total_tokens
         self.note_tokens = 0
         # Even long requests must leave this much room for the latest exchange.
-        free = self.room - allocation.system_tokens
-        exchange = self.groups.replies[-1:]
-        calls = sum(len(calls_in(history.steps[number].messages)) for number in exchange)
+        free = self.room - plan.system_tokens
+        calls = sum(len(calls_in(history.steps[number].messages)) for number in plan.exchange)
         least = max(_MIN_EXCHANGE_TOKENS, calls * _MIN_CALL_TOKENS)
-        self.exchange_floor = min(history.total_cost(exchange), least, free // 2)
+        self.exchange_floor = min(history.total_cost(plan.exchange), least, free // 2)
         # They must leave this much for the provider's summary, which would otherwise take it from that exchange.
-        compaction = [number for number in self.groups.compaction if number not in exchange]
-        self.compaction_floor = min(history.total_cost(compaction), _MIN_EXCHANGE_TOKENS, free // 8)
+        self.compaction = set(plan.compaction) - set(plan.exchange)
+        self.compaction_floor = min(history.total_cost(self.compaction), _MIN_EXCHANGE_TOKENS, free // 8)
         self._choose()
 
     def _choose(self) -> None:
-        allocation = self.allocation
-        for number in self.groups.system:
+        plan = self.plan
+        for number in plan.system:
             self.kept[number] = self.history.compressible(number)
-        self.room -= allocation.system_tokens
+        self.room -= plan.system_tokens
         self._keep_pinned_requests()
-        if self.groups.first_request in self.kept:
-            self.label_tokens = allocation.label_tokens
+        if plan.first_request in self.kept:
+            self.label_tokens = plan.label_tokens
             self.room -= self.label_tokens
-        self._reserve_note(allocation.min_note_tokens, at_most=self.room - self.exchange_floor - self.compaction_floor)
+        self._reserve_note(MIN_NOTE_TOKENS, at_most=self.room - self.exchange_floor - self.compaction_floor)
         self._keep_compaction()
 
         if self._keep_latest_exchange():
             self._keep_middle_requests()
             self._keep_recent_replies()
         self._drop_replies_before_first_request()
-        self._reserve_note(int(allocation.note_tokens * _NOTE_STRETCH), at_most=self.room)
+        self._reserve_note(int(plan.note_tokens * _NOTE_STRETCH), at_most=self.room)
 
     def _keep_pinned_requests(self) -> None:
         """Keep the latest request and the first, or raise BudgetError if the latest has no room."""
-        latest = self.groups.latest_request
-        first = self.groups.first_request
+        latest = self.plan.latest_request
+        first = self.plan.first_request
         if latest == NO_STEP:
             if self.room < 0:
                 raise self._budget_error()
@@ -117,7 +104,7 @@ class _Selection:
         if first != latest:
             first_cost = self.history.cost(first)
 
-        reserved = self.allocation.label_tokens + self.exchange_floor + self.compaction_floor
+        reserved = self.plan.label_tokens + self.exchange_floor + self.compaction_floor
         first_share, latest_share = _share_room(self.room - reserved, first_cost, latest_cost)
         if not (self._keep_within(latest, latest_share) or self._keep_within(latest, self.room)):
             raise self._budget_error()
@@ -132,8 +119,8 @@ class _Selection:
 
     def _keep_compaction(self) -> None:
         """Keep the provider's summary, which stands for all that came before it, whole if it can be."""
-        for number in set(self.groups.compaction) - self.kept.keys() - set(self.groups.replies[-1:]):
-            latest_cost = self.history.total_cost(self.groups.replies[-1:])
+        for number in self.compaction - self.kept.keys():
+            latest_cost = self.history.total_cost(self.plan.exchange)
             tokens = self.room - min(latest_cost, self.room // 2)
             shortest = clip_step(self.history.compressible(number), _limits_for_old(_OLD_RESULT_CHARACTERS[-2]))
             tokens = min(tokens, self.history.meter.count_placed(shortest))
@@ -145,12 +132,12 @@ class _Selection:
 
         They may not if results that the model is waiting for had to be clipped.
         """
-        if not self.groups.replies:
+        if not self.plan.replies:
             return True
-        number = self.groups.replies[-1]
+        number = self.plan.replies[-1]
         if self._keep(number, self.history.compressible(number)):
             return True
-        is_awaited = number > self.groups.latest_request
+        is_awaited = number > self.plan.latest_request
         # An answer that must be clipped anyway leaves room for the rest.
         if is_awaited or not self._keep_within(number, self.room * 3 // 5):
             self._keep_within(number, self.room)
@@ -158,14 +145,14 @@ class _Selection:
 
     def _keep_middle_requests(self) -> None:
         """Keep all the requests between the first and the latest if they fit, or else the starts of some."""
-        if self.allocation.all_requests_fit:
-            for number in self.groups.middle_requests:
+        if self.plan.all_requests_fit:
+            for number in self.plan.middle_requests:
                 self._keep(number, self.history.compressible(number))
-            self._reserve_note(self.allocation.note_tokens, at_most=self.room)
+            self._reserve_note(self.plan.note_tokens, at_most=self.room)
             self._keep_questions(self.room * 2 // 3)
             return
 
-        self._reserve_note(self.allocation.note_tokens, at_most=self.room * 2 // 3)
+        self._reserve_note(self.plan.note_tokens, at_most=self.room * 2 // 3)
         self._keep_questions(self.room // 3)
         skipped = 0
         for number in self._middle_requests_by_value():
@@ -182,11 +169,11 @@ class _Selection:
         The latest request comes first, and then the shortest answers, which say the least without their questions.
         """
         steps = self.history.steps
-        middle = sorted(self.groups.middle_requests[-_MAX_ANSWERS:], key=lambda number: steps[number].length)
-        replies = set(self.groups.replies)
+        middle = sorted(self.plan.middle_requests[-_MAX_ANSWERS:], key=lambda number: steps[number].length)
+        replies = set(self.plan.replies)
         floor = self.room - tokens
         skipped = 0
-        for number in [self.groups.latest_request, *middle]:
+        for number in [self.plan.latest_request, *middle]:
             if number - 1 not in replies or not _is_answer(steps[number], steps[number - 1]):
                 continue
             limits = Limits(results=0, texts=_QUESTION_CHARACTERS)
@@ -209,9 +196,9 @@ class _Selection:
                 return
 
     def _drop_replies_before_first_request(self) -> None:
-        numbers = sorted(self.kept.keys() - {*self.groups.system, *self.groups.compaction})
+        numbers = sorted(self.kept.keys() - {*self.plan.system, *self.plan.compaction})
         requests = [number for number in numbers if self.history.steps[number].kind == REQUEST]
-        if not requests or any(number < requests[0] for number in self.kept.keys() & self.groups.compaction):
+        if not requests or any(number < requests[0] for number in self.kept.keys() & self.plan.compaction):
             return
         for number in numbers:
             if number < requests[0]:
@@ -220,7 +207,7 @@ class _Selection:
     def _middle_requests_by_value(self) -> Iterator[int]:
         """Yield the middle requests that read like a constraint and then the others, each group latest first."""
         others = []
-        for number in reversed(self.groups.middle_requests):
+        for number in reversed(self.plan.middle_requests):
             request = self.history.steps[number].messages[0]
             start = text_of(request)[:_OLD_REQUEST_CHARACTERS]
             if _CONSTRAINT.search(start.lower()):
@@ -234,11 +221,11 @@ class _Selection:
 
         Return whether all did.
         """
-        if not self.groups.replies:
+        if not self.plan.replies:
             return True
-        for number in reversed(range(self.groups.replies[0], max(self.groups.replies[-1], self.groups.latest_request))):
-            is_settled = self.history.steps[number].kind != REPLY or number in self.groups.compaction
-            if number in self.kept and (is_settled or number == self.groups.replies[-1]):
+        for number in reversed(range(self.plan.replies[0], max(self.plan.replies[-1], self.plan.latest_request))):
+            is_settled = self.history.steps[number].kind != REPLY or number in self.plan.compaction
+            if number in self.kept and (is_settled or number == self.plan.replies[-1]):
                 continue
             if not self._keep_clipped(number, _limits_for_old(result_characters)):
                 return False
@@ -266,9 +253,9 @@ class _Selection:
     def _budget_error(self) -> BudgetError:
         opening = f"A budget of {self.history.budget:,} tokens is too small for"
         request = "a useful part of the latest request"
-        if not self.groups.system:
+        if not self.plan.system:
             return BudgetError(f"{opening} {request}. Raise it.")
-        system = f"the system messages ({self.allocation.system_tokens:,} or more)"
+        system = f"the system messages ({self.plan.system_tokens:,} or more)"
         return BudgetError(f"{opening} {system} and {request}. Raise it, or shorten them.")
 
 
@@ -295,50 +282,24 @@ def _limits_for_old(result_characters: int) -> Limits:
     return Limits(results=result_characters, texts=4 * result_characters)
 
 
-def _apply(history: MeteredSteps, last: int, selection: _Selection, calls: dict[int, list[Call]]) -> Compressed:
+def _apply(history: MeteredSteps, last: int, selection: _Selection) -> Compressed:
     """Put the selected steps in order, label the first request if need be, and write the note."""
+    steps = history.steps[: last + 1]
     kept = dict(sorted(selection.kept.items()))
-    clipped, lost_calls = _clipping_in(history, kept)
+    clipped = set()
+    for number, placed in kept.items():
+        originals = dict(steps[number].placed())
+        clipped |= {position for position, message in placed if message != originals[position]}
     if selection.label_tokens:
         _label_first_request(history, kept)
 
-    steps = history.steps[: last + 1]
     messages = [message for placed in kept.values() for _, message in placed]
     dropped = sum(len(step.messages) for step in steps) - len(messages)
     note = ""
     if dropped or clipped:
-        loss = describe_loss(dropped, lost_calls)
-        gone = _calls_gone(calls, kept, selection.groups.latest_request)
-        note = write_note(steps, messages, loss, gone, selection.note_tokens - MESSAGE_TOKENS, history.meter)
+        calls = calls_gone(steps, kept, selection.plan.latest_request)
+        note = write_note(steps, messages, dropped, calls, selection.note_tokens - MESSAGE_TOKENS, history.meter)
     return Compressed([placed for placed in kept.values() if placed], sorted(clipped), note)
-
-
-def _calls_gone(calls: dict[int, list[Call]], kept: dict[int, list[Placed]], latest: int) -> dict[str, list[Call]]:
-    """Return the calls that are not kept, by heading, so that older ones do not pass for work on the latest request."""
-    earlier: list[Call] = []
-    since: list[Call] = []
-    for number, made in calls.items():
-        if number in kept:
-            remaining = {call.id for call in calls_made([message for _, message in kept[number]])}
-            earlier += [call for call in made if call.id not in remaining]
-        elif number > latest:
-            since += made
-        else:
-            earlier += made
-    return {"Calls made earlier": earlier, "Calls made since the request above": since}
-
-
-def _clipping_in(history: MeteredSteps, kept: dict[int, list[Placed]]) -> tuple[set[int], int]:
-    """Return the positions of the kept messages that were changed, and the number of calls that they lost."""
-    clipped = set()
-    lost_calls = 0
-    for number, placed in kept.items():
-        originals = dict(history.steps[number].placed())
-        for position, message in placed:
-            if message != originals[position]:
-                clipped.add(position)
-                lost_calls += len(calls_in([originals[position]])) - len(calls_in([message]))
-    return clipped, lost_calls
 
 
 def _label_first_request(history: MeteredSteps, kept: dict[int, list[Placed]]) -> None:

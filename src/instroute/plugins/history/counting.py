@@ -4,6 +4,7 @@ import base64
 import io
 import math
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 import imagesize
@@ -65,18 +66,10 @@ class Meter:
     def __init__(self, count: TokenCounter, budget: int) -> None:
         self._count = count
         self._budget = max(budget, 0)
-        self._known: dict[str, int] = {}
-
-    def count_messages(self, messages: Iterable[Any]) -> int:
-        return count_messages(messages, self.count_text)
+        self.count_text = cache(self._count_up_to_budget)
 
     def count_placed(self, placed: Iterable[Placed]) -> int:
-        return self.count_messages(message for _, message in placed)
-
-    def count_text(self, text: str) -> int:
-        if text not in self._known:
-            self._known[text] = self._count_up_to_budget(text)
-        return self._known[text]
+        return count_messages((message for _, message in placed), self.count_text)
 
     def _count_up_to_budget(self, text: str) -> int:
         start = text[: 10 * self._budget + 100]  # nearly always over the budget, unless it is all of the text
@@ -102,12 +95,13 @@ class Contents:
 
     def _add_message(self, message: Message) -> None:
         self._add_content(message)
-        calls = message.get("tool_calls")
-        for call in calls or ():
-            self._add_call(as_dict(call))
+        for call in map(as_dict, message.get("tool_calls") or ()):
+            self.fixed_tokens += _CALL_TOKENS
+            self._add_texts(call, "id")
+            self._add_function(call.get("custom") or call["function"])
         if function := message.get("function_call"):
             self._add_function(function)
-        if calls or function or message["role"] in RESULT_ROLES:
+        if message["role"] in RESULT_ROLES:
             self.kinds.append(CHAT_CALL)
         for field in _TEXT_FIELDS:
             if field in message and message[field] is not None:
@@ -175,15 +169,8 @@ class Contents:
         else:  # the model still reads hidden thinking, from the signature
             self._add_encrypted(block.get("signature") or block.get("data"))
 
-    def _add_call(self, call: dict[str, Any]) -> None:
-        self.fixed_tokens += _CALL_TOKENS
-        self._add_texts(call, "id")
-        if call.get("custom"):
-            self._add_texts(as_dict(call["custom"]), "name", "input")
-        else:
-            self._add_function(call["function"])
-
     def _add_function(self, function: Any) -> None:
+        self.kinds.append(CHAT_CALL)
         self.texts += map(as_text, as_dict(function).values())
 
     def _add_encrypted(self, encrypted: str | None) -> None:

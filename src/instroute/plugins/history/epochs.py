@@ -8,9 +8,9 @@ from itertools import takewhile
 from typing import Any
 
 from instroute import Trimmed
-from instroute.plugins.history.allocation import NO_STEP, MeteredSteps, allocate
+from instroute.plugins.history.allocation import NO_STEP, Allocation, MeteredSteps
 from instroute.plugins.history.compression import compress
-from instroute.plugins.history.counting import Meter, TokenCounter
+from instroute.plugins.history.counting import Meter, TokenCounter, count_messages
 from instroute.plugins.history.message_formats import (
     ANTHROPIC,
     RESPONSES,
@@ -54,7 +54,8 @@ def trim_in_epochs(messages: list[Any], budget: int, count: TokenCounter) -> Tri
     dropped = [position for position in range(len(messages)) if position not in present]
     kept = restore_originals(_in_format(placed, format_of(kinds_in(steps))), messages)
     note = compressed.note if NOTE_POSITION in present else ""
-    return Trimmed(kept, dropped=dropped, clipped=compressed.clipped, note=note, tokens=meter.count_messages(kept))
+    tokens = count_messages(kept, meter.count_text)
+    return Trimmed(kept, dropped=dropped, clipped=compressed.clipped, note=note, tokens=tokens)
 
 
 def _unchanged_steps(steps: list[Step]) -> list[Placed]:
@@ -87,7 +88,7 @@ def _in_format(placed: list[Placed], format: str) -> list[Placed]:
 def _cost_if_within(messages: list[Any], budget: int, meter: Meter) -> int | None:
     tokens = 0
     for message in reversed(messages):  # the latest will have to be counted anyway
-        tokens += meter.count_messages([message])
+        tokens += count_messages([message], meter.count_text)
         if tokens > budget:
             return None
     return tokens
@@ -98,29 +99,17 @@ def _last_compressed_step(history: MeteredSteps) -> int:
     last = _last_anchor(history.steps, history.budget)
     tokens = 0
     if last != NO_STEP:
-        tokens = allocate(history, last).total_tokens
+        tokens = Allocation(history, last).total_tokens
 
     second_request = history.numbers[REQUEST][1:2]
     for number in range(last + 1, len(history.steps)):
         tokens += history.cost(number)
         # From the second request on, a first one that was compressed may need its label.
         may_need_label = last != NO_STEP and number in second_request
-        if tokens > history.budget or may_need_label or _should_compress_early(history, last, number, tokens):
+        if tokens > history.budget or may_need_label:
             last = number
-            tokens = allocate(history, last).total_tokens
+            tokens = Allocation(history, last).total_tokens
     return last
-
-
-def _should_compress_early(history: MeteredSteps, last: int, number: int, tokens: int) -> bool:
-    """Return whether to compress at this request already, because a turn like the last one would not fit.
-
-    Compressing in mid-turn would lose more.
-    """
-    if last == NO_STEP or history.steps[number].kind != REQUEST:
-        return False
-    previous = history.numbers_up_to(REQUEST, number - 1)[-1:]
-    calls = [earlier for earlier in range(max(previous, default=number), number) if history.steps[earlier].has_results]
-    return bool(calls) and tokens + min(history.total_cost(calls), history.budget // 4) > history.budget
 
 
 def _last_anchor(steps: list[Step], budget: int) -> int:

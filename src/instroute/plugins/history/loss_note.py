@@ -1,27 +1,14 @@
 """Writing the one note that says what is open and what was left out: the calls, and the paths and identifiers."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
 
 from instroute.plugins.history.counting import Contents, Meter
 from instroute.plugins.history.lost_calls import Call, list_calls
-from instroute.plugins.history.message_formats import (
-    CHAT_CALL,
-    ITEM,
-    ITEMS_WITH_BLOCKS,
-    TEXT_TYPES,
-    Message,
-    as_dict,
-    as_text,
-    blocks_of,
-    item_type,
-    openai_calls,
-    role_of,
-    text_of,
-    to_json,
-)
+from instroute.plugins.history.message_formats import Message, role_of
+from instroute.plugins.history.pairing import tool_parts
 from instroute.plugins.history.steps import Step
 
 # No spaces, quotes or brackets, so that nothing a tool printed can read as a sentence of the assistant's.
@@ -37,13 +24,15 @@ _NAME_LIKE = re.compile(
     """,
     re.VERBOSE,
 )
-_JSON_WHITESPACE = re.compile(r"\\[nrt]")
-# A key with a number or a path in it, such as "card_4421", is data and stays.
-_JSON_KEY = re.compile(r"""["'][A-Za-z_-]+\d?["']:""")
-_KIND = re.compile(r"\w{1,50}", re.ASCII)
-_ITEM_FIELDS = ("arguments", "input", "action", "operation", "output")
-_MAX_KINDS = 12
-_ORDINARY_KINDS = {*TEXT_TYPES, ITEM, CHAT_CALL, "tool_use", "tool_result", "function_call", "function_call_output"}
+_NOT_DATA = re.compile(
+    r"""
+    "encrypted_\w+":[ ]"[^"]*
+    | ["'][A-Za-z_-]+\d?["']:   # a key, unless it has a number or a path in it, as "card_4421" does
+    | \\[nrt]                   # or its letter would join the next word
+    """,
+    re.VERBOSE,
+)
+_ID_KEYS = ("id", "call_id")  # ids look like names, but mean nothing to the model
 _MIN_NAME_LENGTH = 4
 _MAX_NAME_LENGTH = 120
 # The note stays in the cached prefix while the conversation goes on, so this must stay true.
@@ -61,29 +50,17 @@ _USED_WEIGHT = 3  # a name that the agent itself used is likelier to be needed t
 _DECAY_STEPS = 6  # a name this many steps old counts a quarter
 
 
-def describe_loss(messages: int, calls: int) -> str:
-    """Say how many messages are gone, and how many calls from the messages that stay."""
-    if messages and calls:
-        return f"{messages:,} messages and {calls:,} calls were left out"
-    if calls:
-        return f"{calls:,} tool calls were left out"
-    if messages:
-        return f"{messages:,} earlier messages were left out"
-    return "Long texts were shortened"
-
-
 def write_note(
-    steps: list[Step], kept: list[Message], loss: str, calls: dict[str, list[Call]], tokens: int, meter: Meter
+    steps: list[Step], kept: list[Message], dropped: int, calls: dict[str, list[Call]], tokens: int, meter: Meter
 ) -> str:
     """Return a note of at most `tokens`, or "" if none fits.
 
-    `kept` is what remains of `steps`, and `calls` has the calls that are gone, by heading.
+    `kept` is what remains of `steps`, and `dropped` counts the rest. `calls` has the calls that are gone, by heading.
     """
+    loss = "Long texts were shortened"
+    if dropped:
+        loss = f"{dropped:,} earlier messages were left out"
     opening = f"{loss} to save space. {_STILL_OPEN}"
-    remaining = [Contents(message) for message in kept]
-    with_kinds = opening + name_lost_kinds(_lost_kinds(steps, remaining))
-    if meter.count_text(f"[{with_kinds}]") <= tokens:
-        opening = with_kinds
     room = tokens - meter.count_text(f"[{opening}]")
     with_calls = opening + list_calls(calls, min(room, max(int(room * _CALLS_SHARE), _MIN_CALLS_TOKENS)), meter)
     if meter.count_text(f"[{with_calls}]") <= tokens:
@@ -91,7 +68,7 @@ def write_note(
 
     candidates = _names_by_likely_use(steps, tokens * _CHARACTERS_READ_PER_TOKEN)
     room = tokens - meter.count_text(f"[{opening} They mentioned: ]")
-    visible = "\n".join([opening, *(text for contents in remaining for text in contents.texts)])
+    visible = "\n".join([opening, *(text for message in kept for text in Contents(message).texts)])
     names = _choose_names(candidates, visible, room, meter)
     while names:
         note = f"[{opening} They mentioned: {' '.join(names)}]"
@@ -104,21 +81,6 @@ def write_note(
     if meter.count_text(note) <= tokens:
         return note
     return ""
-
-
-def name_lost_kinds(kinds: Iterable[str]) -> str:
-    """Return a sentence that names the unusual ones among these kinds of block as left out, or "" if there is none."""
-    names = [kind for kind in kinds if kind not in _ORDINARY_KINDS and _KIND.fullmatch(kind)]
-    if not names:
-        return ""
-    return f" Left out: {', '.join(names[:_MAX_KINDS])}."
-
-
-def _lost_kinds(steps: list[Step], remaining: list[Contents]) -> list[str]:
-    """Return the kinds of block of which fewer remain than `steps` had, those of the latest steps first."""
-    counts = Counter(kind for step in reversed(steps) for kind in step.kinds)
-    counts.subtract(kind for contents in remaining for kind in contents.kinds)
-    return [kind for kind, count in counts.items() if count > 0]
 
 
 def _choose_names(candidates: list[str], visible: str, room: int, meter: Meter) -> list[str]:
@@ -158,7 +120,7 @@ def _names_by_likely_use(steps: list[Step], characters_to_read: int) -> list[str
 def _words(text: str) -> list[bytes]:
     """Return the words of `text`, without JSON's keys. Bytes split several times as fast as a pattern finds them."""
     if '":' in text or "':" in text:
-        text = _JSON_KEY.sub(" ", text)
+        text = _NOT_DATA.sub(" ", text)
     return text.encode("ascii", "replace").translate(_SPACE_FOR_OTHERS).split()
 
 
@@ -176,35 +138,8 @@ def _weighted_texts(step: Step) -> Iterator[tuple[str, int]]:
     """Yield each text in a step that may have names in it, with the weight of those names."""
     for message in step.messages:
         weight = _USED_WEIGHT if role_of(message) == "assistant" else _SEEN_WEIGHT
-        if item_type(message):
-            for text in _item_texts(message):
-                yield _unescaped(text[:_MAX_CHARACTERS_PER_TEXT]), weight
-            continue
-        yield text_of(message), weight
-        for text in _function_texts(message):
-            yield _unescaped(text), _USED_WEIGHT
-        for block in blocks_of(message):
-            if block["type"] == "tool_use":
-                yield _unescaped(to_json(block.get("input"))), _USED_WEIGHT
-            elif block["type"] == "tool_result":
-                yield text_of(block), _SEEN_WEIGHT
-
-
-def _item_texts(item: Message) -> list[str]:
-    """Return the texts of a Responses item. Images are skipped, because their data has no names in it."""
-    if item_type(item) in ITEMS_WITH_BLOCKS:
-        return [text_of({"content": item["output"]})]
-    if item_type(item) == "computer_call_output":
-        return []
-    return [as_text(item[field]) for field in _ITEM_FIELDS if item.get(field)]
-
-
-def _function_texts(message: Message) -> list[str]:
-    functions = [call.get("custom") or call["function"] for call in openai_calls(message)]
-    functions.append(message.get("function_call"))
-    return [as_text(text) for function in functions if function for text in as_dict(function).values()]
-
-
-def _unescaped(encoded: str) -> str:
-    """Replace JSON's escapes for white space with spaces, so that the letter of one does not join the next word."""
-    return _JSON_WHITESPACE.sub(" ", encoded)
+        ids = [call_id for call_id, _ in tool_parts(message)]
+        blanked = {key: "" for key in _ID_KEYS if key in message}
+        for text in Contents(message | blanked).texts:
+            if text not in ids:
+                yield text, weight

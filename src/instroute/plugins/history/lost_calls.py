@@ -9,13 +9,25 @@ from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from instroute.plugins.history.counting import Meter
-from instroute.plugins.history.message_formats import Message, as_dict, blocks_of, item_type, openai_calls
+from instroute.plugins.history.message_formats import Message, Placed, as_dict, text_of
+from instroute.plugins.history.pairing import tool_parts
+from instroute.plugins.history.steps import REPLY, Step
 
 _FAILURE = re.compile(r'[\s{"<\[]*(?:tool_use_)?(?:error|failed|fatal)"?\s*[:>](?!\s*(?:null|false|""))', re.IGNORECASE)
 _WORD = re.compile(r"[\w@~/\\:+.-]{1,120}", re.ASCII)
 # Only these arguments may have spaces. Any other might be a sentence that was copied from a tool's output.
 _COMMAND_OR_PATH = re.compile(r"command|cmd|\w*path|file\w*")
 _PLAIN_START = re.compile(r"(?:cd \S+ && )?([\w@~/\\:+.,=*&| -]{0,80})")
+_ARGUMENT_FIELDS = ("arguments", "input", "action", "operation")
+_EARLIER = "Calls made earlier"
+_SINCE = "Calls made since the request above"
+# These read a note back.
+_NOTE = re.compile(r"Calls made (?:earlier|since the request above):[^\]]*")
+_ENTRY = re.compile(r"[:,] ([\w@~/\\:+.-]+) x(\d{1,5})( failed)?((?: \([^()]*\))*)", re.ASCII)
+_EXAMPLE = re.compile(r"\((.*?)\)")
+_VALUE = re.compile(r'"[^"]*"|\S+')
+
+_MAX_TRACED_STEPS = 1000  # how far back to look for calls
 _MAX_COMMAND_READ = 300  # characters
 _MAX_ARGUMENTS = 3
 _MAX_EXAMPLES = 6  # for each tool
@@ -27,19 +39,50 @@ class Call(NamedTuple):
     name: str
     arguments: Any
     failed: bool
+    is_earlier: bool = False  # than the latest request, wherever it stands
 
 
-def calls_made(messages: list[Message]) -> list[Call]:
+def calls_gone(steps: list[Step], kept: dict[int, list[Placed]], latest_request: int) -> dict[str, list[Call]]:
+    """Return the calls that are not kept, by heading, so that older ones do not pass for work on the latest request."""
+    gone: dict[str, list[Call]] = {_EARLIER: [], _SINCE: []}
+    for number in range(len(steps))[-_MAX_TRACED_STEPS:]:
+        if steps[number].kind != REPLY:
+            continue
+        made = _calls_made(steps[number].messages)
+        if number in kept:
+            remaining = {call.id for call in _calls_made([message for _, message in kept[number]])}
+            gone[_EARLIER] += [call for call in made if call.id not in remaining]
+        else:
+            for call in made:
+                gone[_EARLIER if call.is_earlier or number < latest_request else _SINCE].append(call)
+    return gone
+
+
+def _calls_made(messages: list[Message]) -> list[Call]:
     """Return the calls in one reply that got a result. The others may never have run."""
-    calls = []
-    failed: dict[object, bool] = {}
+    made: list[Call] = []
+    waiting = {}
     for message in messages:
-        for part in _parts(message):
-            if "arguments" in part or "input" in part or "action" in part or "operation" in part:
-                calls.append(part)
-            else:
-                failed[_id_of(part)] = _has_failed(part)
-    return [_call(part, failed[_id_of(part)]) for part in calls if _id_of(part) in failed]
+        if message.get("role") == "assistant":
+            made += _calls_noted(text_of(message))
+        for call_id, part in tool_parts(message):
+            if not part.keys().isdisjoint(_ARGUMENT_FIELDS):
+                waiting[call_id] = part
+            elif call := waiting.pop(call_id, None):
+                arguments = next(filter(None, map(call.get, _ARGUMENT_FIELDS)), None)
+                made.append(Call(call_id, str(call.get("name") or call.get("type")), arguments, _has_failed(part)))
+    return made
+
+
+def _calls_noted(text: str) -> Iterator[Call]:
+    """Yield the calls that an earlier note lists. After a compaction, that note is all that is left of them."""
+    for note in _NOTE.findall(text):
+        for entry in _ENTRY.finditer(note):
+            name, count, failed, listed = entry.groups()
+            examples = [[value.strip('"') for value in _VALUE.findall(one)] for one in _EXAMPLE.findall(listed)]
+            examples += [[]] * (int(count) - len(examples))
+            for values in reversed(examples):
+                yield Call(entry[0], name, {"command": values}, bool(failed), _SINCE not in note[: entry.start()])
 
 
 def list_calls(sections: dict[str, list[Call]], tokens: int, meter: Meter) -> str:
@@ -67,7 +110,8 @@ def _texts_by_value(sections: dict[str, list[Call]]) -> Iterator[tuple[tuple[str
     groups: defaultdict[tuple[str, str, bool], list[Call]] = defaultdict(list)
     for heading, calls in sections.items():
         for call in calls:
-            groups[heading, call.name, call.failed].append(call)
+            name = call.name if _WORD.fullmatch(call.name) else "tool"
+            groups[heading, name, call.failed].append(call)
     rows = []
     for (heading, name, failed), calls in sorted(groups.items(), key=lambda group: len(group[1])):
         title = f"{name} x{len(calls)}"
@@ -77,36 +121,12 @@ def _texts_by_value(sections: dict[str, list[Call]]) -> Iterator[tuple[tuple[str
     return filter(None, chain(*zip_longest(*rows)))
 
 
-def _parts(message: Message) -> Iterator[dict[str, Any]]:
-    """Yield the calls and results in a message of any format, each as one flat dict."""
-    if item_type(message) or message["role"] in ("tool", "function"):
-        yield message
-        return
-    for call in openai_calls(message):
-        yield {"id": call["id"], **as_dict(call.get("custom") or call["function"])}
-    if message.get("function_call"):
-        yield as_dict(message["function_call"])
-    if isinstance(message.get("content"), list):
-        yield from (block for block in blocks_of(message) if block["type"].endswith(("tool_use", "tool_result")))
-
-
-def _id_of(part: dict[str, Any]) -> str:
-    return str(part.get("tool_call_id") or part.get("tool_use_id") or part.get("call_id") or part.get("id"))
-
-
 def _has_failed(result: dict[str, Any]) -> bool:
     content = result.get("content") or result.get("output")
     if isinstance(content, list):
         content = as_dict(content[0]).get("text")
-    return bool(result.get("is_error") or (isinstance(content, str) and _FAILURE.match(content)))
-
-
-def _call(part: dict[str, Any], failed: bool) -> Call:
-    name = str(part.get("name") or part.get("type"))
-    if not _WORD.fullmatch(name):
-        name = "tool"
-    arguments = part.get("arguments") or part.get("input") or part.get("action") or part.get("operation")
-    return Call(_id_of(part), name, arguments, failed)
+    is_flagged = result.get("is_error") or result.get("approve") is False
+    return bool(is_flagged or (isinstance(content, str) and _FAILURE.match(content)))
 
 
 def _examples(calls: list[Call]) -> list[str]:

@@ -41,8 +41,7 @@ def as_dict(value: Any) -> dict[str, Any]:
     return dumped
 
 
-def to_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, default=as_dict)
+to_json = json.JSONEncoder(ensure_ascii=False, default=as_dict).encode
 
 
 def as_text(value: object) -> str:
@@ -100,11 +99,17 @@ def text_of(message: Message) -> str:
     return "\n".join(block["text"] for block in blocks_of_type(message, *TEXT_TYPES))
 
 
+def reply_text(message: Message) -> str:
+    """Return what a reply says, including any refusal."""
+    return "\n".join(block.get("text") or block.get("refusal") or "" for block in blocks_of(message))
+
+
 def openai_calls(message: Message) -> list[dict[str, Any]]:
-    calls = message.get("tool_calls")
-    if not calls:
-        return []
-    return [as_dict(call) for call in calls]
+    return list(map(as_dict, message.get("tool_calls") or ()))
+
+
+def without_keys(fields: Block, *keys: str) -> Block:
+    return {key: value for key, value in fields.items() if key not in keys}
 
 
 def has_results(message: Message) -> bool:
@@ -145,5 +150,5 @@ def as_responses_item(message: Message) -> Message:
     if all(block.get("type") != "text" for block in blocks):
         return message
     if role_of(message) == "assistant":  # a reply given as a list would need an id
-        return message | {key: "\n".join(block.get("text") or block.get("refusal", "") for block in blocks)}
+        return message | {key: reply_text(message)}
     return message | {key: [block | {"type": "input_text"} if block["type"] == "text" else block for block in blocks]}

@@ -5,7 +5,7 @@ for all that came before it, and a citation counts the documents before it. Open
 reasoning item of its response.
 """
 
-from collections.abc import Iterable, Set
+from collections.abc import Container, Iterable, Set
 
 from instroute.plugins.history.message_formats import (
     COMPACTION,
@@ -14,26 +14,28 @@ from instroute.plugins.history.message_formats import (
     Block,
     Message,
     Placed,
+    as_dict,
     blocks_of,
-    blocks_of_type,
     item_type,
     openai_calls,
+    reply_text,
     role_of,
     text_block,
+    without_keys,
 )
 
-_LEGACY_ID = object()  # stands for the id that OpenAI's older `function_call` and its result lack
+_LEGACY_ID = None  # OpenAI's older `function_call` and its result have no id
+CLIENT_BLOCKS = ("tool_use", "tool_result")
 _PROGRAM_ITEMS = ("program", "program_output")  # the provider runs these, like a server tool
 # These items are valid without their ids.
 CALL_ITEMS = ("function_call", "custom_tool_call", "shell_call", "apply_patch_call")
-_ITEM_FIELDS = ("id", "status", "type")
 _NO_TEXT = "…"  # for a reply that only thought, since a message cannot be empty
 
 
 def paired(placed: list[Placed]) -> list[Placed]:
     """Return a reply and its results, without any call or result that lacks its counterpart."""
     called = set(calls_in(message for _, message in placed))
-    answered = {call_id for _, message in placed for call_id in _answered_ids(message)}
+    answered = {call_id for _, message in placed if role_of(message) != "assistant" for call_id in call_ids(message)}
     if called == answered:
         return placed
     return with_only_calls(placed, called & answered)
@@ -50,44 +52,33 @@ def with_only_calls(placed: list[Placed], ids: Set[object]) -> list[Placed]:
 
 def calls_in(messages: Iterable[Message]) -> list[object]:
     """Return the ids of the calls that the caller must answer, in order."""
-    ids: list[object] = []
-    for message in messages:
-        if role_of(message) != "assistant":
-            continue
-        if item_type(message):
-            ids += _pairing_ids(message)
-            continue
-        ids += [call["id"] for call in openai_calls(message)]
-        ids += [block["id"] for block in blocks_of_type(message, "tool_use")]
-        if message.get("function_call"):
-            ids.append(_LEGACY_ID)
-    return ids
-
-
-def _answered_ids(message: Message) -> list[object]:
-    role = role_of(message)
-    if item_type(message) and role == "tool":
-        return _pairing_ids(message)
-    if item_type(message):
-        return []
-    if role == "function":
-        return [_LEGACY_ID]
-    if role == "tool":
-        return [message.get("tool_call_id")]
-    return [block["tool_use_id"] for block in blocks_of_type(message, "tool_result")]
+    return [call_id for message in messages if role_of(message) == "assistant" for call_id in call_ids(message)]
 
 
 def call_ids(message: Message) -> list[object]:
-    """Return the ids of the calls that a message makes or answers."""
-    return calls_in([message]) + _answered_ids(message)
+    """Return the ids of the calls that a message makes or answers, other than those that the provider runs."""
+    return [call_id for call_id, part in tool_parts(message) if not is_server_part(part)]
 
 
-def is_server_call(block: Block) -> bool:
-    return bool(block["type"].endswith("_tool_use"))
+def tool_parts(message: Message) -> list[tuple[object, Block]]:
+    """Return the calls and results in a message of any format, each as its call's id and a flat dict."""
+    if item_type(message):
+        return [(call_id, message) for call_id in _pairing_ids(message)]
+    if message["role"] in RESULT_ROLES:
+        return [(message.get("tool_call_id", _LEGACY_ID), message)]
+    parts = [(call["id"], as_dict(call.get("custom") or call["function"])) for call in openai_calls(message)]
+    if message.get("function_call"):
+        parts.append((_LEGACY_ID, as_dict(message["function_call"])))
+    return parts + [(call_id_of(block), block) for block in blocks_of(message) if block["type"].endswith(CLIENT_BLOCKS)]
 
 
-def is_server_result(block: Block) -> bool:
-    return bool(block["type"].endswith("_tool_result"))
+def call_id_of(block: Block) -> object:
+    return block.get("tool_use_id", block.get("id"))
+
+
+def is_server_part(part: Block) -> bool:
+    """Return whether this is the call or the result of a tool that Anthropic runs."""
+    return str(part.get("type")).endswith(("_tool_use", "_tool_result"))
 
 
 def still_open(open_ids: Set[object], message: Message) -> Set[object]:
@@ -101,7 +92,7 @@ def still_open(open_ids: Set[object], message: Message) -> Set[object]:
         return open_ids
     remaining = set(open_ids)
     for block in blocks_of(message):
-        if is_server_call(block):
+        if block["type"].endswith("_tool_use"):
             remaining.add(block.get("id"))
         elif block["type"] == "tool_result" and block.get("status") == "running":
             remaining.add(block["tool_use_id"])
@@ -128,32 +119,18 @@ def _with_only(message: Message, ids: Set[object]) -> Message | None:
     if item_type(message) or message["role"] in RESULT_ROLES:
         return message if ids >= set(call_ids(message)) else None
 
-    kept = _with_only_openai_calls(message, ids)
-    blocks = [block for block in blocks_of(message) if not _is_unpaired(block, ids)]
-    if isinstance(kept.get("content"), list):
-        kept["content"] = blocks
-    only_thinks = all(block["type"] in THINKING_TYPES for block in blocks)
-    if only_thinks and not calls_in([kept]):
-        return None
-    return kept
-
-
-def _with_only_openai_calls(message: Message, ids: Set[object]) -> Message:
     kept = without_keys(message, "tool_calls", "function_call")
-    calls = [call for call in openai_calls(message) if call["id"] in ids]
-    if calls:
+    if calls := [call for call in openai_calls(message) if call["id"] in ids]:
         kept["tool_calls"] = calls
     if _LEGACY_ID in ids and "function_call" in message:
         kept["function_call"] = message["function_call"]
+    blocks = [block for block in blocks_of(message) if block["type"] not in CLIENT_BLOCKS or call_id_of(block) in ids]
+    if isinstance(kept.get("content"), list):
+        kept["content"] = blocks
+    only_thinks = all(block["type"] in THINKING_TYPES for block in blocks)
+    if only_thinks and not call_ids(kept):
+        return None
     return kept
-
-
-def _is_unpaired(block: Block, ids: Set[object]) -> bool:
-    if block["type"] == "tool_use":
-        return block["id"] not in ids
-    if block["type"] == "tool_result":
-        return block["tool_use_id"] not in ids
-    return False
 
 
 def without_thinking(message: Message) -> Message:
@@ -173,47 +150,34 @@ def _without_citations(block: Block) -> Block:
     return block
 
 
-def detached(placed: list[Placed]) -> list[Placed]:
-    """Make the Responses items of one reply valid without its reasoning item. Other messages stay as they are."""
+def detached(placed: list[Placed], too_long: Container[int] = ()) -> list[Placed]:
+    """Make the Responses items of one reply valid without its reasoning item. Other messages stay as they are.
+
+    An item that needs that reasoning, or whose position is in `too_long`, goes together with its call or its result.
+    """
     had_reasoning = any(item_type(message) == "reasoning" for _, message in placed)
-    gone = set()
+    lost = {at: item for at, item in placed if at in too_long or (had_reasoning and _needs_its_id(item))}
+    lost_ids = set().union(*map(_ids_of, lost.values()))
     kept = []
     for position, message in placed:
-        kind = item_type(message)
-        if kind == "reasoning" or (role_of(message) == "tool" and _call_of(message) in gone):
-            continue
-        if had_reasoning and _needs_its_id(message):
-            gone.add(_call_of(message) or message.get("id") or kind)
-            kept.append(Placed(position, left_out(message)))
-        else:
+        if position not in lost and lost_ids.isdisjoint(_ids_of(message)):
             kept.append(Placed(position, _without_id(message)))
+        elif role_of(message) == "assistant" and item_type(message) != "reasoning":
+            kept.append(Placed(position, {"role": "assistant", "content": f"[{item_type(message)} left out]"}))
     return kept
 
 
-def left_out(item: Message) -> Message:
-    """Return the message that replaces an item which cannot be kept."""
-    return {"role": "assistant", "content": f"[{item_type(item)} left out]"}
-
-
-def without_keys(fields: Block, *keys: str) -> Block:
-    return {key: value for key, value in fields.items() if key not in keys}
-
-
 def _needs_its_id(message: Message) -> bool:
-    kind = item_type(message)
-    return bool(kind) and role_of(message) == "assistant" and kind not in (*CALL_ITEMS, COMPACTION)
+    return role_of(message) == "assistant" and item_type(message) not in ("", *CALL_ITEMS, COMPACTION)
 
 
-def _call_of(item: Message) -> object:
-    if item_type(item) == "local_shell_call_output":
-        return item.get("id")
-    return item.get("call_id") or item.get("approval_request_id")
+def _ids_of(item: Message) -> set[str]:
+    return {str(item[key]) for key in ("id", "call_id", "approval_request_id") if item.get(key)}
 
 
 def _without_id(message: Message) -> Message:
     if item_type(message) in CALL_ITEMS:
         return without_keys(message, "id")
     if message.get("role") == "assistant" and message.get("type") == "message" and "status" in message:
-        texts = [block.get("text") or block.get("refusal") or "" for block in blocks_of(message)]
-        return without_keys(message, *_ITEM_FIELDS) | {"content": "\n".join(texts) or _NO_TEXT}
+        return without_keys(message, "id", "status", "type") | {"content": reply_text(message) or _NO_TEXT}
     return message

@@ -6,8 +6,6 @@ process remembers a digest of each request that it has built, but no text.
 
 import hashlib
 import json
-import threading
-from collections import OrderedDict
 from typing import Any, NamedTuple
 
 from instroute import InstrouteError
@@ -23,12 +21,12 @@ from instroute.plugins.history.message_formats import (
     Message,
     Placed,
     as_dict,
-    as_responses_item,
     blocks_of,
     has_results,
     text_of,
+    without_keys,
 )
-from instroute.plugins.history.pairing import without_keys, without_thinking
+from instroute.plugins.history.pairing import without_thinking
 from instroute.plugins.history.placement import with_system_messages_in_slots
 
 _FORMAT_NAMES = {ANTHROPIC: "Anthropic's blocks", OPENAI: "OpenAI's chat calls or media", RESPONSES: "Responses items"}
@@ -36,8 +34,7 @@ _MAX_MARKS = 4
 _UNMARKABLE = (*THINKING_TYPES, COMPACTION, "fallback", "mcp_tool_listing")
 _MAX_REMEMBERED = 100_000
 
-_built: OrderedDict[bytes, None] = OrderedDict()
-_lock = threading.Lock()
+_built: set[bytes] = set()
 
 
 class Parts(NamedTuple):
@@ -50,23 +47,14 @@ class Parts(NamedTuple):
     since: list[Message]  # the calls that have followed the prompt, and their results
 
 
-def openai_request(parts: Parts) -> dict[str, Any]:
-    _check_format(parts, OPENAI)
-    return {"messages": _openai_messages(parts)}
-
-
-def responses_request(parts: Parts) -> dict[str, Any]:
-    _check_format(parts, RESPONSES)
-    return {"input": list(map(as_responses_item, _openai_messages(parts)))}
-
-
 def _check_format(parts: Parts, wanted: str) -> None:
     if parts.format not in ("", wanted):
         problem = f"The history has {_FORMAT_NAMES[parts.format]}, which that API refuses."
         raise InstrouteError(f"{problem} Call for_{parts.format}().")
 
 
-def _openai_messages(parts: Parts) -> list[Message]:
+def openai_messages(parts: Parts, format: str) -> list[Message]:
+    _check_format(parts, format)
     system = [message | {"content": text_of(message)} if "content" in message else message for message in parts.system]
     content: str | list[Block] = parts.turn
     if all(block.keys() == {"type", "text"} for block in parts.turn):
@@ -84,7 +72,9 @@ def anthropic_request(parts: Parts, *, cache: bool, tools: list[Any]) -> dict[st
     messages = _with_valid_thinking(tools + system, [message for _, message in placed])
 
     blocks = system + [block for message in messages for block in message["content"]]
-    count = _marks_left(tools + blocks)
+    count = _MAX_MARKS - len(_marks_in(tools + blocks))
+    if count < 0:
+        raise InstrouteError(f"The input has over {_MAX_MARKS} cache_control marks. Remove {-count}, or all of them.")
     if cache:
         turn_position = len(parts.system) + len(parts.earlier)
         earlier = sum(position < turn_position for position, _ in placed)
@@ -139,13 +129,6 @@ def _joined(messages: list[Message]) -> list[Message]:
     return joined
 
 
-def _marks_left(blocks: list[Block]) -> int:
-    left = _MAX_MARKS - len(_marks_in(blocks))
-    if left < 0:
-        raise InstrouteError(f"The input has over {_MAX_MARKS} cache_control marks. Remove {-left}, or all of them.")
-    return left
-
-
 def _add_marks(blocks: list[Block], ends: list[int], count: int) -> None:
     """Mark the last block before each of `ends`, in their order, until `count` marks have been added."""
     for end in ends:
@@ -179,7 +162,9 @@ def _with_valid_thinking(preamble: list[Block], messages: list[Message]) -> list
             message = without_thinking(message)
         digest.update(_encoded(message["role"], blocks_of(message)))
         kept.append(message)
-    _remember(digest.digest())
+    if len(_built) > _MAX_REMEMBERED:  # forgetting is safe: the turns under way only lose their thinking
+        _built.clear()
+    _built.add(digest.digest())
     return kept
 
 
@@ -193,11 +178,3 @@ def _unmarked(block: Any) -> dict[str, object]:
     if isinstance(fields.get("content"), list):
         fields["content"] = list(map(_unmarked, blocks_of(fields)))
     return fields
-
-
-def _remember(digest: bytes) -> None:
-    with _lock:
-        _built[digest] = None
-        _built.move_to_end(digest)
-        if len(_built) > _MAX_REMEMBERED:
-            _built.popitem(last=False)

@@ -16,6 +16,7 @@ from instroute.plugins.history.message_formats import (
     Placed,
     as_dict,
     blocks_of,
+    blocks_of_type,
     item_type,
     role_of,
     text_of,
@@ -48,7 +49,7 @@ class Step:
         self.length += sum(map(len, contents.texts)) + CHARACTERS_PER_TOKEN * contents.fixed_tokens
         if contents.kinds:
             self.kinds += tuple(contents.kinds)
-            if contents.kinds != [CHAT_CALL]:
+            if contents.kinds[0] != CHAT_CALL:  # a chat message's blocks would come first
                 self.open_calls = still_open(self.open_calls, message)
 
     def placed(self) -> list[Placed]:
@@ -132,17 +133,12 @@ def _continues(step: Step, message: Message) -> bool:
 
 def _add_user_message(steps: list[Step], position: int, message: Message) -> None:
     """Add a request, or tools' results, or both: Anthropic puts what the user typed meanwhile after the results."""
-    if isinstance(message["content"], str):
+    if isinstance(message["content"], str) or not (results := blocks_of_type(message, "tool_result")):
         _new_step(steps, REQUEST).add(position, message)
         return
-
-    blocks = blocks_of(message)
-    results = [block for block in blocks if block["type"] == "tool_result"]
-    others = [block for block in blocks if block["type"] != "tool_result"]
+    others = [block for block in blocks_of(message) if block["type"] != "tool_result"]
     request = message | {"content": others}
-    if not results:
-        _new_step(steps, REQUEST).add(position, message)
-    elif not others or is_from_machine(text_of(request)):
+    if not others or is_from_machine(text_of(request)):
         _add_results(steps, position, message)
     else:
         _add_results(steps, position, message | {"content": results})

@@ -22,14 +22,14 @@ _FILLERS = frozenset(terms("ok yes thanks go continue tell say show see explain 
 
 class Wish(NamedTuple):
     query: str = ""  # a request that has words of the file
-    lines: tuple[range, ...] = ()  # counted from 1
+    lines: frozenset[int] = frozenset()  # counted from 1; the one after the last stands for all beyond the end
     is_whole: bool = False
 
 
 def wish_for(requests: list[str], vocabulary: set[str], line_count: int) -> Wish:
     """Return the wish of the latest request that has one, so that a follow-up such as "why?" keeps its passage."""
     for request in requests:
-        lines = _ranges_in(request, line_count)
+        lines = _lines_in(request, line_count)
         query = _EDGE.sub(" ", _RANGE.sub(" ", request))
         if vocabulary.isdisjoint(vocabulary_of(query)):
             query = ""
@@ -45,7 +45,7 @@ def vocabulary_of(text: str) -> set[str]:
     return {*terms(distinct), *terms(_CAMEL_CASE_BOUNDARY.sub(" ", distinct))} - _FILLERS
 
 
-def _ranges_in(request: str, line_count: int) -> tuple[range, ...]:
+def _lines_in(request: str, line_count: int) -> frozenset[int]:
     bounds = []
     for first, last in _RANGE.findall(request):
         if last:
@@ -57,5 +57,6 @@ def _ranges_in(request: str, line_count: int) -> tuple[range, ...]:
             bounds.append([1, int(count)])
         else:
             bounds.append([line_count - int(count) + 1, line_count])
-    ranges = (range(max(first, 1), min(last, line_count) + 1) for first, last in bounds)
-    return tuple(filter(None, ranges))
+    beyond = line_count + 1
+    ranges = [range(max(min(first, beyond), 1), min(last, beyond) + 1) for first, last in bounds]
+    return frozenset().union(*ranges)
