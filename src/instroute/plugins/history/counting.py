@@ -95,7 +95,8 @@ class Contents:
 
     def _add_message(self, message: Message) -> None:
         self._add_content(message)
-        for call in map(as_dict, message.get("tool_calls") or ()):
+        for call in message.get("tool_calls") or ():
+            call = as_dict(call)
             self.fixed_tokens += _CALL_TOKENS
             self._add_texts(call, "id")
             self._add_function(call.get("custom") or call["function"])

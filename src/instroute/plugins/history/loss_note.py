@@ -27,8 +27,9 @@ _NAME_LIKE = re.compile(
 _NOT_DATA = re.compile(
     r"""
     "encrypted_\w+":[ ]"[^"]*
-    | ["'][A-Za-z_-]+\d?["']:   # a key, unless it has a number or a path in it, as "card_4421" does
-    | \\[nrt]                   # or its letter would join the next word
+    | "[A-Za-z_-]+\d?":   # a key, unless it has a number or a path in it, as "card_4421" does
+    | '[A-Za-z_-]+\d?':
+    | \\[nrt]             # or its letter would join the next word
     """,
     re.VERBOSE,
 )

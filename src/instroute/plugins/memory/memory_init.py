@@ -211,8 +211,12 @@ def _with_server(text: str, path: Path, command: list[str]) -> str:
         document.append([], {"instroute": entry}, key="mcpServers")
     elif "instroute" not in servers:
         document.append(["mcpServers"], entry, key="instroute")
-    elif servers["instroute"] != (merged := object_at(servers, "instroute") | entry):  # what the user added stays
-        document.replace(["mcpServers", "instroute"], merged)
+    elif object_at(servers, "instroute").keys() >= entry.keys():
+        for key, value in entry.items():  # what the user added, such as `env`, stays
+            if servers["instroute"][key] != value:
+                document.replace(["mcpServers", "instroute", key], value)
+    else:
+        document.replace(["mcpServers", "instroute"], object_at(servers, "instroute") | entry)
     return document.text
 
 
