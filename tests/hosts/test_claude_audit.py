@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 
 import pytest
 from support import write
@@ -129,3 +130,60 @@ def test_the_audit_finds_the_memory_folder(rig, home, project, moved):
     write("/", {re.search(r"(/.*MEMORY.md)", refusal.stderr)[1]: "- found it\n"})
 
     assert "> - found it" in rig.claude("hi", cwd=cwd).last
+
+
+SERVER = """
+import json, sys
+SERVER = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "w", "version": "1"}}
+ANSWERS = {
+    "initialize": {"result": SERVER | {"instructions": "Ask the wiki. " * 40}},
+    "tools/list": {"result": {"tools": [{"name": "find_page", "inputSchema": {"type": "object"}}]}},
+}
+for line in sys.stdin:
+    call = json.loads(line)
+    answer = ANSWERS.get(call["method"], {"error": {"code": -32601, "message": "Unknown"}})
+    if "id" in call:
+        print(json.dumps({"jsonrpc": "2.0", "id": call["id"], **answer}), flush=True)
+"""
+
+
+def described(name, words):
+    return f"---\nname: {name}\ndescription: {words * 40}\n---\nBody\n"
+
+
+@pytest.mark.parametrize("env", [{}, {"ENABLE_TOOL_SEARCH": "false"}], ids=["tools deferred", "tools loaded"])
+def test_the_settings_for_what_is_unused_remove_it_and_save_the_tokens_stated(rig, home, project, env):
+    files = {
+        ".claude/skills/deploy/SKILL.md": described("deploy", "Deploys the shop. "),
+        ".claude/agents/reviewer.md": described("reviewer", "Reviews the shop. "),
+        ".claude/settings.json": '{"enableAllProjectMcpServers": true}',
+        ".mcp.json": json.dumps({"mcpServers": {"my.wiki": {"command": sys.executable, "args": ["server.py"]}}}),
+        "server.py": SERVER,
+        "kit/.claude-plugin/plugin.json": '{"name": "kit"}',
+        "kit/skills/pdf/SKILL.md": described("pdf", "Prints the shop. "),
+        "kit/agents/writer.md": described("writer", "Writes the shop. "),
+    }
+    write(project, files)
+    options = {"args": ["--plugin-dir", str(project / "kit")], "env": env}
+    before = rig.claude("One", "Two", "Three", **options).turns[0].last
+    (transcript,) = (home / ".claude/projects").glob("*/*.jsonl")
+    for copy in range(20):
+        transcript.with_stem(f"copy-{copy}").write_text(transcript.read_text().replace('"uuid":"', f'"uuid":"{copy}'))
+
+    findings = [finding for finding in audit(rig)["findings"] if finding["kind"] == "unused"]
+    denied = [rule for finding in findings for rule in finding["settings"].get("permissions", {}).get("deny", [])]
+    settings = {key: value for finding in findings for key, value in finding["settings"].items()}
+    settings["skillOverrides"]["kit:pdf"] = "name-only"  # which the audit does not offer, since it does nothing
+    write(project, {".claude/settings.local.json": json.dumps(settings | {"permissions": {"deny": denied}})})
+    after = rig.claude("One", **options).last
+
+    tokens = {name: size for finding in findings for name, size in finding["tokens"].items()}
+    assert {"deploy", "claude-api", "reviewer", "kit:writer", "mcp__my_wiki", "Workflow"} <= tokens.keys()
+    assert "kit:pdf" not in tokens
+    for gone in ("Deploys the", "Reviews the", "Writes the", "Ask the wiki", "find_page"):
+        assert gone in json.dumps(before.body) and gone not in json.dumps(after.body)
+    assert "- deploy" in after and "Prints the shop" in after
+    assert tokens.keys().isdisjoint(tool["name"] for tool in after.body["tools"])
+    saved = count_tokens(json.dumps(before.body)) - count_tokens(json.dumps(after.body))
+    assert sum(tokens.values()) == pytest.approx(saved, rel=0.15)
+    assert [finding for finding in audit(rig)["findings"] if finding["kind"] == "unused"] == []

@@ -3,7 +3,7 @@
 `Usage` is in the provider's own tokens. All other counts are in cl100k_base, and may be estimates.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from instroute.events import Tool
@@ -58,6 +58,7 @@ class Call(NamedTuple):
     failed: bool = False
     read: Read | None = None
     delegated: Sequence["Call"] | None = None  # the calls of the subagent that it started, if they are recorded
+    output: str = ""  # the start of what a shell line printed
 
     @property
     def has_unread_subagent(self) -> bool:
@@ -83,6 +84,13 @@ class Interruption(NamedTuple):
 Step = Prompt | Request | Call | HostText | Compaction | Interruption
 
 
+class Offer(NamedTuple):
+    """Something that the host describes to the model in every request, so that the model can call it."""
+
+    kind: str  # "tool", "skill", "subagent", or "server" for an MCP server's own instructions
+    name: str
+
+
 class Recording(NamedTuple):
     id: str
     host: str
@@ -91,3 +99,4 @@ class Recording(NamedTuple):
     steps: Sequence[Step]
     is_partial: bool = False  # some of its transcript could not be read
     path: str = ""  # of its transcript
+    offers: Mapping[Offer, int] = {}  # with the tokens of each, where the transcript has them

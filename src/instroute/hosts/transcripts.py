@@ -33,6 +33,7 @@ _MAX_COUNT = 1_000_000_000
 _LAST_TIME = 32_503_680_000  # the year 3000
 _MAX_ARGUMENT_CHARACTERS = 500
 _MAX_COMMAND_CHARACTERS = 20_000
+_MAX_OUTPUT_CHARACTERS = 1_000
 
 
 class TranscriptFile:
@@ -129,6 +130,8 @@ class Recorder:
         """Add the result to an open call. If instroute held the call, its reason is not counted."""
         index, call = self.open_calls.pop(call_id)
         tokens = 0 if failed and is_own_text(text_in(result)) else content_tokens(result)
+        if call.tool.kind == "shell":
+            changes["output"] = text_in(result)[:_MAX_OUTPUT_CHARACTERS]
         self.steps[index] = call._replace(result_tokens=tokens, failed=failed, **changes)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from instroute.errors import InstrouteError
@@ -13,6 +13,7 @@ from instroute.hosts.setup import host_setups, hosts_in_use
 from instroute.project.git import Commit, recent_commits
 from instroute.project.root import PROJECT_LIBRARY, find_root
 from instroute.project.walk import walk_files
+from instroute.terminal import with_progress
 from instroute.text.estimate import likely_tokens
 
 _ENDINGS = (".jsonl", ".jsonl.zst")
@@ -23,6 +24,14 @@ def transcripts_of(root: Path) -> list[Path]:
     """Return the project's transcripts, latest first."""
     paths = [path for host in host_setups().values() for path in host.find_transcripts(root)]
     return sorted(paths, key=os.path.getmtime, reverse=True)
+
+
+def past_conversations(root: Path, latest: int | None = None) -> Iterator[Recording]:
+    """Yield the project's conversations that can be read, or only the `latest` ones, with a progress bar."""
+    counted: set[str] = set()
+    for path in with_progress(transcripts_of(root)[:latest], "Reading conversations"):
+        if recording := read_transcript(path, root):
+            yield without_copies(recording, counted)
 
 
 def named_transcripts(paths: Sequence[Path]) -> list[Path]:

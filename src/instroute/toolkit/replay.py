@@ -1,5 +1,6 @@
-"""Running a project's past conversations through its library."""
+"""Reading a project's past conversations, and running them through its library."""
 
+from instroute.hosts.recordings import Call, Offer, Prompt, Recording, Request
 from instroute.replay.report import (
     BusyTrigger,
     ConversationReport,
@@ -13,17 +14,24 @@ from instroute.replay.report import (
     Totals,
 )
 from instroute.replay.run import replay
+from instroute.replay.sources import past_conversations
 
 __all__ = [
     "BusyTrigger",
+    "Call",
     "ConversationReport",
     "DutyReport",
     "HoldReport",
     "InstructionReport",
     "Lesson",
     "Moment",
+    "Offer",
+    "Prompt",
     "ReadSaving",
+    "Recording",
     "Report",
+    "Request",
     "Totals",
+    "past_conversations",
     "replay",
 ]

@@ -88,6 +88,8 @@ def test_the_chart_adds_nothing_that_a_terminal_may_lack(project):
         ("# A\n## TODO\n- [ ] one\n## B\n- [x] two\n", [("status", 2), ("status", 5)]),
         ("## Before you commit\n- [ ] lint\n## Status codes\n", []),
         (f"{RULE}\n- {RULE.upper()}", [("repeat", 3)]),
+        (f"# A\n{RULE}# B\n{RULE}", []),
+        (f"# A\n{RULE}a {RULE}b {RULE}# B\n{RULE}a {RULE}b {RULE}", [("repeat", 6)]),
         (
             "[a](gone.md) [b](https://x.test/a) [c](#top) `[d](e)`\n@no.md @types/node\n",
             [("dead-link", 1), ("dead-link", 2)],

@@ -9,11 +9,23 @@ from pathlib import Path
 
 from instroute.events import Tool
 from instroute.hosts.claude.native.paths import SLUG_LENGTH, slug
+from instroute.hosts.claude.offers import offers_in
 from instroute.hosts.claude.protocol import HOST
 from instroute.hosts.claude.transcripts import blocks_of, command_as_typed, reply_id
 from instroute.hosts.claude.viewers import viewed_files
 from instroute.hosts.config_files import as_list
-from instroute.hosts.recordings import Call, Compaction, HostText, Interruption, Prompt, Read, Recording, Request, Usage
+from instroute.hosts.recordings import (
+    Call,
+    Compaction,
+    HostText,
+    Interruption,
+    Offer,
+    Prompt,
+    Read,
+    Recording,
+    Request,
+    Usage,
+)
 from instroute.hosts.transcripts import (
     Recorder,
     Row,
@@ -72,7 +84,7 @@ def read_transcript(path: Path, with_texts: bool) -> Recording | None:
         return None
     launched_in = _launch_folder(reader.first_cwd, path)
     is_partial = file.is_partial or reader.is_partial
-    return Recording(path.stem, HOST.name, launched_in, reader.started, reader.steps, is_partial)
+    return Recording(path.stem, HOST.name, launched_in, reader.started, reader.steps, is_partial, offers=reader.offers)
 
 
 def _launch_folder(cwd: str, transcript: Path) -> str:
@@ -91,6 +103,7 @@ class _Reader(Recorder):
         self.first_cwd = ""
         self.started = 0.0
         self.is_partial = False
+        self.offers: dict[Offer, int] = {}
         self._cwd = ""
         self._version = ""
         self._seen: set[str] = set()
@@ -223,6 +236,7 @@ class _Reader(Recorder):
 
     def _add_attachment(self, row: Row) -> None:
         attachment = object_at(row, "attachment")
+        self.offers |= offers_in(attachment)
         if attachment.get("type") == "queued_command":
             prompt = attachment.get("prompt")
             self.steps.append(Prompt(text_in(prompt), content_tokens(prompt), in_mid_turn=True))

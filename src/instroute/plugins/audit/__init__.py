@@ -1,4 +1,4 @@
-"""`instroute audit` shows what Claude Code loads before the first prompt, what that costs, and what to mend."""
+"""`instroute audit` finds what to mend in the instructions, and shows what loads before the first prompt."""
 
 from __future__ import annotations
 

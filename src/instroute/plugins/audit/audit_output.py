@@ -1,12 +1,14 @@
 """Printing an audit or a plan to prune, as text or as JSON."""
 
+import json
 from pathlib import Path
 
-from instroute.plugins.audit.findings import LONG_INDEX_LINES, short_path
+from instroute import Fault
+from instroute.plugins.audit.findings import LONG_INDEX_LINES, Finding, short_path
 from instroute.plugins.audit.pruning import STALE_DAYS, PrunePlan
-from instroute.plugins.audit.startup_cost import Audit
+from instroute.plugins.audit.report import Audit
 from instroute.project.boundary import real_path
-from instroute.terminal import say, say_faults, say_json, say_lines, say_paragraph, say_result, say_table
+from instroute.terminal import say, say_faults, say_json, say_lines, say_next, say_paragraph, say_result, say_table
 from instroute.text.display import counted, one_line
 from instroute.text.prices import describe_prices, show_dollars
 from instroute.text.tokens import ENCODING
@@ -21,7 +23,6 @@ _CONDITIONS = {
 
 
 def print_audit_json(audit: Audit, requests: int) -> None:
-    findings = [{"kind": kind, **fault.as_json()} for kind, fault in audit.findings]
     prices = audit.prices
     report = {
         "always": [text._asdict() for text in audit.always],
@@ -35,16 +36,24 @@ def print_audit_json(audit: Audit, requests: int) -> None:
         },
         "prices": prices._asdict(),
         "dropped_memory_lines": audit.dropped_memory_lines,
-        "findings": findings,
+        "conversations": audit.conversations,
+        "findings": [_finding_as_json(finding, audit.start) for finding in audit.findings],
     }
     say_json(report)
 
 
+def _finding_as_json(finding: Finding, start: Path) -> dict[str, object]:
+    fields = finding._asdict()
+    fields["file"] = short_path(fields.pop("path"), start)
+    return fields
+
+
 def print_audit(audit: Audit, requests: int) -> None:
+    say_result(audit.verdict)
+    _print_findings(audit)
+    say()
     if audit.always:
-        say_result(
-            f"Every conversation starts with {counted(audit.tokens, 'token')} of instructions, skills and memory."
-        )
+        say(f"Every conversation starts with {counted(audit.tokens, 'token')} of instructions, skills and memory.")
         say()
         _print_chart(audit)
         say()
@@ -56,11 +65,27 @@ def print_audit(audit: Audit, requests: int) -> None:
         rows = [(one_line(text.name), text.tokens, _CONDITIONS[text.when]) for text in audit.on_demand]
         say_table(["on demand", "tokens", "loads"], rows)
     say()
-    if audit.findings:
-        say(f"{counted(len(audit.findings), 'finding')}:")
-        say_faults([fault for _, fault in audit.findings], err=False)
-    else:
-        say("0 findings.")
+    say_next("To have the instructions checked and mended, tell your agent:", "run `instroute brief` and follow it")
+
+
+def _print_findings(audit: Audit) -> None:
+    """Those from conversations stand apart. The others are one line each, and may share it."""
+    faults = []
+    for finding in audit.findings:
+        fault = Fault(short_path(finding.path, audit.start), finding.line, finding.message)
+        if not finding.dollars and not finding.settings:
+            faults.append(fault)
+            continue
+        say()
+        say_faults([fault], err=False)
+        say(f"  It has cost about {show_dollars(finding.dollars)}.")
+        if finding.settings:
+            sizes = ", ".join(f"{name} {tokens:,}" for name, tokens in finding.tokens.items())
+            say_paragraph(f"Tokens: {sizes}.", indent="  ", hanging="    ")
+            say(f"  {json.dumps(finding.settings, ensure_ascii=False)}")  # on one line, so that it can be pasted
+    if faults:
+        say()
+        say_faults(faults, err=False)
 
 
 def _print_chart(audit: Audit) -> None:

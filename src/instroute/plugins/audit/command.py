@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from instroute.project.files import one_writer
-from instroute.terminal import SAVING_TOKENS, examples, json_option, listed_under
+from instroute.terminal import SETTING_UP, examples, json_option, listed_under
 
 
-@listed_under(SAVING_TOKENS)
+@listed_under(SETTING_UP)
 @click.command("audit", epilog=examples("audit", "audit --prune --write"))
 @click.argument("folder", default=".", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--requests", type=click.IntRange(1, 10**6), default=50, show_default=True, help="In a conversation.")
@@ -16,9 +16,10 @@ from instroute.terminal import SAVING_TOKENS, examples, json_option, listed_unde
 @click.option("--write", is_flag=True, help="Carry out --prune.")
 @json_option
 def command(folder: Path, requests: int, prune: bool, write: bool, as_json: bool) -> None:
-    """Show what every conversation pays before its first prompt.
+    """Find what is wrong, missing or unused in the instructions.
 
-    FOLDER is where Claude Code starts: by default, here.
+    It reads the instruction files, git's history and this project's past conversations, and changes nothing.
+    It also shows what every conversation pays before its first prompt. FOLDER is where the agent starts.
     """
     if write and not prune:
         raise click.UsageError("--write goes with --prune.")
@@ -29,9 +30,9 @@ def command(folder: Path, requests: int, prune: bool, write: bool, as_json: bool
 
 
 def _audit(folder: Path, requests: int, as_json: bool) -> None:
-    from instroute.plugins.audit import audit_output, startup_cost
+    from instroute.plugins.audit import audit_output, report
 
-    audit = startup_cost.audit_folder(folder)
+    audit = report.audit_folder(folder)
     if as_json:
         audit_output.print_audit_json(audit, requests)
     else:

@@ -1,12 +1,12 @@
-"""The audit's checks: files that do not load, dates, to-do lists, repeats, dead links and an overlong memory index."""
+"""The findings that need only the files: those that do not load, dates, to-do lists, repeats, dead links."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from instroute import Fault
 from instroute.hosts.claude.native.context import ClaudeContext
 from instroute.hosts.claude.native.instructions import MAX_IMPORT_DEPTH, InstructionFile
 from instroute.hosts.claude.native.memory import MAX_CHARACTERS, MAX_LINES, MemoryIndex
@@ -57,6 +57,7 @@ _KINDS_AND_MESSAGES = {
 }
 _TOP_LINES = 20
 _MIN_REPEATED_WORDS = 8
+_SECTION_START = re.compile(r"#|\*\*|.*:\W*$")  # a heading, a bold title or the lead-in of a list
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATE = re.compile(
     r"(?<![\w/.-])(?:20\d\d[-/]\d\d?[-/]\d\d?|\d\d?[./]\d\d?[./]20\d\d"
@@ -78,25 +79,21 @@ _REMEDY = "Run `instroute audit --prune`, or move detail into topic files."
 _MENTION = re.compile(r"\[\[(?P<wiki_name>[^\[\]|#]++)|(?P<word>[\w.-]++)")
 
 
-class _Finding(NamedTuple):
+class Finding(NamedTuple):
     kind: str
     path: Path
-    line: int
-    message: str  # ends with the remedy
+    line: int  # 0 for the file as a whole
+    message: str  # the evidence, and then the remedy
+    dollars: float = 0  # what it cost in past conversations, where they show that
+    tokens: Mapping[str, int] = {}  # of each thing that is unused
+    settings: Mapping[str, object] = {}  # that turn those off
 
 
-def find_problems(context: ClaudeContext) -> list[tuple[str, Fault]]:
-    """Return each finding once, as its kind and a fault, sorted by file and line."""
-    start = context.paths.start
-    rows = {(short_path(path, start), line, message, kind) for kind, path, line, message in _check_all(context)}
-    return [(kind, Fault(file, line, message)) for file, line, message, kind in sorted(rows)]
-
-
-def _check_all(context: ClaudeContext) -> Iterator[_Finding]:
+def check_files(context: ClaudeContext) -> Iterator[Finding]:
     for problem in context.problems:
         kind, template = _KINDS_AND_MESSAGES[problem.reason]
         message = template.format(detail=problem.detail, amount=problem.amount)
-        yield _Finding(kind, problem.path, problem.line, message)
+        yield Finding(kind, problem.path, problem.line, message)
     for file in context.instructions:
         yield from _check_instruction_file(file)
 
@@ -111,7 +108,7 @@ def _check_all(context: ClaudeContext) -> Iterator[_Finding]:
     yield from _find_repeats(always_loaded, context.paths.start)
 
 
-def _check_instruction_file(file: InstructionFile) -> Iterator[_Finding]:
+def _check_instruction_file(file: InstructionFile) -> Iterator[Finding]:
     if file.page.path.suffix.lower() != ".md":
         return
     yield from _find_dead_links(file.page, file.boundary)
@@ -129,17 +126,17 @@ def short_path(path: Path, start: Path) -> str:
     return str(path)
 
 
-def _find_dates(page: Page, *, is_memory: bool = False) -> Iterator[_Finding]:
+def _find_dates(page: Page, *, is_memory: bool = False) -> Iterator[Finding]:
     message = "Each change to this date breaks the prompt cache for all that follows it. Remove it."
     top = {line.number for line in page.lines[:_TOP_LINES]}
     for number, text in page.prose:
         # A memory's entries are dated by nature, so there only a stamp such as "Last updated" counts.
         has_date = _STAMP.match(text) or (not is_memory and _DATE.search(text))
         if (number in top and has_date) or _TODAY.search(text):
-            yield _Finding("date", page.path, number, message)
+            yield Finding("date", page.path, number, message)
 
 
-def _find_status(page: Page) -> Iterator[_Finding]:
+def _find_status(page: Page) -> Iterator[Finding]:
     """Yield the first to-do item or status line of each section."""
     message = "To-do lists and status go stale, and each edit breaks the cache. Move this to a file of its own."
     heading = ""
@@ -150,7 +147,7 @@ def _find_status(page: Page) -> Iterator[_Finding]:
             is_reported = False
         if not is_reported and _is_status(text, heading):
             is_reported = True
-            yield _Finding("status", page.path, number, message)
+            yield Finding("status", page.path, number, message)
 
 
 def _is_status(text: str, heading: str) -> bool:
@@ -160,26 +157,30 @@ def _is_status(text: str, heading: str) -> bool:
     return bool(_STATUS_HEADING.match(text) or _STATUS_LINE.match(text))
 
 
-def _find_repeats(pages: list[Page], start: Path) -> Iterator[_Finding]:
+def _find_repeats(pages: list[Page], start: Path) -> Iterator[Finding]:
     """Yield one finding for each run of lines that the model has already been given."""
     first_seen: dict[tuple[str, ...], tuple[Path, int]] = {}
     for page in pages:
-        in_run = False
+        firsts = {}  # where each line first stood
         for number, text in page.outside_fences:
             key = tuple(word for word in words(text) if word != BREAK)
-            if len(key) < _MIN_REPEATED_WORDS:
-                continue
-            is_repeat = key in first_seen
-            if not is_repeat:
-                first_seen[key] = (page.path, number)
-            elif not in_run:
-                path, line = first_seen[key]
+            if len(key) >= _MIN_REPEATED_WORDS:
+                firsts[number] = first_seen.setdefault(key, (page.path, number))
+        repeated = {number for number, first in firsts.items() if first != (page.path, number)}
+        for is_repeat, numbers in groupby(firsts, key=repeated.__contains__):
+            number, *more = numbers
+            path, line = firsts[number]
+            # Two sections may each need a line or two, as when they describe similar things.
+            if is_repeat and (len(more) > 1 or path != page.path or _in_one_section(page, line, number)):
                 message = f"This text also stands at {short_path(path, start)}:{line}. Keep one."
-                yield _Finding("repeat", page.path, number, message)
-            in_run = is_repeat
+                yield Finding("repeat", page.path, number, message)
 
 
-def _find_dead_links(page: Page, boundary: Path | None) -> Iterator[_Finding]:
+def _in_one_section(page: Page, first: int, last: int) -> bool:
+    return not any(first < number < last and _SECTION_START.match(text) for number, text in page.prose)
+
+
+def _find_dead_links(page: Page, boundary: Path | None) -> Iterator[Finding]:
     """Yield the links that lead nowhere, both from the file's folder and from the project's root."""
     folder = page.path.parent
     bases = [folder, real_path(page.path).parent]
@@ -190,16 +191,16 @@ def _find_dead_links(page: Page, boundary: Path | None) -> Iterator[_Finding]:
             continue
         if not any(os.path.exists(base / target) for base in bases):
             message = f"{target} does not exist. Mend the link, or remove it."
-            yield _Finding("dead-link", page.path, number, message)
+            yield Finding("dead-link", page.path, number, message)
 
 
-def _check_index_size(index: MemoryIndex) -> Iterator[_Finding]:
+def _check_index_size(index: MemoryIndex) -> Iterator[Finding]:
     if index.dropped:
-        yield _Finding("memory-cut", index.page.path, index.dropped[0].number, _describe_cut(index))
+        yield Finding("memory-cut", index.page.path, index.dropped[0].number, _describe_cut(index))
     elif len(index.kept) >= LONG_INDEX_LINES:
         line = index.kept[LONG_INDEX_LINES - 1].number
         message = f"The index has {len(index.kept)} lines, and is cut at {MAX_LINES}. {_REMEDY}"
-        yield _Finding("memory-long", index.page.path, line, message)
+        yield Finding("memory-long", index.page.path, line, message)
 
 
 def _describe_cut(index: MemoryIndex) -> str:
@@ -214,7 +215,7 @@ def _describe_cut(index: MemoryIndex) -> str:
     return f"The model never sees {lines}: the index is cut at {limit}. {_REMEDY}"
 
 
-def _find_orphans(pages: list[Page], index: Path) -> Iterator[_Finding]:
+def _find_orphans(pages: list[Page], index: Path) -> Iterator[Finding]:
     files = MemoryFiles([page.path for page in pages])
     reached = {index}
     for page in pages:
@@ -223,7 +224,7 @@ def _find_orphans(pages: list[Page], index: Path) -> Iterator[_Finding]:
     message = "Nothing links to this memory. List it in MEMORY.md, or delete it."
     for page in pages:
         if page.path not in reached:
-            yield _Finding("orphan", page.path, 1, message)
+            yield Finding("orphan", page.path, 1, message)
 
 
 class MemoryFiles:

@@ -21,6 +21,7 @@ JsonObject = dict[str, Any]
 class ClaudeSettings(NamedTuple):
     exclusions: list[GlobRules]  # from `claudeMdExcludes`
     skill_overrides: JsonObject  # by the name of the skill's folder
+    denied: list[str]  # the rules in `permissions.deny`
     has_memory: bool
     memory_index: Path
 
@@ -37,13 +38,16 @@ def read_settings(paths: ClaudePaths, reader: Reader) -> ClaudeSettings:
         layers.append(_read_json(folder / LOCAL_SETTINGS, paths.boundary(folder), reader))
 
     exclusions = []
+    denied = []
     skill_overrides: JsonObject = {}
     for layer in layers:
         exclusions += _exclusions(layer)
+        denied += as_list(object_at(layer, "permissions").get("deny"))
         skill_overrides |= object_at(layer, "skillOverrides")
     return ClaudeSettings(
         exclusions=exclusions,
         skill_overrides=skill_overrides,
+        denied=denied,
         has_memory=_has_memory(layers[::-1]),
         memory_index=_memory_folder(paths, user) / "MEMORY.md",
     )

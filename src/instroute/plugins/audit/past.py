@@ -1,0 +1,53 @@
+"""What the audit keeps of a past conversation. It stays in memory, and is never stored."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from instroute.text.prices import Prices
+from instroute.toolkit.replay import Call, Offer, Prompt, Recording, Request
+
+
+class Run(NamedTuple):
+    """A shell line that the agent ran, or tried to."""
+
+    line: str
+    shell: str
+    output: str  # its start
+    failed: bool
+    time: float
+    dollars: float  # of the request in which the agent wrote it
+
+
+class PastConversation(NamedTuple):
+    started: float
+    requests: int
+    runs: list[Run]
+    offers: Mapping[Offer, int]
+    called: set[str]  # the names of tools, skills and subagents
+
+
+def summed_up(recording: Recording, prices: Prices) -> PastConversation:
+    requests = 0
+    request = Request()
+    runs = []
+    called: set[str] = set()
+    for step in recording.steps:
+        if isinstance(step, Request):
+            requests += 1
+            request = step
+        elif isinstance(step, Prompt) and step.text.startswith("/"):
+            called.add(step.text.split()[0].removeprefix("/"))
+        elif isinstance(step, Call):
+            called.update(_names_called(step))
+            if step.tool.kind == "shell":
+                dollars = prices.dollars(**request.usage._asdict())
+                runs.append(Run(step.tool.command, step.tool.shell, step.output, step.failed, request.time, dollars))
+    return PastConversation(recording.started, requests, runs, recording.offers, called)
+
+
+def _names_called(call: Call) -> Iterator[str]:
+    yield call.tool.name
+    for key in ("skill", "subagent_type"):
+        yield str(call.tool.input.get(key, "")).removeprefix("/")
+    for inner in call.delegated or ():
+        yield from _names_called(inner)
