@@ -195,7 +195,7 @@ def _loaded_at_the_start(root: str) -> Iterator[Path]:
     real_root = real_path(root)
     for host in host_setups().values():
         loaded = [file.path for file in host.native_context(real_root, lambda path: None).files]
-        named = [real_root / name for name in (*host.instruction_files, *host.files_to_split)]  # trusted or not
+        named = [real_root / name for name in host.instruction_files]  # trusted or not
         for path in map(real_path, loaded + named):
             if path.is_relative_to(real_root):
                 yield Path(root) / path.relative_to(real_root)

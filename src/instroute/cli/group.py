@@ -26,7 +26,7 @@ from instroute.text.display import one_line
 
 # The commands under each heading of --help. Each is the `command` of the module with its name.
 _CORE_COMMANDS: dict[str, tuple[str, ...]] = {
-    SETTING_UP: ("init", "install", "uninstall", "doctor", "compile", "plugins"),
+    SETTING_UP: ("init", "brief", "install", "uninstall", "doctor", "compile", "plugins"),
     WRITING_RULES: ("new", "learn", "list", "route", "check", "eval", "schema"),
     SAVING_TOKENS: (),
     SEEING_RESULTS: ("last", "stats", "replay"),

@@ -4,7 +4,7 @@ from instroute.cli.adoption_cost import AdoptionCost, PastWork
 from instroute.errors import InstrouteError
 from instroute.project.root import PROJECT_LIBRARY, VAULT_INSTRUCTIONS
 from instroute.setup.initialize import Initialized
-from instroute.setup.starters import SAMPLE_PROMPTS, find_file_to_split
+from instroute.setup.starters import SAMPLE_PROMPTS
 
 
 def report_json(done: Initialized) -> dict[str, object]:
@@ -30,11 +30,12 @@ def report_text(done: Initialized) -> str:
     lines += done.from_plugins.lines
     lines += done.notes
     lines += _adoption_lines(done)
-    lines.append("")
-    lines.append(_next_step(done))
+    lines += ["", *_things_to_try(done)]
     titles = " or ".join(hook.host.title for hook in done.hooks if hook.outcome != "plugin")
     if titles:
-        lines.append(f"Then start {titles} in {done.root}")
+        lines.append(f"To use the hook, start {titles} in {done.root}")
+    lines.append("To have your instructions mended and turned into checks, tell your agent:")
+    lines.append("  Run `instroute brief` and follow it.")
     return "\n".join(lines)
 
 
@@ -81,12 +82,9 @@ def _library_line(done: Initialized) -> str:
     return f"Kept {PROJECT_LIBRARY}/ as it is."
 
 
-def _next_step(done: Initialized) -> str:
-    large = find_file_to_split(done.root)
-    if large:
-        return f"All of {large} is loaded on every turn. To see if a split would pay: instroute split {large}"
+def _things_to_try(done: Initialized) -> list[str]:
     if done.starter.name in SAMPLE_PROMPTS:
-        return f'Try: instroute route "{SAMPLE_PROMPTS[done.starter.name]}"'
-    if done.library.files and not done.library.adopted:
-        return f'Add Markdown files to {PROJECT_LIBRARY}/instructions/, and try: instroute route "..."'
-    return "Try: instroute list"
+        return [f'Try: instroute route "{SAMPLE_PROMPTS[done.starter.name]}"']
+    if done.library.adopted:
+        return ["Try: instroute list"]
+    return []

@@ -93,7 +93,6 @@ class HostSetup:
     # What it reads in a project, from the project's root.
     signs_of_use: tuple[str, ...]
     instruction_files: tuple[str, ...] = ()  # loaded on every turn
-    files_to_split: tuple[str, ...] = ()  # the instruction files for which `init` suggests `split`
     rule_folders: tuple[str, ...] = ()  # of rules or skills, which `init` routes without `--adopt`
 
     # Where its settings are.

@@ -7,7 +7,6 @@ from instroute.setup.initialize import Initialized, initialize
 from instroute.setup.json_text import JsonText
 from instroute.setup.settings_file import hook_scopes
 from instroute.setup.shells import line_to_type
-from instroute.setup.starters import is_split
 
 __all__ = [
     "HostSetup",
@@ -20,7 +19,6 @@ __all__ = [
     "host_setup",
     "hosts_in_use",
     "initialize",
-    "is_split",
     "line_to_type",
     "python_command",
 ]

@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 from init_support import init, put, refusal, snapshot
@@ -7,7 +6,6 @@ from split_support import filler
 from support import cli
 
 LONG = f"# Shop\n\n{filler('billing')}\n" * 50
-OFFER = "instroute init --split-skill"
 CLAUDE = ".claude/skills/instroute-split/SKILL.md"
 COMMON = ".agents/skills/instroute-split/SKILL.md"
 
@@ -16,20 +14,10 @@ def skills(project):
     return sorted(path.relative_to(project).as_posix() for path in project.rglob("SKILL.md"))
 
 
-@pytest.mark.parametrize("file", ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md"])
-def test_a_long_file_gets_an_offer_and_no_skill(project, file):
-    put(project / file, LONG)
-    (offer,) = [line for line in init().splitlines() if OFFER in line]
-    assert file in offer
+def test_no_skill_is_written_unasked(project):
+    put(project / "CLAUDE.md", LONG)
+    assert json.loads(init("--json"))["split_skill"] is False
     assert skills(project) == []
-
-
-@pytest.mark.parametrize(
-    "text", [LONG[:8000], LONG * 40, f"{LONG}See [tax](.instroute/instructions/tax.md).\n"], ids=len
-)
-def test_a_short_huge_or_split_file_gets_no_offer(project, text):
-    put(project / "CLAUDE.md", text)
-    assert OFFER not in init()
 
 
 @pytest.mark.parametrize(
@@ -54,7 +42,7 @@ def test_only_the_option_replaces_an_edited_skill(project):
     original = (project / CLAUDE).read_text()
     put(project / CLAUDE, "Mine.\n")
     before = snapshot(project)
-    assert OFFER not in init()
+    init()
     assert snapshot(project) == before
     init("--split-skill")
     assert (project / CLAUDE).read_text() == original
@@ -82,11 +70,7 @@ def test_a_symlink_cannot_choose_the_file_that_is_replaced(project):
     assert "symlink" in refusal(project, "--split-skill")
 
 
-def test_the_skill_names_only_commands_and_options_that_exist(project):
+def test_the_skill_leaves_the_method_to_the_brief(project):
     init("--split-skill")
-    commands = re.findall(r"`instroute (\w+)([^`]*)`", (project / CLAUDE).read_text())
-    assert {name for name, _ in commands} == {"split", "replay", "init", "check", "join"}
-    for name, arguments in commands:
-        result = cli(name, "--help")
-        assert result.exit_code == 0
-        assert [option for option in re.findall(r"--\w+", arguments) if option not in result.stdout] == []
+    assert "`instroute brief`" in (project / CLAUDE).read_text()
+    assert "## 5. Split" in cli("brief").stdout

@@ -32,7 +32,6 @@ class ClaudeCodeSetup(HostSetup):
 
     signs_of_use = (".claude", "CLAUDE.md", "CLAUDE.local.md")
     instruction_files = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
-    files_to_split = ("CLAUDE.md", ".claude/CLAUDE.md")
     rule_folders = (".claude/rules", ".claude/skills")
 
     native_module = "instroute.hosts.claude.native.context"

@@ -25,7 +25,6 @@ class CodexSetup(HostSetup):
 
     signs_of_use = (".codex",)
     instruction_files = ("AGENTS.md",)
-    files_to_split = ("AGENTS.md",)
     rule_folders = (".agents/skills",)
 
     native_module = "instroute.hosts.codex.native"

@@ -23,7 +23,6 @@ class GeminiCliSetup(HostSetup):
 
     signs_of_use = (".gemini", "GEMINI.md")
     instruction_files = ("GEMINI.md",)
-    files_to_split = ("GEMINI.md",)
     rule_folders = (".gemini/skills", ".agents/skills")
 
     native_module = "instroute.hosts.gemini.native"
