@@ -8,7 +8,7 @@ import click
 from instroute.hosts.setup import host_setups
 from instroute.project.boundary import real_path, stays_inside
 from instroute.project.root import PROJECT_LIBRARY, find_root
-from instroute.terminal import say
+from instroute.terminal import examples, say
 from instroute.text.display import counted
 from instroute.text.estimate import likely_tokens
 
@@ -31,11 +31,12 @@ changes to each banned path. Drop a check that the maintainers' own ordinary wor
 }
 
 
-@click.command("brief", epilog='Tell your agent: "Run `instroute brief` and follow it."')
+@click.command("brief", epilog=examples("brief"))
 def command() -> None:
     """Print the steps by which your agent sets this project up.
 
-    The agent mends the instructions, turns duties and bans into checks, and tries them on your past conversations.
+    Tell your agent: "Run `instroute brief` and follow it."
+    It mends the instructions, turns duties and bans into checks, and tries them on your past conversations.
     It asks before it writes anything. This command itself changes nothing, and calls no model.
     """
     from instroute.replay.sources import transcripts_of  # late, since `instroute --help` loads every command
