@@ -75,6 +75,7 @@ CASES = {
     "`--version`": case("--version", r"version \d"),
     "completing a command": complete,
     "`init`": init,
+    "`brief`": case("brief", "Draft the checks"),
     "`install`": case(INSTALL, "Registered", before=UNINSTALL),
     "`uninstall`": case(UNINSTALL, "Removed", after=INSTALL),
     "`doctor`": case("doctor", "Answered a prompt"),

@@ -1,4 +1,4 @@
-"""`instroute replay` as a whole process, on 200 generated conversations of 1 MB each."""
+"""`instroute replay` and `audit` as whole processes, on 200 generated conversations of 1 MB each."""
 
 import json
 import resource
@@ -59,6 +59,8 @@ class Author:
             else:
                 command = {"command": self.random.choice(COMMANDS).format(path)}
                 transcript.call("Bash", command, text[:2000], details={"stdout": text[:2000]}, cache_read=cached)
+        if self.random.random() < 0.05:
+            transcript.call("Bash", {"command": "git diff --files"}, "error: unknown option --files", is_error=True)
         transcript.reply(self.writer.prose(600), cache_read=cached)
 
 
@@ -66,6 +68,11 @@ def check(output: str) -> None:
     report = json.loads(output)
     if len(report["conversations"]) != CONVERSATIONS or not report["totals"]["carried_with"]:
         raise RuntimeError(f"The replay did not do its job: {report['verdict']}")
+
+
+def check_audit(output: str) -> None:
+    if "`git diff --files` gave a usage error" not in output:
+        raise RuntimeError(f"The audit did not do its job: {output}")
 
 
 def cpu_seconds_of_children() -> float:
@@ -96,3 +103,6 @@ def run(data: Path | None) -> None:
         print(f"{CONVERSATIONS} conversations, {size / 1e6:.0f} MB, {INSTRUCTIONS + len(RULES_FOR_ACTS)} instructions")
         print(f"Time: {seconds:.1f} s, of which {cpu_seconds:.1f} s on a CPU (target: {SECONDS_TARGET} s)")
         print(f"Peak memory: {replay.peak_megabytes():.0f} MB (target: {MEMORY_TARGET} MB)")
+
+        audit = Process([*instroute, "audit"], root, env, check=check_audit)
+        print(f"audit: {audit.seconds() / seconds:.2f} of that time (target: 1), and {audit.peak_megabytes():.0f} MB")

@@ -26,6 +26,7 @@ FINDINGS = {
     "always": (ALWAYS, "errors", "instructions/y.md", 3, "not sent whole"),
     "typo": ({NEW: "---\nauthor: me\nkeyword: [a]\n---\nX"}, "warnings", NEW, 3, '"keywords"'),
     "unreachable": ({NEW: "X", "config.yaml": "text_match: no"}, "warnings", NEW, 1, "text_match"),
+    "empty": ({NEW: "\ufeff---\r\nkeywords: [zebra]\r\n---\r\n<!-- later -->\r\n"}, "warnings", NEW, 1, "no text"),
     "no evidence": ({"instructions/the.md": "X"}, "warnings", "instructions/the.md", 1, "no trigger"),
     "everyday": ({MORE: "git:\n  - zebra\n  - file"}, "warnings", MORE, 3, "everyday"),
     "shared": ({MORE: SHARED}, "warnings", MORE, 1, "4 files"),

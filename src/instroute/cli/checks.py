@@ -52,6 +52,7 @@ def find_errors(library: CompiledLibrary) -> list[Fault]:
 
 def find_warnings(library: CompiledLibrary) -> list[Fault]:
     checks = (
+        _empty_files,
         _unreachable_files,
         _lone_examples,
         _everyday_keywords,
@@ -90,6 +91,14 @@ def _lone_examples(library: CompiledLibrary) -> Iterator[Fault]:
 def _example_fault(case: Case, problem: str) -> Fault:
     prompt = textwrap.shorten(case.prompt, 80, placeholder="…")
     return Fault(case.file, case.line, f'the example "{prompt}" {problem}')
+
+
+def _empty_files(library: CompiledLibrary) -> Iterator[Fault]:
+    """A duty or a ban works without a text, since the hold says what was wrong."""
+    for instruction in library.instructions.values():
+        is_check = any(instruction.value(key) for key in ("requires", "deny", "writes"))
+        if not (is_check or instruction.fault or instruction.tokens or instruction.is_skill):
+            yield Fault(library.shown_path(instruction), 1, "has no text, so nothing is sent. Write it, or remove it.")
 
 
 def _unreachable_files(library: CompiledLibrary) -> Iterator[Fault]:
