@@ -17,7 +17,8 @@ from tests.hosts.installation import bare_environment
 
 RARE_ERROR = "ERROR ledger checksum mismatch"
 RARE_ERROR_LINE = 20_001
-ROW = "{:<22}{:>13}{:>10}{:>14}{:>10}"
+QUERY = "What is the price of order 1502?"  # many of the files have one of these words on every line
+ROW = "{:<22}{:>13}{:>10}{:>14}{:>10}{:>14}{:>10}"
 
 
 class Case(NamedTuple):
@@ -107,7 +108,7 @@ def write_file(case: Case, path: Path, size: int) -> None:
 
 
 def check_holds(expected: str, output: str) -> None:
-    if expected not in output:
+    if expected.lower() not in output.lower():
         raise RuntimeError(f"The map lacks {expected!r}. It began: {output[:300]!r}")
 
 
@@ -116,11 +117,12 @@ def children_cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(case: Case, folder: Path, size: int) -> Cost:
+def measure(case: Case, folder: Path, size: int, query: str) -> Cost:
     path = folder / case.file
     write_file(case, path, size)
-    command = [sys.executable, "-m", "instroute", "summarize", case.file]
-    process = Process(command, cwd=folder, env=bare_environment(folder), check=partial(check_holds, case.expected))
+    command = [sys.executable, "-m", "instroute", "summarize", case.file, "--query", query]
+    expected = "matches" if query else case.expected
+    process = Process(command, cwd=folder, env=bare_environment(folder), check=partial(check_holds, expected))
     before = children_cpu_seconds()
     megabytes = process.peak_megabytes()
     seconds = children_cpu_seconds() - before
@@ -129,11 +131,11 @@ def measure(case: Case, folder: Path, size: int) -> Cost:
 
 
 def print_costs(heading: str, cases: list[Case], folder: Path) -> None:
-    print(ROW.format(heading, "CPU seconds", "peak MB", "at a quarter", "peak MB"))
+    print(ROW.format(heading, "CPU seconds", "peak MB", "at a quarter", "peak MB", "with a query", "peak MB"))
     for case in cases:
         cells = []
-        for size in (MAX_BYTES, MAX_BYTES // 4):
-            cost = measure(case, folder, size)
+        for size, query in [(MAX_BYTES, ""), (MAX_BYTES // 4, ""), (MAX_BYTES, QUERY)]:
+            cost = measure(case, folder, size, query)
             cells += [f"{cost.seconds:.2f}", f"{cost.megabytes:.0f}"]
         print(ROW.format(case.file, *cells), flush=True)
 

@@ -359,3 +359,18 @@ def test_a_markdown_file_of_headings_gets_a_short_map_that_spans_it(project):
     assert summary.tokens <= 4000
     assert "number 0\n" in summary.text and "number 899\n" in summary.text and "parts left out" in summary.text
     assert "parts left out" not in summarize("a.md", budget=20_000).text
+
+
+@pytest.mark.parametrize(
+    ("cells", "detail"),
+    [
+        ("9.5 10.25 -2 1e3", "-2 to 1e3"),
+        ("9,5 10,25 3", "3 to 10,25"),
+        ("2024-11-02 2023-12-31 2024-02-01", "2023-12-31 to 2024-11-02"),
+        ("1.234 987", "e.g. 1.234 | 987"),
+        ("01/02/2024 02/01/2024", "e.g. 01/02/2024 | 02/01/2024"),
+    ],
+)
+def test_a_column_has_a_range_unless_it_can_be_read_in_two_ways(cells, detail):
+    text = "name;value\n" + "".join(f"x;{cell}\n" for cell in cells.split())
+    assert find(outline("a.csv", text), "value: ").detail == detail

@@ -1,5 +1,6 @@
 import json
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from support import write
 from instroute import summarize
 from instroute.plugins.summarize.render import render
 from instroute.plugins.summarize.summary import builtin_outline
-from instroute.plugins.summarize.units import units_of
+from instroute.plugins.summarize.units import Run, units_of
 from instroute.text.estimate import estimate_tokens
 
 STATES = ["shipped", "pending", "cancelled"]
@@ -146,5 +147,25 @@ def test_deep_nesting_is_searched(project):
 )
 def test_every_word_is_in_one_unit_and_a_budget_is_kept(name, text, budget):
     outline = builtin_outline(Path(name), text)
-    assert sum(text.count("zebra", unit.start, unit.end) for unit in units_of(outline, text)) == text.count("zebra")
+    spans = [span for unit in units_of(outline, text) for span in pairwise(Run.of(unit).bounds)]
+    assert sum(text.count("zebra", *span) for span in spans) == text.count("zebra")
     assert estimate_tokens(render(outline, text, name, budget=budget, query="zebra", count=estimate_tokens)) <= budget
+
+
+@pytest.mark.parametrize("query", ["Which vans have 3 doors?", "doors 3"])
+def test_a_number_is_tied_to_the_field_beside_it(project, query):
+    vans = [{"doors": 3 + n % 10, "seats": 2 + n % 2, "id": f"V{n}"} for n in range(50)]
+    text = ask(project, "a.json", json.dumps(vans, indent=1), query)
+    assert re.findall(r"V(\d+)", text) == ["0", "10", "20", "30", "40"]
+
+
+def test_a_release_comes_with_sections_of_its_own_level(project):
+    releases = [f"## 1.{n}\n\n## Added\n\nFeature {name}\n\n## Fixed\n\nBug {name}\n\n" for n, name in enumerate("XYZ")]
+    text = ask(project, "CHANGELOG.md", "## Unreleased\n\n" + "".join(releases), "1.2")
+    assert "\tFeature Z" in text and "\tBug Z" in text and "\n1-2 Unreleased\n" in text
+
+
+def test_counts_are_exact_past_the_matches_that_are_ranked(project):
+    rows = "".join(f"N{n},{['paid', 'Zoë paid', 'open'][n % 3]}\n" for n in range(30_000))
+    text = ask(project, "a.csv", f"invoice,status\n{rows}\0,x\nlast,paid", "paid", budget=200)
+    assert "Matches: 20,001." in text

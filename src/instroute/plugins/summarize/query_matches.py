@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 
 from instroute import Outline, Part
 from instroute.plugins.summarize.formats.line_offsets import Lines
@@ -18,7 +17,6 @@ _CUT_MATCHES = 4  # of the best few, one that does not fit is shown in part
 _SHARE_OF_A_CUT_MATCH = 0.6  # of the room, if other matches follow
 _PIECE = 600  # characters
 _MISSING_WORDS_LENGTH = 80
-_LONGEST_HEADER = 2000  # characters
 _LONGEST_QUERY = 200  # words; of a longer one, the start and the end are taken
 
 
@@ -30,15 +28,20 @@ class QueryMatches:
         self._lines = Lines(text)
         words = query.split()
         del words[_LONGEST_QUERY // 2 : -_LONGEST_QUERY // 2]
-        self._query_words = words
         self._ranking = Ranking(Query(" ".join(words)), text, units_of(outline, text))
         self._matches = self._ranking.matches
+        missing = [word.strip(".,;:?!") for word in dict.fromkeys(words) if self._is_missing(Query(word))]
+        self._missing_words = shortened(one_line(", ".join(missing)), _MISSING_WORDS_LENGTH)
+
+    def _is_missing(self, word: Query) -> bool:
+        return bool(self._ranking.missing & (word.terms | word.compounds))
 
     def parts_beside(self, parts: list[Part]) -> list[Part]:
         """Return what the map may show. If a record is asked for, another's values could pass for the answer."""
         hidden_lines = range(0)
         if any(unit.is_record for unit in self._matches):
-            first, last = self._lines.between(self._ranking.records.start, self._ranking.records.stop)
+            records = self._ranking.records
+            first, last = self._lines.between(*self._trimmed(records[0].bounds[0], records[-1].bounds[-1]))
             hidden_lines = range(first, last + 1)
         elif not self._ranking.passes_over_records:
             return parts
@@ -50,70 +53,61 @@ class QueryMatches:
         return without_samples(parts)
 
     def show_best(self) -> str:
-        return self._show([[unit] for unit in self._matches[:1]])
+        return "".join(map(self._show_unit, self._matches[:1]))
 
     def show(self, room: float, count: Callable[[str], int]) -> str:
         """Return the best matches that fit in `room` tokens, in the file's order, as text to follow the map."""
-        first_without_text = [[unit._replace(end=unit.start)] for unit in self._matches[:1]]
-        chosen = self._choose(room - count(self._show(first_without_text)), count)
-        while chosen and count(self._show(chosen)) > room:
-            chosen.pop()
-        return self._show(chosen)
-
-    def _choose(self, room: float, count: Callable[[str], int]) -> list[list[Unit]]:
-        """Return the matches to show, best first. Each is a list of the unit itself, or of some pieces of it."""
-
-        def cost(pieces: list[Unit]) -> float:
-            length = sum(piece.end - piece.start for piece in pieces)
-            if length > room * _MOST_CHARACTERS_PER_TOKEN:
-                return length
-            return count(self._show_pieces(pieces) + "\n")
-
-        chosen: list[list[Unit]] = []
-        for rank, unit in enumerate(self._matches):
-            pieces = [unit]
-            if cost(pieces) > room:
-                pieces = []
-            if not pieces and rank < _CUT_MATCHES and not (chosen and unit.is_record):
-                is_last = rank == len(self._matches) - 1
-                pieces = self._best_pieces(unit, room * max(_SHARE_OF_A_CUT_MATCH, is_last), cost)
-            if pieces:
-                room -= cost(pieces)
-                chosen.append(pieces)
-            elif rank - len(chosen) >= _MAX_MISFITS:
-                break
-        return chosen
-
-    def _best_pieces(self, unit: Unit, room: float, cost: Callable[[list[Unit]], float]) -> list[Unit]:
-        """Return the pieces of a unit that have most of the query's words, as far as they fit."""
-        size = max(min(int(room), _PIECE), 80)
-        pieces = list(blocks(self._text, unit, size))
-        pieces.sort(key=lambda piece: -self._ranking.weight_in(self._text[piece.start : piece.end]))
-        chosen: list[Unit] = []
-        for piece in pieces:
-            room -= cost([piece])
-            if room < 0:
-                break
-            chosen.append(piece)
-        return sorted(chosen)
-
-    def _show(self, chosen: list[list[Unit]]) -> str:
         if not self._matches:
             return "\n\nNothing matches the query."
-        shown = ["", "", self._count_line(chosen)]
-        header_spans = {header[:2] for pieces in chosen if (header := pieces[0].header)}
-        shown += [self._numbered(start, min(end, start + _LONGEST_HEADER)) for start, end in header_spans]
-        shown += [self._show_pieces(pieces) for pieces in sorted(chosen) if pieces[0][:2] not in header_spans]
-        return "\n".join(shown)
+        best = self._matches[0]
+        chosen = self._choose(room - count(self._show({best._replace(end=best.start): best})), count)
+        while chosen and count(self._show(chosen)) > room:
+            chosen.popitem()
+        return self._show(chosen)
 
-    def _count_line(self, chosen: list[list[Unit]]) -> str:
-        line = f"Matches: {self._ranking.match_count:,}. Shown: {len(chosen):,}"
+    def _choose(self, room: float, count: Callable[[str], int]) -> dict[Unit, Unit]:
+        """Return what to show, best first: whole matches or pieces of them, each with the match that it is from."""
+        chosen: dict[Unit, Unit] = {}
+        misfits = 0
+        for rank, unit in enumerate(self._matches):
+            pieces = [unit]
+            allowed = room
+            if self._cost(unit, room, count) > room:
+                misfits += 1
+                if misfits > _MAX_MISFITS:
+                    break
+                if rank >= _CUT_MATCHES or (chosen and unit.is_record):
+                    continue
+                if len(self._matches) > rank + 1:
+                    allowed *= _SHARE_OF_A_CUT_MATCH
+                size = max(min(int(allowed), _PIECE), 80)
+                pieces = sorted(blocks(self._text, unit, size), key=self._ranking.weight_in, reverse=True)
+            for piece in pieces:
+                cost = self._cost(piece, room, count)
+                allowed -= cost
+                if allowed < 0:
+                    break
+                room -= cost
+                chosen[piece] = unit
+        return chosen
+
+    def _cost(self, unit: Unit, room: float, count: Callable[[str], int]) -> int:
+        length = unit.end - unit.start
+        if length > room * _MOST_CHARACTERS_PER_TOKEN:
+            return length
+        return count(self._show_unit(unit) + "\n")
+
+    def _show(self, chosen: dict[Unit, Unit]) -> str:
+        headers = {unit.header for unit in chosen if unit.header}
+        return "\n".join(["", "", self._count_line(chosen), *map(self._show_unit, sorted({*headers, *chosen}))])
+
+    def _count_line(self, chosen: dict[Unit, Unit]) -> str:
+        shown = set(chosen.values())
+        line = f"Matches: {self._ranking.match_count:,}. Shown: {len(shown):,}"
         if not chosen:
             return line + "."
-        whole = set(self._matches[: len(chosen) + _MAX_MISFITS + 1])
-        cut = sum(pieces[0] not in whole for pieces in chosen)
-        if cut:
-            line += f", {cut} of them only in part"
+        if cut := shown.difference(chosen):
+            line += f", {len(cut)} of them only in part"
         line += "."
         if self._ranking.weaker:
             line += f" Left out: {counted(self._ranking.weaker, 'other')} with less of the query."
@@ -121,38 +115,18 @@ class QueryMatches:
             line += f" Not in the file: {self._missing_words}."
         return line
 
-    @cached_property
-    def _missing_words(self) -> str:
-        missing = []
-        for word in dict.fromkeys(self._query_words):
-            query = Query(word)
-            if self._ranking.missing & (query.terms | query.compounds):
-                missing.append(word.strip(".,;:?!"))
-        return shortened(one_line(", ".join(missing)), _MISSING_WORDS_LENGTH)
-
-    def _show_pieces(self, pieces: list[Unit]) -> str:
+    def _show_unit(self, unit: Unit) -> str:
         """Return the numbered lines of a match. A heading says where it is, unless it is a row or a log's entry."""
-        first = pieces[0]
-        shown = []
-        names = [*first.path]
-        if not first.is_record:
-            names.append(first.name)
-        if any(names) or "\n" in self._text[first.start : first.end]:
-            place = " > ".join(filter(None, names))
-            lines = line_range(*self._lines.between(*self._trimmed(first.start, pieces[-1].end)))
-            shown.append(f"\nMatch at {lines}: {shortened(one_line(place), 200)}".removesuffix(": "))
-        runs = [[first.start, first.end]]
-        for piece in pieces[1:]:
-            if piece.start == runs[-1][1]:
-                runs[-1][1] = piece.end
-            else:
-                runs.append([piece.start, piece.end])
-        shown.append("\n…\n".join(self._numbered(start, end) for start, end in runs))
-        return "\n".join(shown)
+        start, end = self._trimmed(unit.start, unit.end)
+        place = " > ".join(filter(None, [*unit.path, unit.name]))
+        first, last = self._lines.between(start, end)
+        if not place and first == last:
+            return self._numbered(start, end)
+        heading = f"Match at {line_range(first, last)}: {shortened(one_line(place), 200)}".removesuffix(": ")
+        return f"\n{heading}\n{self._numbered(start, end)}"
 
     def _numbered(self, start: int, end: int) -> str:
         """Return the lines between two offsets, with "…" where one is cut."""
-        start, end = self._trimmed(start, end)
         text = self._text[start:end]
         if self._text[max(start - 1, 0) : start].strip("\n"):
             text = "…" + text

@@ -4,83 +4,102 @@ Words match by their stems, and `parseArgs`, `parse_args` and "parse args" all m
 """
 
 import re
+from collections import Counter
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import pairwise, repeat
 
 from instroute.text.words import BREAK, STOP_WORDS, plain, stems, words
 
 NEAR = "~"  # before a term, marks a word that only resembles it
 
+_OTHER = "_"  # stands for any word that is not in the query
 _CAMEL_CASE_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_TOKEN = re.compile(r"[^\x00-/:-@\[-`{-\x7f]+")  # ends at any ASCII character that is no letter or digit
-_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nt])")
+_SPACE_FOR_PUNCTUATION = re.sub(rb"[^\0a-zA-Z0-9\x80-\xff]", b" ", bytes(range(256)))
+_ESCAPE = re.compile(r"\\(?:u(?!0000)([0-9a-fA-F]{4})|[nt])")
 _SHORTEST_ABBREVIATION = 3
 _SHARED_START = 5  # letters
-
-Counts = tuple[tuple[str, int], ...]
 
 
 class Query:
     """A query's terms are the stems of its words. If it has only stop words, they are the terms."""
 
     def __init__(self, text: str) -> None:
-        self._keeps_stop_words = not stems(_split_words(text))
+        self._stop_words = STOP_WORDS
+        if not stems(_split_words(text)):
+            self._stop_words = frozenset()
         sequence = self._stems(text)
         self.terms = set(sequence)
-        self._terms_by_form: dict[str, tuple[str, ...]] = {term: (term,) for term in sequence}
-        for name in filter(_CAMEL_CASE_BOUNDARY.search, _TOKEN.findall(text)):
+        self._terms_by_form = {term: term for term in sequence}
+        for name in filter(_CAMEL_CASE_BOUNDARY.search, re.findall(r"[^\W_]+", text)):
             # "github" in a text counts for both terms of "GitHub".
-            self._terms_by_form.update(dict.fromkeys(stems(words(name)), tuple(self._stems(name))))
-        self.phrases = set(map(" ".join, pairwise(sequence)))
+            self._terms_by_form.update(dict.fromkeys(stems(words(name)), " ".join(self._stems(name))))
         # The pieces of `2024-03-05`, `parse_args` or "room 12" mean little apart, so their pairs count as terms.
         self.compounds = {" ".join(pair) for word in text.split() for pair in pairwise(self._stems(word))}
-        self.compounds.update(phrase for phrase in self.phrases if phrase.split()[1].isdigit())
-        self._prefixes = re.compile("|".join(sorted({re.escape(_prefix(form)) for form in self._terms_by_form})))
-        self._terms_of_token = lru_cache(1 << 15)(self._read_token)
-        self.terms_around = lru_cache(1 << 8)(self._read_surroundings)
+        self._phrases = set()
+        for first, second in pairwise(sequence):
+            self._phrases.add(f"{first} {second}")
+            if second.isdigit():
+                self.compounds.add(f"{first} {second}")
+            elif first.isdigit():
+                self.compounds.add(f"{second} {first}")  # data has "5 doors" as `doors: 5`
+        self._phrases |= self.compounds
+        self._prefixes = set(map(_prefix, self._terms_by_form))
+        # A token that is not ASCII has to be folded before a prefix can be seen in it.
+        self._may_match = re.compile("|".join([*self._prefixes, "[^ -~]"]).encode(), re.IGNORECASE).search
+        self._reduced_tokens = {b"\0": "\0"}
+        for word in self._stop_words - {BREAK}:
+            self._reduced_tokens.update(dict.fromkeys(f"{word} {word.title()} {word.upper()}".encode().split(), ""))
+        self.count_in = lru_cache(self._count_in)
 
-    def count_in(self, text: str) -> Counts:
-        """Return how often each term and each phrase is in `text`."""
-        if "\\" in text:
-            text = _ESCAPE.sub(lambda escape: chr(int(escape[1] or "20", 16)), text)
-        if not self._prefixes.search(plain(text)):
-            return ()
-        sequence = list(chain.from_iterable(map(self._terms_of_token, _TOKEN.findall(text))))
-        found = list(filter(None, sequence))
-        if len(found) > 1:
-            found += filter(self.phrases.__contains__, map(" ".join, filter(all, pairwise(sequence))))
-        return tuple((term, found.count(term)) for term in sorted(set(found)))
+    def reduce(self, texts: list[str]) -> list[str]:
+        """Reduce each text to its terms, with "_" for any other word, as in "status _ _ w1502".
+
+        Most rows of a large file then come out the same. They are reduced together, with no Python code run for each.
+        """
+        joined = " \0 ".join(texts)
+        if joined.count("\0") >= len(texts):
+            return self.reduce([text.replace("\0", " ") for text in texts])
+        joined = _ESCAPE.sub(lambda escape: chr(int(escape[1] or "20", 16)), joined)
+        if joined.isascii() and not any(map(joined.lower().__contains__, self._prefixes)):
+            return [""] * len(texts)
+        tokens = joined.encode(errors="replace").translate(_SPACE_FOR_PUNCTUATION).split()
+        for token in filter(self._may_match, set(tokens).difference(self._reduced_tokens)):
+            self._reduced_tokens[token] = self._reduce_token(token.decode())
+        return " ".join(map(self._reduced_tokens.get, tokens, repeat(_OTHER))).split("\0")
+
+    def count(self, reduced: str) -> Counter[str]:
+        """Return how often each term and each phrase is in a reduced text."""
+        sequence = reduced.split()
+        counts = Counter(sequence)
+        del counts[_OTHER]
+        if counts:
+            counts.update(filter(self._phrases.__contains__, map(" ".join, pairwise(sequence))))
+        return counts
 
     def share_of(self, name: str) -> float:
         """Return the share of the words of a name, or of the end of a path, that are in the query."""
         last_segment = name.rstrip("/").rpartition("/")[2]
-        sequence = list(chain.from_iterable(map(self._terms_of_token, _TOKEN.findall(last_segment))))
+        sequence = self.reduce([last_segment])[0].split()
         return sum(map(self.terms.__contains__, sequence)) / max(len(sequence), 1)
 
-    def _read_surroundings(self, path: tuple[str, ...], context: str) -> frozenset[str]:
-        return frozenset(dict(self.count_in(" ".join([*path, context]))))
+    def _count_in(self, text: str) -> Counter[str]:
+        return self.count(self.reduce([text])[0])
 
-    def _read_token(self, token: str) -> tuple[str, ...]:
-        """Return the terms in a token, with "" for any other word that is not a stop word."""
-        folded = plain(token)
-        if folded in STOP_WORDS and not self._keeps_stop_words:
-            return ()
-        if not self._prefixes.search(folded):
-            return ("",)
+    def _reduce_token(self, token: str) -> str:
+        if not any(map(plain(token).__contains__, self._prefixes)):
+            return _OTHER
         whole = " ".join(stems(words(token)))
-        if whole in self._terms_by_form:
-            return self._terms_by_form[whole]
-        return tuple(chain.from_iterable(map(self._terms_of_stem, self._stems(token))))
+        return self._terms_by_form.get(whole) or " ".join(map(self._reduce_stem, self._stems(token)))
 
-    def _terms_of_stem(self, stem: str) -> tuple[str, ...]:
+    def _reduce_stem(self, stem: str) -> str:
         if stem in self._terms_by_form:
             return self._terms_by_form[stem]
-        return tuple(NEAR + term for term in sorted(self.terms) if _resembles(stem, term)) or ("",)
+        return " ".join(NEAR + term for term in sorted(self.terms) if _resembles(stem, term)) or _OTHER
 
     def _stems(self, text: str) -> list[str]:
-        if self._keeps_stop_words:
-            return _split_words(text)
-        return stems(_split_words(text))
+        if self._stop_words:
+            return stems(_split_words(text))
+        return _split_words(text)
 
 
 def _split_words(text: str) -> list[str]:

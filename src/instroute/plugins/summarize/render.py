@@ -23,10 +23,10 @@ MAX_BYTES = 10_000_000  # a larger file gets no map, since making one would keep
 _DEFAULT_SHARE_OF_FILE = 0.05
 _SMALL_FILE_ALLOWANCE = 400
 _PROSE_HEADINGS_ALLOWANCE = 4000  # applies if it is more than the share of the file
+_MOST_LABELS = 1000  # except in code
 _BEST_MATCH_ALLOWANCE = 16_000
 _MATCHES_ALLOWANCE = 4000  # for the others
 
-_STEPS_OF_A_TINY_MAP = 3
 _FIRST_GUESS = 16
 
 
@@ -44,7 +44,7 @@ def render(
 
     With a budget, `count` of the result is within it, and the matches may take `query_share` of it.
     A budget too small for the heading raises InstrouteError.
-    Without a budget, every part of code or data is named, and `count` is not called.
+    Without a budget, every part of code is named, and `count` is not called.
     """
     heading = one_line(f"{name}: {outline.title}, {counted(count_lines(text), 'line')}")
     matches = None
@@ -59,18 +59,18 @@ def render(
         return file_map.show(_default_steps(file_map, text)) + _default_excerpt(matches)
 
     # The matches get their room first, beside the shortest map. The map then grows into what is left.
-    fewest_steps = _steps_of_shortest_map(file_map, count)
-    shortest_map = file_map.show(fewest_steps)
-    excerpt = _excerpt_within(budget * query_share, matches, shortest_map, count)
+    shortest_map = file_map.show(0)
+    excerpt = ""
+    if matches:
+        excerpt = matches.show(budget * query_share - count(shortest_map) - 1, count)  # joining can add a token
     needed = count(shortest_map + excerpt)
     if needed > budget:
         raise InstrouteError(f"a budget of {budget} tokens fits no map. Give at least {needed}.", name)
 
-    def grown_by(steps: int) -> str:
-        return file_map.show(fewest_steps + steps) + excerpt
+    def with_matches(steps: int) -> str:
+        return file_map.show(steps) + excerpt
 
-    steps_left = file_map.total_steps - fewest_steps
-    return grown_by(_most_that_fit(grown_by, steps_left, budget, count))
+    return with_matches(_most_that_fit(with_matches, file_map.total_steps, budget, count))
 
 
 def count_lines(text: str) -> int:
@@ -88,10 +88,11 @@ def _default_steps(file_map: GrowingMap, text: str) -> int:
         return labels
 
     allowance = max(estimate_tokens(text) * _DEFAULT_SHARE_OF_FILE, _SMALL_FILE_ALLOWANCE)
+    steps = min(labels, _MOST_LABELS)
     if file_map.kind == "prose":
-        headings_allowance = max(allowance, _PROSE_HEADINGS_ALLOWANCE)
-        if estimate_tokens(file_map.show(labels)) > headings_allowance:
-            return _most_that_fit(file_map.show, labels, headings_allowance, estimate_tokens)
+        steps = _most_that_fit(file_map.show, steps, max(allowance, _PROSE_HEADINGS_ALLOWANCE), estimate_tokens)
+    if steps < labels:
+        return steps
 
     def with_details(details: int) -> str:
         return file_map.show(labels + details)
@@ -105,21 +106,6 @@ def _default_excerpt(matches: QueryMatches | None) -> str:
         return ""
     best = min(estimate_tokens(matches.show_best()), _BEST_MATCH_ALLOWANCE)
     return matches.show(best + _MATCHES_ALLOWANCE, estimate_tokens)
-
-
-def _steps_of_shortest_map(file_map: GrowingMap, count: TokenCounter) -> int:
-    """Return the steps of the shortest map. That is 0, unless the parts are shorter than the "left out" note."""
-    steps = min(file_map.total_steps, _STEPS_OF_A_TINY_MAP)
-    if count(file_map.show(steps)) < count(file_map.show(0)):
-        return steps
-    return 0
-
-
-def _excerpt_within(budget: float, matches: QueryMatches | None, map_text: str, count: TokenCounter) -> str:
-    """Return as much of the matches as fits in `budget` together with `map_text`."""
-    if matches is None:
-        return ""
-    return matches.show(budget - count(map_text) - 1, count)  # joining two texts can add a token
 
 
 def _most_that_fit(show: Callable[[int], str], limit: int, budget: float, count: TokenCounter) -> int:

@@ -4,8 +4,10 @@ What lies between them, and text without any structure, is divided into runs of 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from instroute import Outline, Part
@@ -15,10 +17,11 @@ MAX_NESTING = 20  # a unit at this depth is not divided further
 _BLOCK = 1000  # characters
 _LOOSE_BLOCK = 500
 _LONGEST_OPENING = 6000
+_LONGEST_GROUP = 2000
 _BLOCK_ENDS = ("\n\n", "\n", ". ", ",", " ")  # the best first
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _COMMENT = re.compile(r"[ \t]*+(?:#|//|/?\*)")
-_LOG_ENTRY = re.compile(r".+(?:\n(?:[ \t]|Traceback |Caused by|[\w.$]*(?:Error|Exception)(?::|$)).*)*+", re.MULTILINE)
+_LOG_ENTRY = r"(?m)\n*+.+(?:\n(?:[ \t]|Traceback |Caused by|(?=[a-zA-Z])[\w.$]*(?:Error|Exception)(?::|$)).*)*+|\n+"
 
 
 class Unit(NamedTuple):
@@ -33,26 +36,47 @@ class Unit(NamedTuple):
     header: "Unit | None" = None  # shown above it
 
 
+@dataclass
+class Run:
+    """Many units in a row, such as the rows of a table. One is only made a `Unit` if it is ranked."""
+
+    model: Unit  # what they have in common
+    bounds: Sequence[int]  # where the first starts, and where each ends
+    name_at: Callable[[int], str] = lambda position: ""
+
+    @staticmethod
+    def of(unit: "Unit | Run") -> "Run":
+        if isinstance(unit, Run):
+            return unit
+        return Run(unit, [unit.start, unit.end], lambda position: unit.name)
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def unit_at(self, position: int) -> Unit:
+        return self.model._replace(start=self.bounds[position], end=self.bounds[position + 1])
+
+
+@dataclass
 class DividedOutline(Outline):
     """The outline of a format whose parts are only samples and ranges, and which therefore gives its own units."""
 
-    def __init__(self, kind: str, title: str, parts: list[Part], units: Callable[[], Iterable[Unit]] | None = None):
-        super().__init__(kind, title, parts)
-        self.units = units
+    units: Callable[[], Iterable[Unit | Run]]
 
 
-def units_of(outline: Outline, text: str) -> Iterable[Unit]:
+def units_of(outline: Outline, text: str) -> Iterable[Unit | Run]:
     """Return the units of `text` in their order."""
-    if isinstance(outline, DividedOutline) and outline.units:
+    if isinstance(outline, DividedOutline):
         return outline.units()
     if outline.kind == "log":
-        return (Unit(*entry.span()) for entry in _LOG_ENTRY.finditer(text))
-
+        return [Run(Unit(0, 0), bounds_of(_LOG_ENTRY, text))]
     whole_file = Part("", 1, text.count("\n") + 1, outline.parts)
-    is_prose = outline.kind == "prose"
-    if is_prose and not _is_mostly_children(whole_file) and not any(part.detail for part in outline.parts):
-        return blocks(text, Unit(0, len(text)))  # its parts are sample sentences, and not sections
-    return _units_of_parts(text, whole_file, is_prose)
+    return _units_of_parts(text, whole_file, outline.kind == "prose")
+
+
+def bounds_of(pattern: str, text: str) -> Sequence[int]:
+    """Return the bounds of a run, whose units each match `pattern`."""
+    return array("I", chain([0], map(re.Match.end, re.finditer(pattern, text))))
 
 
 def _units_of_parts(text: str, whole_file: Part, is_prose: bool) -> Iterator[Unit]:
@@ -69,7 +93,9 @@ def _units_of_parts(text: str, whole_file: Part, is_prose: bool) -> Iterator[Uni
                 start = start_of_comments(text, start, position)
             yield from _between_parts(text, unit._replace(start=position, end=start))
             inner = Unit(start, line_starts[last_line] - 1, (*unit.path, unit.name), child.label)
-            is_divided = _is_mostly_children(child) or (is_prose and child.children)
+            is_divided = _is_mostly_children(child)
+            if is_prose:  # a heading with no text of its own, such as a release, needs its subsections
+                is_divided = bool(child.children) and (bool(child.detail) or inner.end - start > _LONGEST_GROUP)
             if is_divided and len(inner.path) < MAX_NESTING:
                 yield from divide(child, inner)
             elif inner.start < inner.end:

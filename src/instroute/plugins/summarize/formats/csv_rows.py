@@ -7,10 +7,13 @@ from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
+from instroute.plugins.summarize.units import Run, Unit, bounds_of
+
 Row = list[str]
 FORMAT_NAMES = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _SAMPLED_CHARACTERS = 100_000
 _SAMPLED_ROWS = 100
+_LONGEST_HEADER = 2000  # characters that are shown above a match
 _UNQUOTED_PENALTY = 0.3  # quotes count as plain text only if the rows are then much more regular
 NUMBER = re.compile(r"[-+]?\d[\d.,]{0,30}(?:[eE][-+]?\d{1,3})?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -40,7 +43,8 @@ class RowReader:
 
     def __init__(self, text: str, dialect: Dialect) -> None:
         self._reader = csv.reader(
-            io.StringIO(text),
+            # StringIO would take four bytes for each character.
+            io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="\n"),
             delimiter=dialect.delimiter,
             quoting=csv.QUOTE_MINIMAL if dialect.has_quotes else csv.QUOTE_NONE,
             skipinitialspace=True,  # a space before a quote is no part of the cell
@@ -123,3 +127,20 @@ def _is_header(row: Row) -> bool:
     """Return whether a row has no numbers in it, other than years, which are common as headings."""
     numbers = filter(NUMBER.fullmatch, row[:50])
     return all(map(_YEAR.fullmatch, numbers))
+
+
+def row_units(text: str, layout: TableLayout) -> list[Unit | Run]:
+    """Return the rows of a table, each with its header. A quoted cell may span lines."""
+    delimiter = re.escape(layout.dialect.delimiter)
+    quoted = rf'(?:(?<![^\n{delimiter}]) *+"(?:[^"]++|"")*+"(?![^\r\n{delimiter}]))'
+    pattern = r".*+\n|.++"
+    if layout.dialect.has_quotes and '"' in text:
+        pattern = rf'[^"\n]*+\n|(?:{quoted}|[^\n{delimiter}]++|{delimiter})++\n?'
+    bounds = bounds_of(pattern, text)
+    first_record = min(layout.rows_above + layout.has_header, len(bounds) - 1)
+    top = Run(Unit(0, 0), bounds[: first_record + 1])
+    row = Unit(0, 0, is_record=True)
+    if layout.has_header:
+        start, end = top.bounds[-2:]
+        row = row._replace(context=text[start:end], header=Unit(start, min(end, start + _LONGEST_HEADER)))
+    return [top, Run(row, bounds[first_record:])]

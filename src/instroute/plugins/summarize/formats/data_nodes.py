@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from operator import sub
 from typing import Any
 
-MAX_TEXT = 200
 _MAX_SEARCHED_KEYS = 1000
 
 
@@ -21,10 +19,9 @@ class Node:
     kind: str  # "object", "array", "string", "number" and so on
     start: int
     end: int
-    text: str = ""  # of a scalar, up to MAX_TEXT characters
+    text: str = ""  # of a scalar
     key: str | None = None  # None for an array's item
     members: Sequence[Node] = ()
-    members_have_lines: bool = True
 
     @property
     def is_container(self) -> bool:
@@ -59,44 +56,24 @@ class LazyMembers(Sequence[Node]):
         self._built: dict[int, Node] = {}
 
     @cached_property
-    def _offsets(self) -> array[int]:
-        return array("I", self._unread_offsets)  # a tenth of the memory of a list
-
-    @cached_property
-    def sizes(self) -> Sequence[int]:
-        return array("I", map(sub, self._offsets[1::2], self._offsets[::2]))
+    def spans(self) -> tuple[Sequence[int], Sequence[int]]:
+        offsets = array("I", self._unread_offsets)  # a tenth of the memory of a list
+        return offsets[::2], offsets[1::2]
 
     def __len__(self) -> int:
-        return len(self._offsets) // 2
+        return len(self.spans[0])
 
-    def __iter__(self) -> Iterator[Node]:
-        return map(self._member, range(len(self)))
-
-    def __getitem__(self, index: int | slice) -> Any:
-        positions = range(len(self))
-        if isinstance(index, slice):
-            return list(map(self._member, positions[index]))
-        return self._member(positions[index])
-
-    def each_once(self) -> Iterator[Node]:
-        """Build each member in turn, and keep none."""
-        return map(self._build, self._offsets[::2], self._offsets[1::2])
-
-    def _member(self, position: int) -> Node:
+    def __getitem__(self, position: Any) -> Any:
+        starts, ends = self.spans
+        if isinstance(position, slice):
+            return [self[inner] for inner in range(len(self))[position]]
         if position not in self._built:
-            self._built[position] = self._build(self._offsets[2 * position], self._offsets[2 * position + 1])
+            self._built[position] = self._build(starts[position], ends[position])
         return self._built[position]
 
 
-def each_member(node: Node) -> Iterable[Node]:
-    """Return the members, without keeping those that are lazy."""
+def member_spans(node: Node) -> tuple[Sequence[int], Sequence[int]]:
+    """Return where the members start and where they end, without building those that are lazy."""
     if isinstance(node.members, LazyMembers):
-        return node.members.each_once()
-    return node.members
-
-
-def member_sizes(node: Node) -> Sequence[int]:
-    """Return the size of each member, without building those that are lazy."""
-    if isinstance(node.members, LazyMembers):
-        return node.members.sizes
-    return [member.size for member in node.members]
+        return node.members.spans
+    return [member.start for member in node.members], [member.end for member in node.members]

@@ -3,23 +3,24 @@
 A long collection is folded into ranges, and the shape that its members share, such as `{id: number, tags?: [string]}`.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from textwrap import wrap
 
 from instroute import Outline, Part
-from instroute.plugins.summarize.formats.data_nodes import Node, member_sizes
+from instroute.plugins.summarize.formats.data_nodes import Node, member_spans
 from instroute.plugins.summarize.formats.data_units import tree_units
 from instroute.plugins.summarize.formats.folding import clip, part_budget, spread
 from instroute.plugins.summarize.formats.line_offsets import Lines
-from instroute.plugins.summarize.units import DividedOutline
+from instroute.plugins.summarize.units import DividedOutline, Unit
 from instroute.text.display import counted
 
 _ALWAYS_LISTED_KEYS = 60  # at the top level, however small the file
 _MAX_UNNAMED_ITEMS = 12  # a longer array is listed item by item only if its items have names
 _MAX_RANGES = {"array": 16, "object": 60}  # a long collection is folded into this many ranges
-_MAX_KEYS_IN_A_RANGE = 40  # a longer range is named only by its first and last key
+_MAX_LISTED_KEYS = 40
 _MAX_LABEL = 250
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 _MAX_LEVELS = 8
@@ -27,6 +28,7 @@ _MINIFIED_LENGTH = 500
 _NAMING_KEYS = ("name", "title", "id", "key", "path", "url", "type", "role")
 _MAX_KEYS_OF_A_NAMED_ITEM = 200
 _MAX_FIELDS = 40
+_MAX_SAMPLED_NODES = 1000
 _MAX_SAMPLED_VALUES = 10_000  # at one level of a shape
 
 
@@ -43,7 +45,8 @@ def outline_tree(format_name: str, root: Node, lines: Lines, noun: str = "") -> 
     budget = part_budget(lines.text)
     if count <= _ALWAYS_LISTED_KEYS and (root.kind == "object" or noun == "document"):
         budget = max(budget, count + budget // 2)
-    return DividedOutline("data", title, builder.children(root, budget, level=1), lambda: tree_units(lines.text, root))
+    parts = builder.children(root, budget, level=1)
+    return DividedOutline("data", title, parts, lambda: tree_units(lines.text, root, Unit(0, len(lines.text))))
 
 
 class _PartBuilder:
@@ -57,13 +60,17 @@ class _PartBuilder:
         start, end = self._line_range(node, node)
         if not node.is_container:
             return Part(f"{name}: {clip(node.text, 50)}", start, end)
-        label = f"{name}: {_describe_size(node)}"
-        has_room = level < _MAX_LEVELS and budget >= min(len(node.members), 4)
-        if has_room and node.members_have_lines:
-            children = self.children(node, budget, level + 1)
-            if children:
-                return Part(label, start, end, children)
-        return Part(label, start, end, detail=_preview(node))
+        part = Part(f"{name}: {_describe_size(node)}", start, end)
+        if level < _MAX_LEVELS and budget >= min(len(node.members), 4):
+            part.children = self.children(node, budget, level + 1)
+        elif node.kind == "object":
+            part.detail = clip(_keys_of(node, range(len(node.members))), 160)
+        elif node.members:
+            part.detail = self._example(node.members[0], 100)
+        return part
+
+    def _example(self, node: Node, length: int) -> str:
+        return "e.g. " + clip(self._lines.text[node.start : node.end], length)
 
     def children(self, node: Node, budget: int, level: int) -> list[Part]:
         count = len(node.members)
@@ -77,19 +84,18 @@ class _PartBuilder:
             return parts  # ranges of positions would lead nowhere
         budget -= len(parts)
         group_count = max(min(budget, _MAX_RANGES[node.kind]), 1)
-        groups = _group_by_size(member_sizes(node), group_count)
+        groups = _group_by_size(node, group_count)
         return parts + self._group_parts(node, groups, budget, level)
 
     def _group_parts(self, node: Node, groups: list[range], budget: int, level: int) -> list[Part]:
         spare = max(budget - len(groups), 0)
-        total_size = sum(member_sizes(node)) + 1
         parts = []
         for group in groups:
             if len(group) > 1:
                 parts.append(self._range_part(node, group))
                 continue
             member = node.members[group.start]
-            share = round(spare * member.size / total_size)
+            share = round(spare * member.size / (node.size + 1))
             parts.append(self.part(member, _member_name(member, group.start), share, level))
         return parts
 
@@ -102,9 +108,8 @@ class _PartBuilder:
         if len(sample) < len(node.members):
             label += f" (of {len(sample):,} sampled)"
         example = sample[0]
-        excerpt_end = min(example.end, example.start + 2000)
         rows = [Part(row, 0, 0) for row in _wrap_between_fields(f"{label}: {_short_shape(sample)}")]
-        rows[-1].detail = "e.g. " + clip(self._lines.text[example.start : excerpt_end], 240)
+        rows[-1].detail = self._example(example, 240)
         return [Part(rows[0].label, *self._line_range(example, example), rows[1:], rows[0].detail)]
 
     def _range_part(self, node: Node, group: range) -> Part:
@@ -117,11 +122,8 @@ class _PartBuilder:
             if name:
                 label += f" from {name}"
             return Part(label, start, end)
-        keys = ""
-        if len(group) <= _MAX_KEYS_IN_A_RANGE:
-            members = node.members[group.start : group.stop]
-            keys = ", ".join(clip(member.key or "") for member in members)
-        if 0 < len(keys) <= _MAX_LABEL:
+        keys = _keys_of(node, group)
+        if len(group) <= _MAX_LISTED_KEYS and len(keys) <= _MAX_LABEL:
             return Part(keys, start, end)
         label = f"{clip(first.key, 50)} … {clip(last.key or '', 50)} ({counted(len(group), 'key')})"
         return Part(label, start, end, detail=clip(keys, 600))
@@ -138,17 +140,17 @@ def _is_worth_listing(node: Node) -> bool:
     return bool(_item_name(node.members[0]))
 
 
-def _group_by_size(sizes: Sequence[int], count: int) -> list[range]:
-    """Group neighbouring positions into about `count` ranges of similar size. A large member gets its own."""
-    target = (sum(sizes) + 1) / count
-    starts = []
-    filled = target
-    for position, size in enumerate(sizes):
-        if filled >= target or size >= target:
-            starts.append(position)
-            filled = 0
-        filled += size
-    return [range(start, stop) for start, stop in pairwise([*starts, len(sizes)])]
+def _group_by_size(node: Node, count: int) -> list[range]:
+    """Group the positions of the members into about `count` ranges of similar size. A large member gets its own."""
+    starts, ends = member_spans(node)
+    step = (ends[-1] - starts[0]) // count + 1
+    cuts = {len(ends)}
+    for offset in range(starts[0], ends[-1] + 1, step):
+        position = bisect_left(ends, offset)
+        cuts.add(position)
+        if ends[position] - starts[position] >= step:
+            cuts.add(position + 1)
+    return [range(start, stop) for start, stop in pairwise(sorted(cuts))]
 
 
 def _are_alike(members: list[Node]) -> bool:
@@ -192,7 +194,7 @@ def _item_name(item: Node) -> str:
     for key in _NAMING_KEYS:
         member = item.get(key)
         if member and member.text:
-            return f"{key}={clip(member.text, 40)}"
+            return key + "=" + clip(member.text, 40).strip('"')
     return ""
 
 
@@ -204,29 +206,16 @@ def _describe_size(node: Node) -> str:
     return "one value"
 
 
-def _preview(node: Node) -> str:
-    """Return the first keys or values of a node that gets no parts inside it."""
-    members = node.members[:30]
-    if node.kind == "object":
-        keys = [member.key or "" for member in members]
-        return _list_start(keys, len(node.members), 160)
-    if members and members[0].is_container:
-        shape = _shape_of(_sample_of(members, 10), 1)
-        return clip(f"each: {shape}", 160)
-    values = [member.text for member in members[:8]]
-    return _list_start(values, len(node.members), 100)
+def _keys_of(node: Node, positions: range) -> str:
+    keys = [clip(node.members[position].key or "") for position in positions[:_MAX_LISTED_KEYS]]
+    if len(positions) > len(keys):
+        keys.append("…")
+    return ", ".join(keys)
 
 
-def _list_start(shown: list[str], total: int, limit: int) -> str:
-    text = clip(", ".join(shown), limit)
-    if total > len(shown):
-        return f"{text}, …"
-    return text
-
-
-def _sample_of(nodes: Sequence[Node], limit: int = 1000) -> list[Node]:
+def _sample_of(nodes: Sequence[Node]) -> list[Node]:
     """Return nodes from all over `nodes`, few enough that looking into each is quick."""
-    sample = spread(nodes, limit)
+    sample = spread(nodes, _MAX_SAMPLED_NODES)
     values = sum(len(node.members) for node in sample)
     affordable = len(sample) * _MAX_SAMPLED_VALUES // (values + 1)
     return spread(sample, max(affordable, 1))
@@ -237,62 +226,33 @@ def _shape_of(nodes: list[Node], depth: int) -> str:
     by_kind = defaultdict(list)
     for node in nodes:
         by_kind[node.kind].append(node)
-    shapes = []
-    for kind, alike in by_kind.items():
-        if kind == "object":
-            shapes.append(_object_shape(alike, depth))
-        elif kind == "array":
-            shapes.append(_array_shape(alike, depth))
-        else:
-            shapes.append(kind)
-    return "|".join(shapes)
+    return "|".join(_shape_of_kind(kind, alike, depth) for kind, alike in by_kind.items())
 
 
-def _array_shape(arrays: list[Node], depth: int) -> str:
-    if depth == 0:
-        return "[…]"
-    items = _sample_of(_members_of(arrays), 200)
-    return f"[{_shape_of(items, depth - 1)}]"
-
-
-def _object_shape(objects: list[Node], depth: int) -> str:
-    if depth == 0:
-        return "{…}"
-    members = _members_of(objects)
+def _shape_of_kind(kind: str, nodes: list[Node], depth: int) -> str:
+    if depth == 0 or not nodes[0].is_container:
+        return kind
+    nodes = _sample_of(nodes)
+    members = [member for node in nodes for member in spread(node.members, _MAX_SAMPLED_VALUES)]
+    if kind == "array":
+        return f"[{_shape_of(members, depth - 1)}]"
     fields = defaultdict(list)
     for member in members:
         fields[member.key or ""].append(member)
-    if _keys_are_data(len(fields), members, len(objects)):
-        values = _sample_of(members, 200)
-        return "{<key>: " + _shape_of(values, depth - 1) + "}"
+    if _keys_are_data(len(fields), members, len(nodes)):
+        return "{<key>: " + _shape_of(members, depth - 1) + "}"
     described = []
     for key, values in fields.items():
         name = clip(key, 40)
-        if len(values) < len(objects):
+        if len(values) < len(nodes):
             name += "?"
-        shape = _shape_of(_sample_with_every_kind(values), depth - 1)
-        described.append(f"{name}: {shape}")
+        described.append(f"{name}: {_shape_of(values, depth - 1)}")
     return "{" + ", ".join(described) + "}"
-
-
-def _members_of(nodes: list[Node]) -> list[Node]:
-    members = []
-    for node in nodes:
-        members += spread(node.members, _MAX_SAMPLED_VALUES)
-    return members
 
 
 def _keys_are_data(keys: int, members: list[Node], objects: int) -> bool:
     """Return whether the objects are look-up tables, whose keys are data, rather than records with fields."""
-    if keys > _MAX_FIELDS * 3:
-        return True
-    kinds = {member.kind for member in members}
-    if len(kinds) != 1:
-        return False
+    if len({member.kind for member in members}) > 1:
+        return keys > _MAX_FIELDS * 3
     is_sparse = keys > 8 and len(members) < keys * objects / 4
     return is_sparse or keys > _MAX_FIELDS
-
-
-def _sample_with_every_kind(nodes: list[Node]) -> list[Node]:
-    by_kind = {node.kind: node for node in nodes}
-    return _sample_of(nodes, 50) + list(by_kind.values())

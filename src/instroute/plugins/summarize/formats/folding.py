@@ -1,10 +1,8 @@
-"""Keeps an outline short: clips its labels, limits the number of its parts, and samples or folds the rest."""
+"""Keeps an outline short: clips its labels, limits the number of its parts, and samples the rest."""
 
 import math
 from collections.abc import Sequence
 from typing import TypeVar
-
-from instroute import Part
 
 Item = TypeVar("Item")
 
@@ -32,20 +30,6 @@ def batches(items: Sequence[Item], limit: int) -> list[Sequence[Item]]:
     """Cut `items` into at most `limit` batches of neighbours."""
     size = max(math.ceil(len(items) / limit), 1)
     return [items[start : start + size] for start in range(0, len(items), size)]
-
-
-def fold(parts: list[Part], limit: int) -> list[Part]:
-    """Return at most `limit` parts that cover the same lines."""
-    return [_as_one_part(batch) for batch in batches(parts, limit)]
-
-
-def _as_one_part(parts: Sequence[Part]) -> Part:
-    first = parts[0]
-    last = parts[-1]
-    if len(parts) == 1:
-        return first
-    label = f"{clip(first.label, 50)} … {clip(last.label, 50)} ({len(parts):,})"
-    return Part(label, first.start, last.end)
 
 
 def clip(text: str, limit: int = 80) -> str:

@@ -7,14 +7,14 @@ import json
 import re
 from array import array
 from collections.abc import Iterator
+from functools import partial
 
 from instroute import Outline, Part
-from instroute.plugins.summarize.formats.data_nodes import MAX_TEXT, LazyMembers, Node
+from instroute.plugins.summarize.formats.data_nodes import LazyMembers, Node
 from instroute.plugins.summarize.formats.data_outline import outline_tree
 from instroute.plugins.summarize.formats.line_offsets import Lines
 from instroute.plugins.summarize.formats.parse_stops import (
     MAX_BROKEN_LINES,
-    MAX_DEPTH,
     SHOWN_BROKEN_LINES,
     TOO_DEEP,
     Stop,
@@ -31,9 +31,7 @@ _DECODER = json.JSONDecoder(object_hook=len, parse_int=len, parse_float=len, str
 _KINDS = {"{": "object", "[": "array", '"': "string", "t": "boolean", "f": "boolean", "n": "null"}
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _KEY = re.compile(rf"({_STRING})\s*+:\s*+")
-_STRING_OR_BRACKET = re.compile(rf"{_STRING}?|[\[\]{{}}]")
-_BEFORE_A_MEMBER = re.compile(r"[\s,]*+(?=[^\]}])")
-_NOT_SPACE = re.compile(r"\S")
+_MEMBER = re.compile(rf"[\s,]*+((?:{_KEY.pattern})?+)(?=[^\]}}])")  # up to its value
 _DANGLING_AT = re.compile(r"(?: starting)? at$")
 
 
@@ -48,7 +46,7 @@ def outline(text: str) -> Outline:
     lines = Lines(text)
     rest = _skip_space(plain, root.end)
     if stop is None and rest < len(text):
-        if _is_json_lines(lines, root, rest):
+        if text[rest] in "{[" and lines.at(root.start) == lines.at(root.end) < lines.at(rest):
             return _outline_records(text)
         stop = Stop(rest, "more text follows the value")
     return with_stop(outline_tree("JSON", root, lines), lines, stop)
@@ -78,19 +76,12 @@ def _outline_records(text: str) -> Outline:
             stop = Stop(line.start())
             break
 
-    records = Node("array", 0, len(text), members=LazyMembers(offsets, _JsonReader(text).node))
+    records = Node("array", 0, len(text), members=LazyMembers(offsets, partial(_node, text)))
     tree = outline_tree("JSON Lines", records, lines, "record")
     if breaks:
         tree.title += f", {counted(len(breaks), 'broken line')}"
         tree.parts = breaks[:SHOWN_BROKEN_LINES] + tree.parts
     return with_stop(tree, lines, stop)
-
-
-def _is_json_lines(lines: Lines, first_value: Node, rest: int) -> bool:
-    """Return whether the first value is on one line, and an object or array opens at `rest` on a later line."""
-    if lines.text[rest] not in "{[":
-        return False
-    return lines.at(first_value.start) == lines.at(first_value.end) < lines.at(rest)
 
 
 def _is_one_value(line: str) -> bool:
@@ -109,17 +100,16 @@ def parse_json(text: str) -> tuple[Node, Stop | None]:
     except json.JSONDecodeError as error:
         stop = Stop(error.pos, _describe_error(error))
     except RecursionError:
-        stop = Stop(len(text), TOO_DEEP)
+        stop = Stop(start, TOO_DEEP)
     else:
-        return _JsonReader(text).node(start, end), None
-    return _parse_until(text, start, stop)
+        return _node(text, start, end), None
+    if text.startswith(("{", "["), start):
+        return _node(text, start, stop.offset), stop
+    return Node("array", start, start), stop
 
 
 def _skip_space(text: str, offset: int) -> int:
-    found = _NOT_SPACE.search(text, offset)
-    if found is None:
-        return len(text)
-    return found.start()
+    return len(text) - len(text[offset:].lstrip())
 
 
 def _describe_error(error: json.JSONDecodeError) -> str:
@@ -129,83 +119,31 @@ def _describe_error(error: json.JSONDecodeError) -> str:
     return message[0].lower() + message[1:]
 
 
-def _parse_until(text: str, start: int, stop: Stop) -> tuple[Node, Stop | None]:
-    unclosed = _unclosed_brackets(text, stop.offset)
-    if not unclosed:
-        return Node("array", start, start), stop
-    if len(unclosed) > MAX_DEPTH:
-        stop = Stop(unclosed.pop(), TOO_DEEP)
-    reader = _JsonReader(text, dict.fromkeys(unclosed, stop.offset))
-    return reader.node(start, stop.offset), stop
-
-
-def _unclosed_brackets(text: str, end: int) -> list[int]:
-    """Return the offsets of the brackets that are open at `end`, or at the first that nests too deep."""
-    offsets = []
-    for token in _STRING_OR_BRACKET.finditer(text, 0, end):
-        if token[0] in ("[", "{"):
-            offsets.append(token.start())
-            if len(offsets) > MAX_DEPTH:
-                break
-        elif token[0] in ("]", "}"):
-            offsets.pop()
-    return offsets
-
-
-class _JsonReader:
-    """Builds nodes for text that the decoder has accepted.
-
-    In a broken file, `cut_short` maps the start of each object or array that is never closed to the break's offset.
-    """
-
-    def __init__(self, text: str, cut_short: dict[int, int] | None = None) -> None:
-        self._text = text
-        self._cut_short = cut_short or {}
-
-    def node(self, start: int, end: int) -> Node:
-        """Return the node of the value between two offsets."""
-        node = Node(_KINDS.get(self._text[start], "number"), start, end)
-        if node.kind == "object":
-            node.members = LazyMembers(self._member_offsets(start, end), self._field)
-        elif node.kind == "array":
-            node.members = LazyMembers(self._member_offsets(start, end), self.node)
-        else:
-            node.text = self._text[start : min(end, start + MAX_TEXT)]
-        return node
-
-    def _member_offsets(self, opening: int, end: int) -> Iterator[int]:
-        has_keys = self._text[opening] == "{"
-        member_end = opening + 1
-        while gap := _BEFORE_A_MEMBER.match(self._text, member_end, end):
-            start = gap.end()
-            try:
-                value_start = self._match_key(start).end() if has_keys else start
-                member_end = self._value_end(value_start)
-            except (ValueError, RecursionError):
-                return  # the file breaks in this member
-            if member_end > end:
-                return  # this member lies past the break
-            yield start
-            yield member_end
-
-    def _match_key(self, start: int) -> re.Match[str]:
-        key = _KEY.match(self._text, start)
-        if key is None:
-            raise ValueError("expected a key and a colon")
-        return key
-
-    def _value_end(self, start: int) -> int:
-        if start in self._cut_short:
-            return self._cut_short[start]
-        _, end = _DECODER.raw_decode(self._text, start)
-        return end
-
-    def _field(self, start: int, end: int) -> Node:
-        key = self._match_key(start)
-        node = self.node(key.end(), end)
-        node.start = start
+def _node(text: str, start: int, end: int) -> Node:
+    """Return the node of the value between two offsets, after its key if it has one. `end` may be the file's break."""
+    key = _KEY.match(text, start, end)
+    opening = key.end() if key else start
+    node = Node(_KINDS.get(text[opening], "number"), start, end)
+    if key:
         node.key = decode_string(key[1])
-        return node
+    if node.is_container:
+        node.members = LazyMembers(_member_offsets(text, opening, end), partial(_node, text))
+    else:
+        node.text = text[opening:end]
+    return node
+
+
+def _member_offsets(text: str, opening: int, end: int) -> Iterator[int]:
+    position = opening + 1
+    while member := _MEMBER.match(text, position, end):
+        try:
+            _, position = _DECODER.raw_decode(text, member.end())
+        except (ValueError, RecursionError):
+            if text[member.end()] not in "{[":
+                return
+            position = end  # the file breaks in this member, which keeps what it has before the break
+        yield member.start(1)
+        yield position
 
 
 def decode_string(literal: str) -> str:

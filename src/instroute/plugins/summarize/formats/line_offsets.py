@@ -2,16 +2,8 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 _BLOCK = 2048
-
-
-class Span(NamedTuple):
-    """A stretch of a text, by its offsets. `end` is not included."""
-
-    start: int
-    end: int
 
 
 class Lines:
@@ -52,10 +44,9 @@ def line_end(text: str, offset: int) -> int:
     return line_feed + 1
 
 
-def chunks(text: str, size: int) -> Iterator[Span]:
+def chunks(text: str, size: int, start: int = 0) -> Iterator[tuple[int, int]]:
     """Cut `text` into runs of whole lines, each of just over `size` characters."""
-    start = 0
     while start < len(text):
         end = line_end(text, start + size)
-        yield Span(start, end)
+        yield start, end
         start = end

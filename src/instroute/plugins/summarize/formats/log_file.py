@@ -3,7 +3,7 @@
 from collections import Counter
 
 from instroute import Outline, Part
-from instroute.plugins.summarize.formats.folding import batches, clip, part_budget
+from instroute.plugins.summarize.formats.folding import clip, part_budget
 from instroute.plugins.summarize.formats.line_offsets import Lines, chunks
 from instroute.plugins.summarize.formats.log_lines import (
     MAX_LINE,
@@ -58,7 +58,7 @@ def _error_parts(errors: list[Template], text: str, is_exact: bool) -> list[Part
     ranked = _rank(errors)
     parts: list[Part] = []
     previous_count = 0
-    for error in _in_file_order(ranked[:_MAX_ERRORS]):
+    for error in sorted(ranked[:_MAX_ERRORS], key=lambda error: error.first_line):
         # Skip a line inside the previous error's traceback, unless it also occurs without that error.
         if parts and error.first_line <= parts[-1].end and error.count <= previous_count:
             continue
@@ -67,12 +67,9 @@ def _error_parts(errors: list[Template], text: str, is_exact: bool) -> list[Part
         parts.append(part)
         previous_count = error.count
     if len(ranked) > _MAX_ERRORS:
-        parts.append(_remaining_errors_part(_in_file_order(ranked[_MAX_ERRORS:])))
+        lines = [error.first_line for error in ranked[_MAX_ERRORS:]]
+        parts.append(Part(f"{counted(len(lines), 'more kind')} of error", min(lines), max(lines)))
     return parts
-
-
-def _in_file_order(templates: list[Template]) -> list[Template]:
-    return sorted(templates, key=lambda template: template.first_line)
 
 
 def _rank(errors: list[Template]) -> list[Template]:
@@ -85,14 +82,6 @@ def _rank(errors: list[Template]) -> list[Template]:
         family_sizes[family] += 1
         turns[error.first_line] = family_sizes[family]
     return sorted(worst_first, key=lambda error: turns[error.first_line])
-
-
-def _remaining_errors_part(errors: list[Template]) -> Part:
-    ranges = []
-    for batch in batches(errors, _MAX_RANGES):
-        ranges.append(Part(counted(len(batch), "kind"), batch[0].first_line, batch[-1].first_line))
-    label = f"{counted(len(errors), 'more kind')} of error"
-    return Part(label, errors[0].first_line, errors[-1].first_line, ranges)
 
 
 def _error_part(error: Template, text: str) -> Part:
@@ -152,7 +141,7 @@ def _timeline(lines: Lines, count: int) -> list[Part]:
     text = lines.text
     ranges = []
     for start, end in chunks(text, len(text) // count):
-        time = _first_time(text[start : min(end, start + 4000)])
+        time = time_of(text[start:end], 4000)
         if time:
             ranges.append(Part(f"from {time}", *lines.between(start, end)))
     last_line = text[-MAX_LINE:].rstrip().rpartition("\n")[2]
@@ -161,11 +150,3 @@ def _timeline(lines: Lines, count: int) -> list[Part]:
     if len(ranges) < 2:
         return [ending]
     return [Part("by time", 1, lines.last, ranges), ending]
-
-
-def _first_time(text: str) -> str:
-    for line in text.split("\n"):
-        time = time_of(line)
-        if time:
-            return time
-    return ""

@@ -65,8 +65,8 @@ def message_of(line: str) -> str:
     return line[time.end() :]
 
 
-def time_of(line: str) -> str:
-    time = _TIME.search(line, 0, 120)
+def time_of(text: str, reach: int = 120) -> str:
+    time = _TIME.search(text, 0, reach)
     if time is None:
         return ""
     return time[0]

@@ -3,12 +3,12 @@
 For speed, lines are first grouped by a cheap fingerprint, and only the first of each group is analysed.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable
+import io
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate
 
-from instroute.plugins.summarize.formats.line_offsets import Span, chunks
 from instroute.plugins.summarize.formats.log_lines import (
     Severity,
     may_be_an_error,
@@ -18,7 +18,7 @@ from instroute.plugins.summarize.formats.log_lines import (
     traceback_above,
 )
 
-_CHUNK = 1 << 18
+_LINE = re.compile(r"(.*)\n?")
 _MAX_KINDS = 15_000  # past this, only errors start new templates
 _MAX_KINDS_WITH_ERRORS = 200_000
 _HEX_DIGITS = b"0123456789abcdefABCD"  # E and F are levels in glog
@@ -42,40 +42,25 @@ class LogTemplates:
         self.has_every_line = True
         self.has_every_error = True
         self._text = text
-        self._next_line = 1
         self._by_fingerprint: dict[bytes, Template] = {}
         self._by_words: dict[tuple[Severity, tuple[str, ...]], Template] = {}
-        for chunk in chunks(text, _CHUNK):
-            self._count(chunk)
+        lines = zip(_LINE.finditer(text), _fingerprints(text), strict=False)
+        for number, (line, fingerprint) in enumerate(lines, 1):
+            if fingerprint not in self._by_fingerprint:
+                if not self._admits(line[1]):
+                    continue
+                self._by_fingerprint[fingerprint] = self._template(line[1], number, line.start())
+            template = self._by_fingerprint[fingerprint]
+            template.count += 1
+            template.last_line = number
         entries = [template for template in self._by_words.values() if template.severity != Severity.FRAME]
         self.templates = _merge_by(entries, lambda template: (template.severity, len(template.words)))
 
-    def _count(self, chunk: Span) -> None:
-        if len(self._by_fingerprint) >= _MAX_KINDS:
-            self.has_every_line = False
-        text = self._text[chunk.start : chunk.end]
-        lines = text.split("\n")
-        lengths_before = list(accumulate(map(len, lines), initial=0))
-        fingerprints = _fingerprints(text)
-        last_positions = dict(zip(fingerprints, range(len(lines)), strict=True))
-        position = 0
-        for fingerprint, count in Counter(fingerprints).items():
-            if fingerprint not in self._by_fingerprint:
-                # A Counter keeps the order of first appearance, so the search only moves forward.
-                position = fingerprints.index(fingerprint, position)
-                if not self._admits(lines[position]):
-                    continue
-                offset = chunk.start + lengths_before[position] + position
-                self._by_fingerprint[fingerprint] = self._template(lines[position], self._next_line + position, offset)
-            template = self._by_fingerprint[fingerprint]
-            template.count += count
-            template.last_line = max(template.last_line, self._next_line + last_positions[fingerprint])
-        self._next_line += len(lines) - 1
-
     def _admits(self, line: str) -> bool:
         """Return whether a new kind of line gets a template, and note an error that does not."""
-        if self.has_every_line:
+        if len(self._by_fingerprint) < _MAX_KINDS:
             return True
+        self.has_every_line = False
         if not may_be_an_error(line):
             return False
         if len(self._by_fingerprint) >= _MAX_KINDS_WITH_ERRORS:
@@ -92,13 +77,13 @@ class LogTemplates:
         return self._by_words.setdefault((severity, words), template)
 
 
-def _fingerprints(text: str) -> list[bytes]:
+def _fingerprints(text: str) -> Iterator[bytes]:
     """Return each line without its hexadecimal digits, which makes most lines of a log equal."""
     data = text.encode(errors="replace")
     # A 5xx status and "0 errors" must stay apart from other numbers.
     data = data.replace(b'" 5', b'" \1')
     data = data.replace(b" 0 ", b" \2 ")
-    return data.translate(None, _HEX_DIGITS).split(b"\n")
+    return io.BytesIO(data.translate(None, _HEX_DIGITS) + b"\n")
 
 
 def _merge_by(templates: list[Template], key: Callable[[Template], object]) -> list[Template]:

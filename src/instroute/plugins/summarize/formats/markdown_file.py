@@ -1,16 +1,16 @@
 """Outlines Markdown as its tree of headings, each with the first sentence of its section."""
 
 import re
+from collections import Counter
 
 from instroute import Outline, Part
-from instroute.plugins.summarize.formats.folding import clip, fold
+from instroute.plugins.summarize.formats import plain_text
+from instroute.plugins.summarize.formats.folding import clip
 from instroute.plugins.summarize.formats.line_offsets import Lines
 from instroute.plugins.summarize.formats.parse_stops import Stop, parsed_lines, with_stop
-from instroute.plugins.summarize.formats.plain_text import SENTENCE_END, key_sentences
 from instroute.text.frontmatter import find_frontmatter
 from instroute.text.markdown import Section, sections
 
-_MAX_HEADINGS = 1000
 _FIELD = re.compile(r"""^["']?([\w.-]++)["']?[ \t]*+[:=][ \t]*+(?:[>|][-+]?\s++)?(.*)""", re.MULTILINE)
 _NOT_A_LEAD = re.compile(r"<!--.*?(?:-->|\Z)|^ *(```|~~~).*?(?:^ *\1|\Z)|!\[[^]\n]*+\]|</?\w[^<>]*+>", re.S | re.M)
 _LINK_TARGET = re.compile(r"(?<=\])\([^()\s]*+\)|\(https?://[^()\s]*+\)")
@@ -35,11 +35,12 @@ def outline(text: str) -> Outline:
         body_line = frontmatter.closing_line + 1
         body_offset = frontmatter.body_start
 
-    lines = Lines(text)
     all_sections = sections("\n".join(rows))
     headings = [section for section in all_sections if section.level > 0]
     if not headings:
-        return Outline("prose", title, parts + key_sentences(lines, body_offset))
+        sentences = plain_text.outline(text, title, body_offset)
+        sentences.parts[:0] = parts
+        return sentences
     opening = all_sections[0]
     if opening.level == 0 and (lead := _lead(opening, rows)):
         parts.append(Part("opening", body_line, opening.end, detail=lead))
@@ -47,7 +48,7 @@ def outline(text: str) -> Outline:
     stop = None
     if len(parsed) + 1 < len(text):
         stop = Stop(len(parsed) + 1)
-    return with_stop(Outline("prose", title, parts), lines, stop)
+    return with_stop(Outline("prose", title, parts), Lines(text), stop)
 
 
 def _fields(frontmatter: str) -> dict[str, str]:
@@ -59,45 +60,33 @@ def _fields(frontmatter: str) -> dict[str, str]:
 
 
 def _heading_tree(headings: list[Section], rows: list[str]) -> list[Part]:
+    """Nest the headings by level.
+
+    A changelog may give a release the same level as its "Fixes". So a heading that is used once, and has no text
+    of its own, also takes the recurring headings that follow it.
+    """
+    uses = Counter(section.title for section in headings)
     root = Part("", 0, 0)
-    enclosing = [root]
+    enclosing = [(0, root)]
+    bare_level = 0  # of such a heading, while the recurring ones follow
     for section in headings:
-        del enclosing[len(section.parents) + 1 :]
+        level = section.level
+        if uses[section.title] == 1:
+            has_text = "".join(rows[section.body_start : section.end]).strip()
+            bare_level = 0 if has_text else level
+        elif level == bare_level:
+            level += 1
+        else:
+            bare_level = 0
+        while enclosing[-1][0] >= level:
+            enclosing.pop()
         label = clip(_LINK_TARGET.sub("", section.title), 120) or "(untitled)"
         part = Part(label, section.start + 1, section.end, detail=_lead(section, rows))
-        for parent in enclosing:
+        for _, parent in enclosing:
             parent.end = section.end
-        enclosing[-1].children.append(part)
-        enclosing.append(part)
-    _prune(root)
+        enclosing[-1][1].children.append(part)
+        enclosing.append((level, part))
     return root.children
-
-
-def _prune(root: Part) -> None:
-    """Limit the number of headings: keep whole levels while they fit, and fold the first that does not."""
-    budget = _MAX_HEADINGS
-    parents = [root]
-    while parents:
-        if len(_children_of(parents)) > budget:
-            _fold_children(parents, budget // len(parents))
-        children = _children_of(parents)
-        budget -= len(children)
-        parents = [child for child in children if child.children]
-
-
-def _fold_children(parents: list[Part], limit: int) -> None:
-    for parent in parents:
-        if limit > 1:
-            parent.children = fold(parent.children, limit)
-        else:
-            parent.children = []
-
-
-def _children_of(parents: list[Part]) -> list[Part]:
-    children = []
-    for parent in parents:
-        children += parent.children
-    return children
 
 
 def _lead(section: Section, rows: list[str]) -> str:
@@ -107,6 +96,6 @@ def _lead(section: Section, rows: list[str]) -> str:
     opening = _LINK_TARGET.sub("", opening)
     for paragraph in opening.split("\n\n"):
         if any(map(str.isalpha, paragraph)):
-            sentences = SENTENCE_END.split(paragraph.strip(), maxsplit=1)
+            sentences = plain_text.SENTENCE_END.split(paragraph.strip(), maxsplit=1)
             return clip(sentences[0], 140)
     return ""

@@ -5,18 +5,16 @@ from collections.abc import Iterator
 from instroute import Outline, Part
 from instroute.plugins.summarize.formats import json_file
 from instroute.plugins.summarize.formats.data_nodes import Node
-from instroute.plugins.summarize.formats.folding import clip, fold
+from instroute.plugins.summarize.formats.folding import clip
 from instroute.plugins.summarize.formats.json_file import decode_string, parse_json
 from instroute.plugins.summarize.formats.line_offsets import Lines
 from instroute.plugins.summarize.formats.parse_stops import with_stop
 from instroute.plugins.summarize.units import DividedOutline, Unit, blocks
 from instroute.text.display import counted
 
-_MAX_LISTED_CELLS = 400
 _MAX_CELLS = 10_000  # a file with more is outlined as JSON
 _LONGEST_WHOLE_CELL = 4000  # characters; a query takes the outputs of a longer one apart from its source
 _INTRODUCTION_LENGTH = 500
-_LONGEST_ESCAPE = len(r"\u0000")
 
 
 def outline(text: str) -> Outline:
@@ -31,7 +29,7 @@ def outline(text: str) -> Outline:
     if language:
         title += f", {language}"
     title += f", {counted(len(parts), 'cell')}"
-    notebook = DividedOutline("data", title, fold(parts, _MAX_LISTED_CELLS), lambda: _units(text, cells))
+    notebook = DividedOutline("data", title, parts, lambda: _units(text, cells))
     return with_stop(notebook, lines, stop)
 
 
@@ -69,7 +67,9 @@ def _cell_part(cell: Node, position: int, lines: Lines) -> Part:
 
     outputs = cell.get("outputs")
     if outputs and outputs.members:
-        label += _describe_exceptions(outputs)
+        for output in outputs.members[-20:]:
+            if exception := _string_at(output, "ename"):
+                label += f" (raised {clip(exception, 40)})"
         first, last = lines.between(outputs.start, outputs.end)
         detail += f" [{counted(len(outputs.members), 'output')} at {first}-{last}]"
 
@@ -85,17 +85,8 @@ def _first_lines(source: Node | None) -> list[str]:
     if source is None:
         return []
     strings = source.members[:12] or [source]
-    text = "\n".join(map(_string_value, strings))
+    text = "\n".join(map(_string_at, strings))
     return [line for line in text.split("\n") if line.strip()]
-
-
-def _describe_exceptions(outputs: Node) -> str:
-    description = ""
-    for output in outputs.members[-20:]:
-        name = _string_at(output, "ename")
-        if name:
-            description += f" (raised {clip(name, 40)})"
-    return description
 
 
 def _string_at(node: Node, *keys: str) -> str:
@@ -104,17 +95,6 @@ def _string_at(node: Node, *keys: str) -> str:
         if member is None:
             return ""
         node = member
-    return _string_value(node)
-
-
-def _string_value(node: Node) -> str:
-    """Decode a string node. Its text is cut at a fixed length, which may be in the middle of an escape."""
     if node.kind != "string":
         return ""
-    literal = node.text
-    for _ in range(_LONGEST_ESCAPE):
-        try:
-            return decode_string(literal + '"')
-        except ValueError:
-            literal = literal[:-1]
-    return ""
+    return decode_string(node.text)

@@ -1,13 +1,12 @@
 """Completes the outline of a file that was parsed only in part, because it is broken or too large."""
 
 import re
-from copy import copy
-from itertools import pairwise
+from dataclasses import replace
 from typing import NamedTuple
 
 from instroute import Outline, Part
 from instroute.plugins.summarize.formats.folding import clip, part_budget
-from instroute.plugins.summarize.formats.line_offsets import Lines, line_end
+from instroute.plugins.summarize.formats.line_offsets import Lines, chunks, line_end
 
 MAX_DEPTH = 100
 TOO_DEEP = f"nests over {MAX_DEPTH} deep"
@@ -50,10 +49,7 @@ def with_stop(outline: Outline, lines: Lines, stop: Stop | None) -> Outline:
     if line < lines.last:
         landmarks = _landmarks(lines, line_start)
         parts.append(Part("not parsed", line, lines.last, landmarks))
-    stopped = copy(outline)  # of the same class, so that it keeps its units
-    stopped.title = title
-    stopped.parts = parts
-    return stopped
+    return replace(outline, title=title, parts=parts)
 
 
 def _describe_break(text: str, stop: Stop, line: int, line_start: int) -> Part:
@@ -65,24 +61,15 @@ def _describe_break(text: str, stop: Stop, line: int, line_start: int) -> Part:
 
 
 def _landmarks(lines: Lines, start: int) -> list[Part]:
-    """Divide the text from `start` on into even parts. Each begins at the least indented line nearby, its label."""
+    """Divide the text from `start` on into even parts, each labelled with one of its least indented lines."""
     text = lines.text
-    count = part_budget(text) // 4
-    step = max((len(text) - start) // count + 1, _MIN_LANDMARK_STEP)
-    reach = min(step, _MAX_LANDMARK_SEARCH)
-    labels = {}
-    for offset in range(start, len(text), step):
-        is_first = offset == start
-        begin = start if is_first else line_end(text, offset)
-        nearby = text[begin : begin + reach].split("\n")
-        if len(nearby) > 1:
-            nearby.pop()  # it may be cut short
-        candidates = list(filter(_WORD.search, nearby))
-        if candidates:
-            landmark = candidates[0] if is_first else min(candidates, key=_indentation)
-            labels[lines.at(begin) + nearby.index(landmark)] = clip(landmark, 60)
-    starts = [*sorted(labels), lines.last + 1]
-    return [Part(labels[line], line, next_line - 1) for line, next_line in pairwise(starts)]
+    step = max((len(text) - start) * 4 // part_budget(text), _MIN_LANDMARK_STEP)
+    parts = []
+    for begin, end in chunks(text, step, start):
+        nearby = text[begin : min(end, begin + _MAX_LANDMARK_SEARCH)].split("\n")
+        landmark = min(filter(_WORD.search, nearby), key=_indentation, default="")
+        parts.append(Part(f"has {clip(landmark, 60)}", *lines.between(begin, end)))
+    return parts
 
 
 def _indentation(line: str) -> int:

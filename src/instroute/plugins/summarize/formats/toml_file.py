@@ -6,23 +6,25 @@ from itertools import islice
 from typing import NamedTuple
 
 from instroute import Outline
-from instroute.plugins.summarize.formats.data_nodes import MAX_TEXT, Node
+from instroute.plugins.summarize.formats.data_nodes import Node
 from instroute.plugins.summarize.formats.data_outline import outline_tree
-from instroute.plugins.summarize.formats.line_offsets import Lines, Span, line_end
+from instroute.plugins.summarize.formats.line_offsets import Lines
 from instroute.plugins.summarize.formats.parse_stops import MAX_DEPTH, TOO_DEEP, Stop, parsed_lines, with_stop
 
 _MAX_WORDS_AND_MARKS = 400_000  # bounds the time in `tomllib` and the number of nodes
 _WORD_OR_MARK = re.compile(r"\w+|\S")
-_KINDS = {dict: "object", list: "array", str: "string", bool: "boolean", int: "number", float: "number"}
+_KINDS = {"{": "table", "[": "list", '"': "string", "'": "string", "t": "boolean", "f": "boolean"}  # by first mark
+_DATE_OR_TIME = re.compile(r"\d+[-:]")
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
 _KEY_PART_OR_COMMENT = re.compile(rf"({_KEY_PART})|#.*")
+_ASSIGNMENT = re.compile(rf"((?:{_KEY_PART}|[ \t.])++)=[ \t]*+([\s\S]+)")
 _TOO_DEEP_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{MAX_DEPTH}}}")
 _STATEMENT_START = re.compile(r"^[^\S\n]*+[^\s#]", re.MULTILINE)
 _BASIC_STRING = r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{0,5}|"(?:[^"\\\n]++|\\.)*+"?'
 _LITERAL_STRING = r"'{3}(?:[^']++|'(?!''))*+'{0,5}|'[^'\n]*+'?"
 # Strings and comments are matched only to pass over the brackets and line ends inside them.
 _BRACKET_OR_LINE_END = re.compile(rf"{_BASIC_STRING}|{_LITERAL_STRING}|#.*|[\[\]{{}}\n]")
-_ERROR_POSITION = re.compile(r" \(at (?:line (?P<line>\d+), column (?P<column>\d+)|end of document)\)")
+_ERROR_POSITION = re.compile(r"\(at line (?P<line>\d+), column (?P<column>\d+)")
 
 
 class _OpenTable(NamedTuple):
@@ -46,16 +48,16 @@ def _add_statements(text: str, root: Node) -> Stop | None:
     while found := _STATEMENT_START.search(parsed, end):
         start = found.start()
         end = _statement_end(parsed, start)
-        statement = parsed[start : end + 1]  # with its line end, so that an error there gets a column
-        values = _decode(statement, start)
-        if is_cut and end == len(parsed):
-            return _stop_at_cut(values, start, parsed.rfind("\n") + 1)
-        if isinstance(values, Stop):
-            return values
+        statement = parsed[start:end]
+        stop = _find_break(statement, start)
+        if is_cut and end == len(parsed) and (stop is None or stop.problem != TOO_DEEP):
+            return Stop(start)  # the cut itself may be what breaks it
+        if stop:
+            return stop
         if found[0].endswith("["):
             _open_table(tables, statement.lstrip(), start)
         else:
-            tables[-1].node.add(_assignment_node(values, Span(start, end)))
+            tables[-1].node.add(_assignment_node(statement, start))
         for table in tables:
             table.node.end = end
     if is_cut:
@@ -84,36 +86,20 @@ def _statement_end(text: str, start: int) -> int:
     return len(text)
 
 
-def _decode(statement: str, start: int) -> dict[str, object] | Stop:
-    """Return the values of the statement at offset `start`, or where it breaks."""
+def _find_break(statement: str, start: int) -> Stop | None:
+    """Return where the statement at offset `start` breaks, if it does."""
     if _TOO_DEEP_KEY.search(statement):  # tomllib would take quadratic time
         return Stop(start, TOO_DEEP)
     try:
-        return tomllib.loads(statement)
+        tomllib.loads(statement + "\n")  # so that an error at its end gets a column
     except RecursionError:
         return Stop(start, TOO_DEEP)
     except ValueError as error:
-        return _locate_error(str(error), statement, start)
-
-
-def _locate_error(message: str, statement: str, start: int) -> Stop:
-    problem = _ERROR_POSITION.sub("", message)
-    position = _ERROR_POSITION.search(message)
-    if position is None or position["line"] is None:
-        return Stop(start, problem)
-    offset = 0
-    for _ in range(int(position["line"]) - 1):
-        offset = line_end(statement, offset)
-    return Stop(start + offset + int(position["column"]) - 1, problem)
-
-
-def _stop_at_cut(values: dict[str, object] | Stop, start: int, last_line_start: int) -> Stop:
-    """Return the stop for a statement that a size limit cuts. An error that the cut itself causes is not reported."""
-    if isinstance(values, Stop):
-        breaks_before_the_cut = start < values.offset < last_line_start
-        if breaks_before_the_cut or values.problem == TOO_DEEP:
-            return values
-    return Stop(start)
+        if position := _ERROR_POSITION.search(str(error)):
+            lines_above = statement.split("\n")[: int(position["line"]) - 1]
+            start += sum(len(line) + 1 for line in lines_above) + int(position["column"]) - 1
+        return Stop(start, str(error).partition(" (at ")[0])
+    return None
 
 
 def _open_table(tables: list[_OpenTable], header: str, start: int) -> None:
@@ -135,32 +121,10 @@ def _open_table(tables: list[_OpenTable], header: str, start: int) -> None:
     tables.append(_OpenTable(f"{name}.", table))
 
 
-def _assignment_node(values: dict[str, object], span: Span) -> Node:
-    key, value = values.popitem()
-    while isinstance(value, dict) and len(value) == 1:  # a dotted key
-        inner_key, value = value.popitem()
-        key += f".{inner_key}"
-    return _value_node(key, value, span, depth=0)
-
-
-def _value_node(key: str | None, value: object, span: Span, depth: int) -> Node:
-    """Return the node of a value. Positions inside a statement are unknown, so it gets the statement's span."""
-    kind = _KINDS.get(type(value), "date")
-    node = Node(kind, span.start, span.end, key=key, members_have_lines=False)
-    if depth > MAX_DEPTH:
-        return node
-    if isinstance(value, dict):
-        node.members = [_value_node(name, member, span, depth + 1) for name, member in value.items()]
-    elif isinstance(value, list):
-        node.members = [_value_node(None, item, span, depth + 1) for item in value]
-    else:
-        node.text = _scalar_text(value)[:MAX_TEXT]
-    return node
-
-
-def _scalar_text(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, int) and value.bit_length() > 1000:
-        return hex(value)  # `str` refuses a very long number
-    return str(value)
+def _assignment_node(statement: str, start: int) -> Node:
+    """Return a node that shows the value as it is written. Positions inside it are unknown, so it has no members."""
+    key, value = _ASSIGNMENT.findall(statement)[0]
+    kind = _KINDS.get(value[0], "number")
+    if _DATE_OR_TIME.match(value):
+        kind = "date"
+    return Node(kind, start, start + len(statement), value, key.strip())

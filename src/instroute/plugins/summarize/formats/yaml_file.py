@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from instroute import Outline
-from instroute.plugins.summarize.formats.data_nodes import MAX_TEXT, Node
+from instroute.plugins.summarize.formats.data_nodes import Node
 from instroute.plugins.summarize.formats.data_outline import outline_tree
 from instroute.plugins.summarize.formats.line_offsets import Lines
 from instroute.plugins.summarize.formats.parse_stops import MAX_DEPTH, TOO_DEEP, Stop, with_stop
@@ -97,7 +97,7 @@ class _YamlTreeBuilder:
         elif len(self._open) == 1:
             return  # an empty document
         start = min(start, self._end)
-        self._add(Node(_scalar_kind(event), start, self._end, event.value[:MAX_TEXT]))
+        self._add(Node(_scalar_kind(event), start, self._end, event.value))
 
     def _open_collection(self, node: Node) -> None:
         self._add(node)
