@@ -374,3 +374,7 @@ def test_a_markdown_file_of_headings_gets_a_short_map_that_spans_it(project):
 def test_a_column_has_a_range_unless_it_can_be_read_in_two_ways(cells, detail):
     text = "name;value\n" + "".join(f"x;{cell}\n" for cell in cells.split())
     assert find(outline("a.csv", text), "value: ").detail == detail
+
+
+def test_a_yaml_list_of_one_empty_item_has_an_outline():
+    assert outline("a.yaml", "\n-\n---\n").title == "YAML, 1 item"

@@ -95,7 +95,7 @@ class _PartBuilder:
                 parts.append(self._range_part(node, group))
                 continue
             member = node.members[group.start]
-            share = round(spare * member.size / (node.size + 1))
+            share = round(spare * member.size / max(node.size, 1))
             parts.append(self.part(member, _member_name(member, group.start), share, level))
         return parts
 
