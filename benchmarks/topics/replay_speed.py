@@ -71,7 +71,7 @@ def check(output: str) -> None:
 
 
 def check_audit(output: str) -> None:
-    if "`git diff --files` gave a usage error" not in output:
+    if "`git diff --files` failed" not in output:
         raise RuntimeError(f"The audit did not do its job: {output}")
 
 

@@ -35,6 +35,7 @@ def command(
     """Create .instroute/ and register the hook.
 
     This sets up FOLDER, or else the project that you are in. It is safe to run again.
+    The hook goes in the project's own settings, such as .claude/settings.local.json, and not in your home folder.
     """
     # Imported late, since `instroute --help` loads every command.
     from instroute.cli.init_report import report_json, report_text

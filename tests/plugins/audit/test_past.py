@@ -56,7 +56,8 @@ def of_kind(kind):
 def test_a_usage_error_names_its_command_even_behind_a_pipe(talk, line, output, command):
     talk((line, output, False))
     (finding,) = of_kind("failing-command")
-    assert finding["message"].startswith(f"`{command}` gave a usage error in 3 of 3 conversations")
+    assert finding["message"].startswith(f"`{command}` failed with ")
+    assert "in 3 of 3 conversations" in finding["message"]
 
 
 def test_it_gives_the_line_to_add_with_what_worked(talk, project):

@@ -29,7 +29,7 @@ _MAX_SUBCOMMANDS = 3
 _USAGE_ERROR = re.compile(
     r"(?:unknown|unrecogni[sz]ed|illegal|invalid|unexpected|no such) (?:shorthand )?"
     r"(?:flag|option|argument|switch|subcommand|command|choice)"
-    r"|(?:command|script)(?: \S+)? not found|missing script|no rule to make target"
+    r"|(?:command|script)(?: \W[\w:-]{1,25}\W)? not found|missing script|no rule to make target"
     r"|is not a \w+ command|is not recognized|flag provided but not defined"
 )
 _BARE_LETTER = re.compile(r"-- '?(\w)'?$")  # as in "illegal option -- A"
@@ -139,8 +139,9 @@ def _findings(form: Form, failures: list[_Failure], total: int, pages: list[Page
     if any(_is_dealt_with(page, form, wrapper, last_time, root) for page in pages):
         return
 
+    error = _USAGE_ERROR.findall(failures[0].run.output.lower())[0]
     evidence = (
-        f"`{command}` gave a usage error in {_conversations(failures):,} of {total:,} conversations, "
+        f'`{command}` failed with "{error}" in {_conversations(failures):,} of {total:,} conversations, '
         f"last on {date.fromtimestamp(last_time)}, and has not worked since."
     )
     rule = f"Do not run `{command}`, which fails here."
