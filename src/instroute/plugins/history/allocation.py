@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import groupby, islice
 
 from instroute.plugins.history.counting import CHARACTERS_PER_TOKEN, MESSAGE_TOKENS, Meter
 from instroute.plugins.history.message_formats import COMPACTION, Placed, text_of
@@ -12,6 +13,7 @@ from instroute.plugins.history.steps import REPLY, REQUEST, SYSTEM, Step
 EARLIER_LABEL = "[An earlier request, already begun. Do not start it again.]"
 MIN_NOTE_TOKENS = 40
 NO_STEP = -1
+_TELLING = "telling"  # the requests after the first that are not empty
 _MAX_NOTE_TOKENS = 1000
 # These are shares of what the system messages leave.
 _NOTE_SHARE = 0.22
@@ -35,7 +37,7 @@ class MeteredSteps:
             self.numbers[step.kind].append(number)
             if COMPACTION in step.kinds:
                 self.numbers[COMPACTION].append(number)
-        self.empty_requests = _empty_requests(steps, self.numbers[REQUEST])
+        self.numbers[_TELLING] = _telling_requests(steps, self.numbers[REQUEST][1:])
 
     def numbers_up_to(self, kind: str, last: int) -> list[int]:
         numbers = self.numbers[kind]
@@ -77,7 +79,7 @@ class Allocation:
         requests = history.numbers_up_to(REQUEST, last) or [NO_STEP]
         self.first_request = requests[0]
         self.latest_request = requests[-1]
-        self.middle_requests = [number for number in requests[1:-1] if number not in history.empty_requests]
+        self.middle_requests = history.numbers_up_to(_TELLING, self.latest_request - 1)
         self.system = history.numbers_up_to(SYSTEM, last)
         self.compaction = history.latest_compaction(last)
         # The replies before the first request, or before the provider's summary, are never kept.
@@ -108,21 +110,17 @@ class Allocation:
         return {self.first_request, self.latest_request, *exchange, *self.compaction} - {NO_STEP}
 
 
-def _empty_requests(steps: list[Step], requests: list[int]) -> set[int]:
-    """Return the requests that say nothing new, such as "continue"."""
-    empty = set()
-    previous = ""
-    repeats = 0
-    for number in requests:
-        step = steps[number]
-        if step.kinds or step.length > _MAX_EMPTY_CHARACTERS + CHARACTERS_PER_TOKEN * MESSAGE_TOKENS:
-            repeats = 0
-            continue
-        text = text_of(step.messages[0]).strip().lower()
-        if text != previous:
-            repeats = 0
-        previous = text
-        repeats += 1
-        if repeats > _MAX_REPEATS or _EMPTY.fullmatch(text):
-            empty.add(number)
-    return empty
+def _telling_requests(steps: list[Step], requests: list[int]) -> list[int]:
+    """Return the requests without those that say nothing new, such as "continue"."""
+    empty: set[int] = set()
+    for text, run in groupby(requests, lambda number: _short_text(steps[number])):
+        if text is not None:
+            allowed = 0 if _EMPTY.fullmatch(text) else _MAX_REPEATS
+            empty.update(islice(run, allowed, None))
+    return [number for number in requests if number not in empty]
+
+
+def _short_text(step: Step) -> str | None:
+    if step.kinds or step.length > _MAX_EMPTY_CHARACTERS + CHARACTERS_PER_TOKEN * MESSAGE_TOKENS:
+        return None
+    return text_of(step.messages[0]).strip().lower()

@@ -20,7 +20,6 @@ from instroute.plugins.history.message_formats import (
     Message,
     Placed,
     as_dict,
-    as_text,
     blocks_of,
     item_type,
     to_json,
@@ -98,7 +97,7 @@ class Contents:
         for call in message.get("tool_calls") or ():
             call = as_dict(call)
             self.fixed_tokens += _CALL_TOKENS
-            self._add_texts(call, "id")
+            self._add_text(call, "id")
             self._add_function(call.get("custom") or call["function"])
         if function := message.get("function_call"):
             self._add_function(function)
@@ -106,18 +105,19 @@ class Contents:
             self.kinds.append(CHAT_CALL)
         for field in _TEXT_FIELDS:
             if field in message and message[field] is not None:
-                self._add_texts(message, field)
+                self._add_text(message, field)
 
     def _add_item(self, item: Message) -> None:
         kind = item_type(item)
         self.kinds += [ITEM, kind]
         if kind == "function_call":
-            self._add_texts(item, "call_id", "name", "arguments")
+            for key in ("call_id", "name", "arguments"):
+                self._add_text(item, key)
         elif kind in ITEMS_WITH_BLOCKS:
             self.texts.append(str(item.get("call_id")))
             self._add_content({"content": item["output"]})
         elif kind == "computer_call_output":
-            self._add_texts(item, "call_id")
+            self._add_text(item, "call_id")
             self._add_block(as_dict(item["output"]))
         elif kind == "image_generation_call":
             self._add_block({"type": "input_image", "image_url": f"data:;base64,{item.get('result')}"})
@@ -128,8 +128,9 @@ class Contents:
             self.texts.append(to_json(item))
 
     def _add_content(self, parent: Message) -> None:
-        if isinstance(parent.get("content"), str):
-            self.texts.append(parent["content"])
+        content = parent.get("content")
+        if isinstance(content, str):
+            self.texts.append(content)
             return
         for block in blocks_of(parent):
             self._add_block(block)
@@ -141,16 +142,17 @@ class Contents:
         if kind != "text":
             self.kinds.append(kind)
         if kind in TEXT_TYPES:
-            self._add_texts(block, "text")
+            self._add_text(block, "text")
         elif kind in THINKING_TYPES:
             self._add_thinking(block)
         elif kind == "tool_use":
             self.fixed_tokens += _CALL_TOKENS
-            self._add_texts(block, "id", "name")
+            self._add_text(block, "id")
+            self._add_text(block, "name")
             self.texts.append(to_json(block.get("input")))
         elif kind == "tool_result":
             self.fixed_tokens += _CALL_TOKENS
-            self._add_texts(block, "tool_use_id")
+            self._add_text(block, "tool_use_id")
             self._add_content(block)
         else:
             self._add_other_block(block)
@@ -166,22 +168,23 @@ class Contents:
     def _add_thinking(self, block: Block) -> None:
         self.fixed_tokens += 1
         if block.get("thinking"):
-            self._add_texts(block, "thinking")
+            self._add_text(block, "thinking")
         else:  # the model still reads hidden thinking, from the signature
             self._add_encrypted(block.get("signature") or block.get("data"))
 
     def _add_function(self, function: Any) -> None:
         self.kinds.append(CHAT_CALL)
-        self.texts += map(as_text, as_dict(function).values())
+        for value in as_dict(function).values():
+            self.texts.append(value if isinstance(value, str) else to_json(value))
 
     def _add_encrypted(self, encrypted: str | None) -> None:
         self.fixed_tokens += len(encrypted or "") // CHARACTERS_PER_TOKEN
 
-    def _add_texts(self, fields: dict[str, Any], *keys: str) -> None:
-        for key in keys:
-            if not isinstance(fields[key], str):
-                raise TypeError(f'"{key}" is not text')
-            self.texts.append(fields[key])
+    def _add_text(self, fields: dict[str, Any], key: str) -> None:
+        text = fields[key]
+        if not isinstance(text, str):
+            raise TypeError(f'"{key}" is not text')
+        self.texts.append(text)
 
 
 def source_of(block: Block) -> dict[str, Any]:

@@ -106,10 +106,22 @@ def _last_compressed_step(history: MeteredSteps) -> int:
         tokens += history.cost(number)
         # From the second request on, a first one that was compressed may need its label.
         may_need_label = last != NO_STEP and number in second_request
-        if tokens > history.budget or may_need_label:
+        if tokens > history.budget or may_need_label or _should_compress_early(history, last, number, tokens):
             last = number
             tokens = Allocation(history, last).total_tokens
     return last
+
+
+def _should_compress_early(history: MeteredSteps, last: int, number: int, tokens: int) -> bool:
+    """Return whether to compress at this request already, because a turn like the last one would not fit.
+
+    Compressing in mid-turn would lose more.
+    """
+    if last == NO_STEP or history.steps[number].kind != REQUEST:
+        return False
+    previous = history.numbers_up_to(REQUEST, number - 1)[-1:]
+    calls = [earlier for earlier in range(max(previous, default=number), number) if history.steps[earlier].has_results]
+    return bool(calls) and tokens + min(history.total_cost(calls), history.budget // 4) > history.budget
 
 
 def _last_anchor(steps: list[Step], budget: int) -> int:

@@ -118,18 +118,18 @@ def _names_by_likely_use(steps: list[Step], characters_to_read: int) -> list[str
     return sorted(scores, key=scores.__getitem__, reverse=True)
 
 
-def _words(text: str) -> list[bytes]:
-    """Return the words of `text`, without JSON's keys. Bytes split several times as fast as a pattern finds them."""
+def _words(text: str) -> list[str]:
+    """Return the words of `text`, without JSON's keys. This is several times as fast as a pattern."""
     if '":' in text or "':" in text:
         text = _NOT_DATA.sub(" ", text)
-    return text.encode("ascii", "replace").translate(_SPACE_FOR_OTHERS).split()
+    return text.encode("ascii", "replace").translate(_SPACE_FOR_OTHERS).decode().split()
 
 
-def _name_in(word: bytes) -> str:
+def _name_in(word: str) -> str:
     """Return `word` without the punctuation after it if it looks like a name, or else nothing."""
-    if word.isalpha() and word.islower():  # most words are, and the pattern is slow
+    if word.isalpha() and word[1:].islower():  # most words are, and the pattern is slow
         return ""
-    name = word.decode().rstrip(".-/")
+    name = word.rstrip(".-/")
     if _MIN_NAME_LENGTH <= len(name) <= _MAX_NAME_LENGTH and _NAME_LIKE.search(name):
         return name
     return ""

@@ -64,7 +64,8 @@ def _calls_made(messages: list[Message]) -> list[Call]:
     waiting = {}
     for message in messages:
         if message.get("role") == "assistant":
-            made += _calls_noted(text_of(message))
+            for note in _NOTE.findall(text_of(message)):
+                made += _calls_noted(note)
         for call_id, part in tool_parts(message):
             if not part.keys().isdisjoint(_ARGUMENT_FIELDS):
                 waiting[call_id] = part
@@ -74,15 +75,14 @@ def _calls_made(messages: list[Message]) -> list[Call]:
     return made
 
 
-def _calls_noted(text: str) -> Iterator[Call]:
+def _calls_noted(note: str) -> Iterator[Call]:
     """Yield the calls that an earlier note lists. After a compaction, that note is all that is left of them."""
-    for note in _NOTE.findall(text):
-        for entry in _ENTRY.finditer(note):
-            name, count, failed, listed = entry.groups()
-            examples = [[value.strip('"') for value in _VALUE.findall(one)] for one in _EXAMPLE.findall(listed)]
-            examples += [[]] * (int(count) - len(examples))
-            for values in reversed(examples):
-                yield Call(entry[0], name, {"command": values}, bool(failed), _SINCE not in note[: entry.start()])
+    for entry in _ENTRY.finditer(note):
+        name, count, failed, listed = entry.groups()
+        examples = [[value.strip('"') for value in _VALUE.findall(one)] for one in _EXAMPLE.findall(listed)]
+        examples += [[]] * (int(count) - len(examples))
+        for values in reversed(examples):
+            yield Call(entry[0], name, {"command": values}, bool(failed), _SINCE not in note[: entry.start()])
 
 
 def list_calls(sections: dict[str, list[Call]], tokens: int, meter: Meter) -> str:

@@ -44,11 +44,6 @@ def as_dict(value: Any) -> dict[str, Any]:
 to_json = json.JSONEncoder(ensure_ascii=False, default=as_dict).encode
 
 
-def as_text(value: object) -> str:
-    """Return a text as it is, and any other value as JSON."""
-    return value if isinstance(value, str) else to_json(value)
-
-
 def text_block(text: str) -> Block:
     return {"type": "text", "text": text}
 

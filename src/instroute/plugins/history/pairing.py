@@ -69,7 +69,10 @@ def tool_parts(message: Message) -> list[tuple[object, Block]]:
     parts = [(call["id"], as_dict(call.get("custom") or call["function"])) for call in openai_calls(message)]
     if message.get("function_call"):
         parts.append((_LEGACY_ID, as_dict(message["function_call"])))
-    return parts + [(call_id_of(block), block) for block in blocks_of(message) if block["type"].endswith(CLIENT_BLOCKS)]
+    for block in blocks_of(message):
+        if block["type"].endswith(CLIENT_BLOCKS):  # the blocks of server tools end alike
+            parts.append((call_id_of(block), block))
+    return parts
 
 
 def call_id_of(block: Block) -> object:

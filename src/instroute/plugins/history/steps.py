@@ -123,11 +123,11 @@ def _continues(step: Step, message: Message) -> bool:
     if step.open_calls:
         return True
     kind = item_type(message)
-    if not step.has_results:
-        return bool(kind) or ITEM in step.kinds
-    if message.get("approval_request_id"):
+    if not kind:
+        return not step.has_results and ITEM in step.kinds
+    if not step.has_results or message.get("approval_request_id"):
         return True
-    opens_a_reply = not kind or kind in _OPENING_ITEMS or kind.endswith("_call") or "call_id" in message
+    opens_a_reply = kind in _OPENING_ITEMS or kind.endswith("_call") or "call_id" in message
     return not opens_a_reply
 
 
