@@ -183,11 +183,16 @@ def _clip_item(item: Message, limits: Limits) -> Message | None:
     if kind == "shell_call_output":
         chunks = item["output"][: _max_items(limits.results)]
         return item | {"output": [_clip_json(as_dict(chunk), limits.results) for chunk in chunks]}
-    contents = Contents(item)
-    is_short = not _is_too_long(contents.texts, limits.results - CHARACTERS_PER_TOKEN * contents.fixed_tokens)
-    if is_short or (kind == COMPACTION and limits.keep_compaction):
+    if _item_may_stay_whole(item, limits):
         return item
     return None
+
+
+def _item_may_stay_whole(item: Message, limits: Limits) -> bool:
+    if item_type(item) == COMPACTION and limits.keep_compaction:
+        return True
+    contents = Contents(item)
+    return not _is_too_long(contents.texts, limits.results - CHARACTERS_PER_TOKEN * contents.fixed_tokens)
 
 
 def _clip_content(parent: Message, limits: Limits, key: str = "content") -> Message:

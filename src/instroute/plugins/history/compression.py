@@ -286,10 +286,7 @@ def _apply(history: MeteredSteps, last: int, selection: _Selection) -> Compresse
     """Put the selected steps in order, label the first request if need be, and write the note."""
     steps = history.steps[: last + 1]
     kept = dict(sorted(selection.kept.items()))
-    clipped = set()
-    for number, placed in kept.items():
-        originals = dict(steps[number].placed())
-        clipped |= {position for position, message in placed if message != originals[position]}
+    clipped = _clipped_positions(steps, kept)
     if selection.label_tokens:
         _label_first_request(history, kept)
 
@@ -300,6 +297,14 @@ def _apply(history: MeteredSteps, last: int, selection: _Selection) -> Compresse
         calls = calls_gone(steps, kept, selection.plan.latest_request)
         note = write_note(steps, messages, dropped, calls, selection.note_tokens - MESSAGE_TOKENS, history.meter)
     return Compressed([placed for placed in kept.values() if placed], sorted(clipped), note)
+
+
+def _clipped_positions(steps: list[Step], kept: dict[int, list[Placed]]) -> set[int]:
+    clipped = set()
+    for number, placed in kept.items():
+        originals = dict(steps[number].placed())
+        clipped |= {position for position, message in placed if message != originals[position]}
+    return clipped
 
 
 def _label_first_request(history: MeteredSteps, kept: dict[int, list[Placed]]) -> None:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
@@ -50,7 +50,7 @@ def calls_gone(steps: list[Step], kept: dict[int, list[Placed]], latest_request:
             continue
         made = _calls_made(steps[number].messages)
         if number in kept:
-            remaining = {call.id for call in _calls_made([message for _, message in kept[number]])}
+            remaining = {call.id for call in _calls_made(dict(kept[number]).values())}
             gone[_EARLIER] += [call for call in made if call.id not in remaining]
         else:
             for call in made:
@@ -58,7 +58,7 @@ def calls_gone(steps: list[Step], kept: dict[int, list[Placed]], latest_request:
     return gone
 
 
-def _calls_made(messages: list[Message]) -> list[Call]:
+def _calls_made(messages: Iterable[Message]) -> list[Call]:
     """Return the calls in one reply that got a result. The others may never have run."""
     made: list[Call] = []
     waiting = {}

@@ -122,18 +122,27 @@ def _with_only(message: Message, ids: Set[object]) -> Message | None:
     if item_type(message) or message["role"] in RESULT_ROLES:
         return message if ids >= set(call_ids(message)) else None
 
-    kept = without_keys(message, "tool_calls", "function_call")
-    if calls := [call for call in openai_calls(message) if call["id"] in ids]:
-        kept["tool_calls"] = calls
-    if _LEGACY_ID in ids and "function_call" in message:
-        kept["function_call"] = message["function_call"]
-    blocks = [block for block in blocks_of(message) if block["type"] not in CLIENT_BLOCKS or call_id_of(block) in ids]
+    kept = _with_only_openai_calls(message, ids)
+    blocks = [block for block in blocks_of(message) if not _is_unpaired(block, ids)]
     if isinstance(kept.get("content"), list):
         kept["content"] = blocks
     only_thinks = all(block["type"] in THINKING_TYPES for block in blocks)
     if only_thinks and not call_ids(kept):
         return None
     return kept
+
+
+def _with_only_openai_calls(message: Message, ids: Set[object]) -> Message:
+    kept = without_keys(message, "tool_calls", "function_call")
+    if calls := [call for call in openai_calls(message) if call["id"] in ids]:
+        kept["tool_calls"] = calls
+    if _LEGACY_ID in ids and "function_call" in message:
+        kept["function_call"] = message["function_call"]
+    return kept
+
+
+def _is_unpaired(block: Block, ids: Set[object]) -> bool:
+    return block["type"] in CLIENT_BLOCKS and call_id_of(block) not in ids
 
 
 def without_thinking(message: Message) -> Message:
@@ -158,7 +167,7 @@ def detached(placed: list[Placed], too_long: Container[int] = ()) -> list[Placed
 
     An item that needs that reasoning, or whose position is in `too_long`, goes together with its call or its result.
     """
-    had_reasoning = any(item_type(message) == "reasoning" for _, message in placed)
+    had_reasoning = "reasoning" in map(item_type, dict(placed).values())
     lost = {at: item for at, item in placed if at in too_long or (had_reasoning and _needs_its_id(item))}
     lost_ids = set().union(*map(_ids_of, lost.values()))
     kept = []

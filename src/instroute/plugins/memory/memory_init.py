@@ -79,13 +79,7 @@ def set_up(chosen_folder: str | None) -> tuple[str, dict[str, object]]:
     """Turn memory on for the project around the working directory. Return what was done, as text and as data."""
     location = MemoryLocation()
     earlier_folder = _earlier_folder(location)
-    folder = earlier_folder or location.default_notes
-    if chosen_folder:
-        folder = Path(chosen_folder).resolve()
-    if folder != location.default_notes:
-        check_notes_folder(folder)
-    if location.checkpoints.resolve().is_relative_to(folder):
-        raise InstrouteError("contains instroute's private data. Name a folder that has only notes.", folder)
+    folder = _checked_folder(location, earlier_folder, chosen_folder)
 
     agents = _plan_agents(location.root)
     _plan_server(location.root)  # so that a refusal comes before the first write
@@ -130,6 +124,17 @@ def set_up(chosen_folder: str | None) -> tuple[str, dict[str, object]]:
         "written": list(map(str, files)),
         "notes": remarks,
     }
+
+
+def _checked_folder(location: MemoryLocation, earlier_folder: Path | None, chosen_folder: str | None) -> Path:
+    folder = earlier_folder or location.default_notes
+    if chosen_folder:
+        folder = Path(chosen_folder).resolve()
+    if folder != location.default_notes:
+        check_notes_folder(folder)
+    if location.checkpoints.resolve().is_relative_to(folder):
+        raise InstrouteError("contains instroute's private data. Name a folder that has only notes.", folder)
+    return folder
 
 
 def _earlier_folder(location: MemoryLocation) -> Path | None:
