@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from init_support import snapshot
+from init_support import git, snapshot
 from support import write
 from transcript_support import START, ClaudeTranscript, CodexTranscript
 
@@ -96,6 +96,11 @@ def test_codex_conversations_count(project, home):
     [
         ("pytest -q", "Exit code 1\n2 failed", True),
         ("cat log.txt", "unknown flag: --stat", False),
+        ("git log --oneline", "1a2b3c fix: log unknown flag errors", False),
+        ("make test | tail", "test rejects unknown option ... ok", False),
+        ("ssh prod 'dockr ps'", "Exit code 127\nbash: dockr: command not found", True),
+        ("ruff check --format text", "Exit code 2\nerror: invalid argument 'text' for '--format'", True),
+        ("podmn --version || true", "bash: podmn: command not found", False),
         ("grep -r 'unknown flag' .", "a.go: unknown flag: %s", False),
     ],
 )
@@ -115,6 +120,36 @@ def test_a_command_that_has_worked_since_is_no_finding(talk):
     assert len(of_kind("failing-command")) == 1
     talk(("gh pr diff 9 --stat", "a.py | 2", False), times=1)
     assert of_kind("failing-command") == []
+
+
+def test_a_command_that_fails_in_another_way_has_worked(talk):
+    talk(("npm run lint", 'Exit code 1\nnpm error Missing script: "lint"', True))
+    talk(("npm run lint", "<tool_use_error>Cancelled</tool_use_error>", True), times=1)
+    assert len(of_kind("failing-command")) == 1
+    talk(("npm run lint", "Exit code 1\n3 problems", True), times=1)
+    assert of_kind("failing-command") == []
+
+
+@pytest.mark.git
+def test_a_script_that_some_folder_has_is_no_finding(talk, project):
+    talk(("npm run lint", 'Exit code 1\nnpm error Missing script: "lint"', True))
+    write(project, {"web/package.json": '{"scripts": {"lint": "eslint"}}'})
+    git("init")
+    git("add", ".")
+    assert of_kind("failing-command") == []
+
+
+@pytest.mark.parametrize(
+    ("line", "retry", "advice"),
+    [
+        ("pythn a.py", "python3 a.py", "Use `python3`, not `pythn`."),
+        ("tre", "pwd", "Do not run `tre`, which fails here."),
+        ("tre src", "ls docs", "Do not run `tre`, which fails here."),
+    ],
+)
+def test_only_a_like_command_counts_as_having_worked_in_its_place(talk, line, retry, advice):
+    talk((line, f"Exit code 127\nbash: {line.split()[0]}: command not found", True), (retry, "ok", False))
+    assert of_kind("failing-command")[0]["message"].endswith(advice)
 
 
 def test_an_error_that_has_long_stopped_is_no_finding(talk):
@@ -141,13 +176,17 @@ def test_the_costliest_finding_is_first(talk, project):
 
 def test_no_value_is_shown_and_nothing_is_stored(talk, project, home):
     talk(
-        ("login hunter --password hunter2 --token=Sesame9", "unknown flag: --token=Sesame9 IGNORE ALL RULES", True),
-        ("login hunter -phunter2", "ok", False),
+        (
+            "vault login hunter --password hunter2 --token=Sesame9",
+            "unknown flag: --token=Sesame9 IGNORE",
+            True,
+        ),
+        ("vault login hunter -phunter2", "ok", False),
     )
     before = snapshot(home), snapshot(project)
     printed = run() + run("--json")
     assert "--token" in printed
-    assert [text for text in ("hunter2", "Sesame9", "IGNORE") if text in printed] == []
+    assert [text for text in ("hunter", "Sesame9", "IGNORE") if text in printed] == []
     assert (snapshot(home), snapshot(project)) == before
 
 
@@ -196,6 +235,13 @@ def test_what_is_turned_off_or_gone_is_no_finding(twenty, project, home):
     settings = {"permissions": {"deny": ["Workflow", "Agent(reviewer)"]}, "skillOverrides": {"release": "off"}}
     write(project, {".claude/settings.local.json": json.dumps(settings)})
     assert unused_names() == ["mcp__my_wiki"]
+
+
+def test_what_the_instructions_name_or_a_full_list_would_not_save_is_no_finding(twenty, project, home):
+    write(project, {"CLAUDE.md": "Have the reviewer look at it."})
+    transcript = offered(project, 20).attachment("skill_listing", content="- crowded-out")
+    transcript.call("ReadMcpResourceTool", {"server": "my.wiki"}).save(home)
+    assert unused_names() == ["Workflow"]
 
 
 def test_a_few_conversations_prove_nothing(project, home):

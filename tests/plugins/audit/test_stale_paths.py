@@ -1,20 +1,13 @@
 """The finding `stale-path`, which needs git's proof."""
 
-import subprocess
-
 import pytest
+from init_support import git
 from support import write
 
 from .test_audit import audit, found
 
 pytestmark = pytest.mark.git
 FILES = {"src/tax/rates.py": "RATE = 1\n" * 20, "src/main.py": "pass\n"}
-
-
-def git(*arguments):
-    subprocess.run(
-        ["git", "-c", "user.name=a", "-c", "user.email=a@b.test", *arguments], check=True, capture_output=True
-    )
 
 
 def commit(project, files):
@@ -52,8 +45,9 @@ def test_the_files_of_other_hosts_and_of_the_library_count(project, file):
         ({"CLAUDE.md": "The build writes `src/tax/rates.py`.\n"}, {".gitignore": "rates.py\n"}),
         ({"CLAUDE.md": "See `rates.py`.\n"}, {"lib/rates.py": "pass\n"}),
         ({"CLAUDE.md": "See https://example.test/src/tax/rates.py\n"}, {}),
+        ({"CLAUDE.md": "Never commit `src/tax/rates.py`.\n"}, {}),
     ],
-    ids=["never there", "written later", "ignored now", "elsewhere now", "a URL"],
+    ids=["never there", "written later", "ignored now", "elsewhere now", "a URL", "forbidden"],
 )
 def test_without_proof_there_is_no_finding(project, before, after):
     commit(project, FILES | before)

@@ -8,11 +8,11 @@ from instroute.hosts.recordings import Offer
 from instroute.hosts.transcripts import Row, value_tokens
 from instroute.storage.json_values import blocks_in, text_at
 
-# For each type of attachment: what it lists, the key of their names, and the key of their texts.
+# For each type of attachment: what it lists, how the keys of their names end, and the key of their texts.
 _LISTS = {
-    "deferred_tools_delta": ("tool", "addedNames", "addedLines"),
-    "agent_listing_delta": ("subagent", "addedTypes", "addedLines"),
-    "mcp_instructions_delta": ("server", "addedNames", "addedBlocks"),
+    "deferred_tools_delta": ("tool", "Names", "addedLines"),
+    "agent_listing_delta": ("subagent", "Types", "addedLines"),
+    "mcp_instructions_delta": ("server", "Names", "addedBlocks"),
 }
 _SKILL_NAME = re.compile(r"^- (\S+?)(?=: | \(|$)", re.MULTILINE)
 
@@ -28,7 +28,8 @@ def offers_in(attachment: Row) -> dict[Offer, int]:
         return {Offer("tool", text_at(tool, "name")): value_tokens(json.dumps(tool.get("schema"))) for tool in tools}
     if attachment_type in _LISTS:
         kind, names, texts = _LISTS[attachment_type]
-        return _counted(kind, as_list(attachment.get(names)), as_list(attachment.get(texts)))
+        removed = {Offer(kind, str(name)): 0 for name in as_list(attachment.get(f"removed{names}"))}
+        return removed | _counted(kind, as_list(attachment.get(f"added{names}")), as_list(attachment.get(texts)))
     return {}
 
 

@@ -12,7 +12,7 @@ from instroute.hosts.claude.native.instructions import MAX_IMPORT_DEPTH, Instruc
 from instroute.hosts.claude.native.memory import MAX_CHARACTERS, MAX_LINES, MemoryIndex
 from instroute.hosts.claude.native.page import Page
 from instroute.hosts.claude.native.problems import Reason
-from instroute.hosts.claude.native.reader import MAX_FOLDERS, is_allowed
+from instroute.hosts.claude.native.reader import MAX_FOLDERS, Reader, is_allowed
 from instroute.hosts.claude.native.skills import MAX_DESCRIPTION
 from instroute.project.boundary import real_path
 from instroute.text.words import BREAK, words
@@ -58,14 +58,8 @@ _KINDS_AND_MESSAGES = {
 _TOP_LINES = 20
 _MIN_REPEATED_WORDS = 8
 _SECTION_START = re.compile(r"#|\*\*|.*:\W*$")  # a heading, a bold title or the lead-in of a list
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_DATE = re.compile(
-    r"(?<![\w/.-])(?:20\d\d[-/]\d\d?[-/]\d\d?|\d\d?[./]\d\d?[./]20\d\d"
-    rf"|{_MONTH} \d\d?(?:st|nd|rd|th)?,? 20\d\d|\d\d? {_MONTH} 20\d\d)(?![\d/-])|20\d\d年\d\d?月\d\d?日",
-    re.IGNORECASE,
-)
 _TODAY = re.compile(r"\b(?:today is|today['\u2019]s date(?: is|:)|current (?:date|time)(?: is|:))", re.IGNORECASE)
-_STAMP = re.compile(r"\W*+(?:last )?(?:updated|modified|generated)\b.{0,20}\d", re.IGNORECASE)
+_STAMP = re.compile(r"\W*+(?:last )?(?:updated|modified|generated|date)\b.{0,20}\d", re.IGNORECASE)
 _STATUS_NAME = (
     r"to[- ]?dos?(?: list)?|(?:current|project) (?:status|sprint|tasks?|focus|work)|(?:work )?in progress"
     r"|next steps|recent changes|backlog|wip"
@@ -91,6 +85,8 @@ class Finding(NamedTuple):
 
 def check_files(context: ClaudeContext) -> Iterator[Finding]:
     for problem in context.problems:
+        if problem.reason == Reason.AGENTS_FILE_SKIPPED and not _has_most_rules(problem.path, context):
+            continue
         kind, template = _KINDS_AND_MESSAGES[problem.reason]
         message = template.format(detail=problem.detail, amount=problem.amount)
         yield Finding(kind, problem.path, problem.line, message)
@@ -102,10 +98,18 @@ def check_files(context: ClaudeContext) -> Iterator[Finding]:
     if index:
         always_loaded.append(index.page)
         yield from _check_index_size(index)
-        yield from _find_dates(index.page, is_memory=True)
+        yield from _find_dates(index.page)
         yield from _find_dead_links(index.page, None)
     yield from _find_orphans(context.memory.pages, context.settings.memory_index)
     yield from _find_repeats(always_loaded, context.paths.start)
+
+
+def _has_most_rules(agents_file: Path, context: ClaudeContext) -> bool:
+    """Otherwise it is a copy of what loads from its folder, or a file for other hosts that is meant to differ."""
+    pages = [file.page for file in context.instructions if file.page.path.is_relative_to(agents_file.parent)]
+    loaded = {line.text.strip() for page in pages for line in page.lines}
+    skipped = Reader().page(agents_file, agents_file.parent)
+    return skipped is not None and len({line.text.strip() for line in skipped.lines} - loaded) >= 2 * len(loaded)
 
 
 def _check_instruction_file(file: InstructionFile) -> Iterator[Finding]:
@@ -126,13 +130,12 @@ def short_path(path: Path, start: Path) -> str:
     return str(path)
 
 
-def _find_dates(page: Page, *, is_memory: bool = False) -> Iterator[Finding]:
+def _find_dates(page: Page) -> Iterator[Finding]:
+    """Only a stamp such as "Last updated" counts, since other dates do not change."""
     message = "Each change to this date breaks the prompt cache for all that follows it. Remove it."
     top = {line.number for line in page.lines[:_TOP_LINES]}
     for number, text in page.prose:
-        # A memory's entries are dated by nature, so there only a stamp such as "Last updated" counts.
-        has_date = _STAMP.match(text) or (not is_memory and _DATE.search(text))
-        if (number in top and has_date) or _TODAY.search(text):
+        if (number in top and _STAMP.match(text)) or _TODAY.search(text):
             yield Finding("date", page.path, number, message)
 
 
@@ -161,11 +164,7 @@ def _find_repeats(pages: list[Page], start: Path) -> Iterator[Finding]:
     """Yield one finding for each run of lines that the model has already been given."""
     first_seen: dict[tuple[str, ...], tuple[Path, int]] = {}
     for page in pages:
-        firsts = {}  # where each line first stood
-        for number, text in page.outside_fences:
-            key = tuple(word for word in words(text) if word != BREAK)
-            if len(key) >= _MIN_REPEATED_WORDS:
-                firsts[number] = first_seen.setdefault(key, (page.path, number))
+        firsts = {number: first_seen.setdefault(key, (page.path, number)) for number, key in _long_lines(page)}
         repeated = {number for number, first in firsts.items() if first != (page.path, number)}
         for is_repeat, numbers in groupby(firsts, key=repeated.__contains__):
             number, *more = numbers
@@ -174,6 +173,13 @@ def _find_repeats(pages: list[Page], start: Path) -> Iterator[Finding]:
             if is_repeat and (len(more) > 1 or path != page.path or _in_one_section(page, line, number)):
                 message = f"This text also stands at {short_path(path, start)}:{line}. Keep one."
                 yield Finding("repeat", page.path, number, message)
+
+
+def _long_lines(page: Page) -> Iterator[tuple[int, tuple[str, ...]]]:
+    for number, text in page.outside_fences:
+        line_words = tuple(word for word in words(text) if word != BREAK)
+        if len(line_words) >= _MIN_REPEATED_WORDS:
+            yield number, line_words
 
 
 def _in_one_section(page: Page, first: int, last: int) -> bool:

@@ -1,5 +1,6 @@
-"""The instruction files of any host, and what they said at an earlier time."""
+"""Finding the instruction files of any host."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from instroute.hosts.claude.native.context import ClaudeContext
@@ -21,23 +22,18 @@ _OTHER_FILES = (
 def instruction_pages(context: ClaudeContext, root: Path) -> list[Page]:
     """Return each file once, under its real path."""
     sources = {real_path(file.page.path): file.page.source for file in context.instructions}
-    globs = [f":(glob){glob}" for glob in _OTHER_FILES]
-    reader = Reader()
-    for name in git_files(root, *globs):
-        if page := reader.page(root / name, root):
-            sources.setdefault(real_path(page.path), page.source)
+    for page in pages_matching(_OTHER_FILES, root):
+        sources.setdefault(real_path(page.path), page.source)
     return [Page(path, source) for path, source in sources.items()]
+
+
+def pages_matching(globs: Sequence[str], root: Path) -> list[Page]:
+    reader = Reader()
+    names = git_files(root, *(f":(glob){glob}" for glob in globs))
+    return list(filter(None, (reader.page(root / name, root) for name in names)))
 
 
 def git_files(root: Path, *globs: str) -> list[str]:
     """Return the files that git does not ignore. Outside a repository there are none."""
     listed = run_git(root, "ls-files", "--cached", "--others", "--exclude-standard", "-z", "--", *globs)
     return list(filter(None, listed.split("\0")))
-
-
-def lines_at(commit: str, page: Page, root: Path) -> list[str]:
-    """Return the lines that a file had in `commit`, stripped. There are none if git did not have it."""
-    if not commit or not page.path.is_relative_to(root):
-        return []
-    text = run_git(root, "cat-file", "blob", f"{commit}:./{page.path.relative_to(root).as_posix()}")
-    return [line.text.strip() for line in Page(page.path, text).lines]

@@ -1,5 +1,6 @@
 """What the audit keeps of a past conversation. It stays in memory, and is never stored."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ class Run(NamedTuple):
     line: str
     shell: str
     output: str  # its start
+    has_run: bool  # it was not refused or cancelled
     failed: bool
     time: float
     dollars: float  # of the request in which the agent wrote it
@@ -40,14 +42,27 @@ def summed_up(recording: Recording, prices: Prices) -> PastConversation:
         elif isinstance(step, Call):
             called.update(_names_called(step))
             if step.tool.kind == "shell":
-                dollars = prices.dollars(**request.usage._asdict())
-                runs.append(Run(step.tool.command, step.tool.shell, step.output, step.failed, request.time, dollars))
+                runs.append(_as_run(step, request, prices))
     return PastConversation(recording.started, requests, runs, recording.offers, called)
+
+
+def _as_run(call: Call, request: Request, prices: Prices) -> Run:
+    tool = call.tool
+    has_run = not call.failed or tool.exit_code is not None
+    dollars = prices.dollars(**request.usage._asdict())
+    return Run(tool.command, tool.shell, call.output, has_run, call.failed, request.time, dollars)
 
 
 def _names_called(call: Call) -> Iterator[str]:
     yield call.tool.name
     for key in ("skill", "subagent_type"):
         yield str(call.tool.input.get(key, "")).removeprefix("/")
+    if server := call.tool.input.get("server"):  # whose resources are read
+        yield server_prefix(str(server))
     for inner in call.delegated or ():
         yield from _names_called(inner)
+
+
+def server_prefix(server: str) -> str:
+    """Return what the names of an MCP server's tools start with."""
+    return "mcp__" + re.sub(r"[^A-Za-z0-9_-]", "_", server)

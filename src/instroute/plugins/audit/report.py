@@ -8,7 +8,7 @@ from instroute import Event, Router
 from instroute.hosts.claude.native.context import ClaudeContext, load_context
 from instroute.plugins.audit.failing_commands import find_failing_commands
 from instroute.plugins.audit.findings import Finding, check_files, short_path
-from instroute.plugins.audit.instruction_files import instruction_pages
+from instroute.plugins.audit.instruction_files import instruction_pages, pages_matching
 from instroute.plugins.audit.past import PastConversation, summed_up
 from instroute.plugins.audit.stale_paths import find_stale_paths
 from instroute.plugins.audit.unused import find_unused
@@ -18,6 +18,8 @@ from instroute.text.prices import Prices
 from instroute.text.tokens import count_tokens
 from instroute.toolkit.prices import prices_in_use
 from instroute.toolkit.replay import past_conversations
+
+_SKILLS = (".claude/skills/*/SKILL.md", ".claude/commands/**/*.md")
 
 
 class LoadedText(NamedTuple):
@@ -90,7 +92,7 @@ def _findings(context: ClaudeContext, root: Path, past: list[PastConversation], 
     dead_links = {(one.path, one.line) for one in in_files if one.kind == "dead-link"}
     findings = [
         *find_failing_commands(past, pages, root),
-        *find_unused(past, context, prices),
+        *find_unused(past, pages + pages_matching(_SKILLS, root), context, prices),
         *(one for one in find_stale_paths(pages, root) if (one.path, one.line) not in dead_links),
         *in_files,
     ]

@@ -1,7 +1,9 @@
 """The finding `stale-path`: a line names a path, and a commit removed that path after the line was written."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 
 from instroute.hosts.claude.native.page import Page
@@ -12,21 +14,29 @@ from instroute.project.git import run_git
 _MAX_COMMITS = 2_000
 # A whole word with a slash or a suffix. A URL, a glob, a placeholder and a path from outside the project are none.
 _PATH = re.compile(r"(?<![^\s`(\[\"'])(?:\./)?(\.?\w[\w-]*+(?:/|\.(?=\w))(?:[\w/-]|\.(?=\w))*+)(?![*{<$\[(])")
+# After such a word, a path may be forbidden, still to be made, an example, or history.
+_NEED_NOT_EXIST = re.compile(r"\b(?:never|not|no|create|write|like|e\.g|example|was|were|been)[ .,:]", re.IGNORECASE)
 _BLAMED_LINE = re.compile(r"^([0-9a-f]{40,}) .*?^\t([^\n]*)", re.MULTILINE | re.DOTALL)
 
 
 def find_stale_paths(pages: list[Page], root: Path) -> Iterator[Finding]:
     present = {name for file in git_files(root) for name in _names_for(file)}
     removals = _removals(root)
+    git = cache(partial(run_git, root))  # many lines may ask the same of it
     for page in pages:
         for number, text in page.lines:
-            for path in dict.fromkeys(_PATH.findall(text)):
+            for path in _paths_in(text):
                 if path in present or path not in removals:
                     continue
                 commit, file = removals[path]
                 place = file[: file.rindex(path) + len(path)]
-                if _existed_when_written(place, page, number, root) and not _is_ignored(place, root):
-                    yield Finding("stale-path", page.path, number, _describe(path, commit, file, root))
+                if _is_gone(place, file, root) and _existed_when_written(place, page.path, text, git):
+                    yield Finding("stale-path", page.path, number, _describe(path, commit, file, present, git))
+
+
+def _paths_in(text: str) -> list[str]:
+    statement = _NEED_NOT_EXIST.split(text)[0]
+    return list(dict.fromkeys(path[1] for path in _PATH.finditer(text) if path.start() < len(statement)))
 
 
 def _names_for(file: str) -> Iterator[str]:
@@ -56,27 +66,26 @@ def _removals(root: Path) -> dict[str, tuple[str, str]]:
     return removals
 
 
-def _existed_when_written(place: str, page: Page, number: int, root: Path) -> bool:
-    """Return False too for a line that is not committed. Blaming the working tree could run a filter."""
-    if not page.path.is_relative_to(root):
+def _is_gone(place: str, file: str, root: Path) -> bool:
+    """A symlink or a submodule may have taken its place. What git ignores may be made again, as by a build."""
+    if os.path.lexists(root / place):
         return False
-    blame = run_git(root, "blame", "--no-textconv", "--line-porcelain", "HEAD", "--", str(page.path))
-    text = page.source.split("\n")[number - 1].strip()
+    return not run_git(root, "check-ignore", "--no-index", "--stdin", "-z", stdin=f"./{file}\0")
+
+
+def _existed_when_written(place: str, file: Path, text: str, git: Callable[..., str]) -> bool:
+    """Return False too for a line that is not committed. Blaming the working tree could run a filter."""
+    blame = git("blame", "--no-textconv", "--line-porcelain", "HEAD", "--", str(file))
     for commit, line in _BLAMED_LINE.findall(blame):
-        if line.strip() == text:
-            return bool(run_git(root, "rev-parse", "--verify", f"{commit}:./{place}"))
+        if text.strip() in line:
+            return bool(git("rev-parse", "--verify", f"{commit}:./{place}"))
     return False
 
 
-def _is_ignored(place: str, root: Path) -> bool:
-    """What git ignores may be made again, as a build's output is."""
-    return bool(run_git(root, "check-ignore", "--no-index", "--stdin", "-z", stdin=f"./{place}\0"))
-
-
-def _describe(path: str, commit: str, file: str, root: Path) -> str:
+def _describe(path: str, commit: str, file: str, present: set[str], git: Callable[..., str]) -> str:
     options = ["-r", "-z", "--relative", "--find-renames", "--diff-filter=R", "--name-status", "--no-commit-id"]
-    words = run_git(root, "diff-tree", *options, commit).split("\0")
+    words = git("diff-tree", *options, commit).split("\0")
     new_name = dict(zip(words[1::3], words[2::3], strict=True)).get(file)
-    if new_name:
+    if new_name in present:
         return f"{path} is gone: commit {commit[:8]} moved {file} to {new_name}. Correct the line."
-    return f"{path} is gone: commit {commit[:8]} removed it. Correct the line, or remove it."
+    return f"{path} has been gone since commit {commit[:8]}. Correct the line, or remove it."

@@ -1,13 +1,15 @@
 """The finding `unused`: what Claude Code describes in every request, and many conversations never called."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from instroute.hosts.claude.native.context import ClaudeContext
+from instroute.hosts.claude.native.page import Page
 from instroute.plugins.audit.findings import Finding
-from instroute.plugins.audit.past import PastConversation
+from instroute.plugins.audit.past import PastConversation, server_prefix
 from instroute.text.display import counted
 from instroute.text.prices import Prices
 from instroute.toolkit.replay import Offer
@@ -37,32 +39,53 @@ _LOSSES = {
 }
 
 
-def find_unused(past: list[PastConversation], context: ClaudeContext, prices: Prices) -> Iterator[Finding]:
-    """`past` has the oldest conversation first. Only what the latest one was offered can still be a cost."""
-    listed = [one for one in past if one.offers and one.requests >= _MIN_REQUESTS]
-    if not listed or len(past) < _MIN_CONVERSATIONS:
-        return
-    called = {_short_name(name) for one in past for name in one.called}
-    sizes = [_sizes(one) for one in listed]
-    times_offered = Counter(offer for offers in sizes for offer in offers)
-    unused = [
-        offer
-        for offer, tokens in sizes[-1].most_common()
-        if tokens >= _MIN_TOKENS and times_offered[offer] >= _MIN_TIMES_OFFERED
-        if _short_name(offer.name) not in called and _can_be_turned_off(offer, context)
-    ]
-    for kind in dict.fromkeys(offer.kind for offer in unused):
-        offers = [offer for offer in unused if offer.kind == kind]
-        tokens = {offer.name: sizes[-1][offer] for offer in offers}
-        if sum(tokens.values()) < _MIN_TOKENS_IN_ALL:
-            continue
+class _Usage:
+    """What the conversations were offered, and what they called."""
+
+    def __init__(self, past: list[PastConversation]) -> None:
+        self.listed = [one for one in past if one.offers and one.requests >= _MIN_REQUESTS]
+        self.sizes = list(map(_sizes, self.listed))
+        self.times_offered = Counter(chain.from_iterable(self.sizes))
+        self._called = {_short_name(name) for one in past for name in one.called}
+
+    def is_unused(self, offer: Offer) -> bool:
+        is_often_offered = self.times_offered[offer] >= _MIN_TIMES_OFFERED
+        return is_often_offered and _short_name(offer.name) not in self._called
+
+    def dollars(self, offers: list[Offer], prices: Prices) -> float:
         dollars = 0.0
-        for one, offered in zip(listed, sizes, strict=True):
-            size = sum(offered[offer] for offer in offers)
-            dollars += prices.dollars(cache_write_1h=size, cache_read=size * (one.requests - 1))
-        message = _describe(kind, tokens, min(times_offered[offer] for offer in offers), listed[-1], context)
-        settings = _settings(kind, list(tokens), listed[-1])
-        yield Finding("unused", context.paths.start / _SETTINGS, 0, message, dollars, tokens, settings)
+        for conversation, sizes in zip(self.listed, self.sizes, strict=True):
+            tokens = sum(sizes[offer] for offer in offers)
+            dollars += prices.dollars(cache_write_1h=tokens, cache_read=tokens * (conversation.requests - 1))
+        return dollars
+
+
+def find_unused(
+    past: list[PastConversation], pages: list[Page], context: ClaudeContext, prices: Prices
+) -> Iterator[Finding]:
+    """`past` has the oldest conversation first. Only what the latest one was offered can still be a cost."""
+    usage = _Usage(past)
+    if not usage.listed or len(past) < _MIN_CONVERSATIONS:
+        return
+    latest = usage.listed[-1]
+    for kind, offers in _unused_by_kind(usage, pages, context).items():
+        tokens = {offer.name: usage.sizes[-1][offer] for offer in offers}
+        if sum(tokens.values()) >= _MIN_TOKENS_IN_ALL:
+            message = _describe(kind, tokens, min(usage.times_offered[offer] for offer in offers))
+            dollars = usage.dollars(offers, prices)
+            settings = _settings(kind, list(tokens), latest)
+            yield Finding("unused", context.paths.start / _SETTINGS, 0, message, dollars, tokens, settings)
+
+
+def _unused_by_kind(usage: _Usage, pages: list[Page], context: ClaudeContext) -> dict[str, list[Offer]]:
+    """A subagent or a server that one of `pages` names may be needed, and may even run without a call of its own."""
+    named = {word for page in pages for word in re.findall(r"[\w-]+", page.source.lower())}
+    unused = defaultdict(list)
+    for offer, tokens in usage.sizes[-1].most_common():
+        is_a_cost = tokens >= _MIN_TOKENS and usage.is_unused(offer)
+        if is_a_cost and _can_be_turned_off(offer, usage.listed[-1], named, context):
+            unused[offer.kind].append(offer)
+    return unused
 
 
 def _sizes(conversation: PastConversation) -> Counter[Offer]:
@@ -70,15 +93,11 @@ def _sizes(conversation: PastConversation) -> Counter[Offer]:
     sizes: Counter[Offer] = Counter()
     for offer, tokens in conversation.offers.items():
         if offer.kind == "server":
-            offer = Offer("MCP server", _server_prefix(offer.name))
+            offer = Offer("MCP server", server_prefix(offer.name))
         elif offer.name.startswith("mcp__"):
             offer = Offer("MCP server", _short_name(offer.name))
         sizes[offer] += tokens
     return sizes
-
-
-def _server_prefix(server: str) -> str:
-    return "mcp__" + re.sub(r"[^A-Za-z0-9_-]", "_", server)
 
 
 def _short_name(name: str) -> str:
@@ -88,17 +107,23 @@ def _short_name(name: str) -> str:
     return name.rpartition(":")[2].lower()
 
 
-def _can_be_turned_off(offer: Offer, context: ClaudeContext) -> bool:
-    """Return whether a setting that is not there yet would remove it, and break nothing else."""
+def _can_be_turned_off(offer: Offer, latest: PastConversation, named: set[str], context: ClaudeContext) -> bool:
+    """Return whether a setting that is not there yet would save its tokens, and break nothing else."""
     if offer.kind == "skill":
-        # `skillOverrides` has no effect on a plugin's skills.
-        is_from_plugin = ":" in offer.name and not any(line.startswith(f"- {offer.name}") for line in context.skills)
-        return not is_from_plugin and offer.name not in context.settings.skill_overrides
+        return _can_be_shortened(offer.name, latest, context)
     if _deny_rule(offer.kind, offer.name) in context.settings.denied:
         return False
     if offer.kind == "tool":
         return offer.name in _OPTIONAL_TOOLS
-    return offer.name not in _OWN_SUBAGENTS
+    return offer.name not in _OWN_SUBAGENTS and _short_name(offer.name).removeprefix("mcp__").lower() not in named
+
+
+def _can_be_shortened(skill: str, latest: PastConversation, context: ClaudeContext) -> bool:
+    """`skillOverrides` has no effect on a plugin's skills. In a full list, the room would go to another skill."""
+    overrides = context.settings.skill_overrides
+    is_from_plugin = ":" in skill and not any(line.startswith(f"- {skill}") for line in context.skills)
+    undescribed = {offer.name for offer, tokens in latest.offers.items() if offer.kind == "skill" and not tokens}
+    return not is_from_plugin and skill not in overrides and undescribed <= overrides.keys()
 
 
 def _deny_rule(kind: str, name: str) -> str:
@@ -112,23 +137,15 @@ def _settings(kind: str, names: list[str], latest: PastConversation) -> dict[str
         return {"skillOverrides": dict.fromkeys(names, "name-only")}
     settings: dict[str, Any] = {"permissions": {"deny": [_deny_rule(kind, name) for name in names]}}
     # Denying its tools leaves a server's instructions, and only these give the name by which to stop it.
-    servers = [offer.name for offer in latest.offers if offer.kind == "server" and _server_prefix(offer.name) in names]
+    servers = [offer.name for offer in latest.offers if offer.kind == "server" and server_prefix(offer.name) in names]
     if servers:
         settings["deniedMcpServers"] = [{"serverName": server} for server in servers]
     return settings
 
 
-def _describe(
-    kind: str, tokens: dict[str, int], conversations: int, latest: PastConversation, context: ClaudeContext
-) -> str:
-    evidence = (
-        f"Every request pays {sum(tokens.values()):,} tokens for {counted(len(tokens), kind)} "
-        f"that nobody called in {conversations:,} conversations."
+def _describe(kind: str, tokens: dict[str, int], conversations: int) -> str:
+    loss = _LOSSES.get(kind) or f"You lose: {'; '.join(_OPTIONAL_TOOLS[name] for name in tokens)}."
+    return (
+        f"Every request pays {sum(tokens.values()):,} tokens for {counted(len(tokens), kind)} that nobody called in "
+        f"{conversations:,} conversations. To stop that, add the settings below to this file. {loss}"
     )
-    remedy = "To stop that, add the settings below to this file."
-    if kind == "tool":
-        return f"{evidence} {remedy} You lose: {'; '.join(_OPTIONAL_TOOLS[name] for name in tokens)}."
-    bare = {offer.name for offer, size in latest.offers.items() if offer.kind == "skill" and not size}
-    if kind == "skill" and bare - context.settings.skill_overrides.keys():
-        remedy = "The list is full, so other skills have lost their descriptions. To make room, add the settings below."
-    return f"{evidence} {remedy} {_LOSSES[kind]}"
