@@ -153,3 +153,13 @@ def test_what_claude_code_skips_is_not_counted(project):
     for name, more in {"off": "", "manual": "", "hidden": "disable-model-invocation: true"}.items():
         write(project, {f".claude/skills/{name}/SKILL.md": f"---\ndescription: {RULE}{more}\n---\nBody"})
     assert audit()["tokens"] == count_tokens(main)
+
+
+@pytest.mark.parametrize(
+    ("claude", "expected"),
+    [("See AGENTS.md.\n", [("not-loaded", "AGENTS.md", 1)]), ("one\ntwo\n", []), ("\n".join(map(str, range(30))), [])],
+    ids=["a stub", "a copy", "a file of its own"],
+)
+def test_a_skipped_agents_file_is_a_finding_only_beside_a_stub(project, claude, expected):
+    write(project, {"CLAUDE.md": claude, "AGENTS.md": "one\ntwo\n"})
+    assert found(audit()) == expected

@@ -56,6 +56,7 @@ _KINDS_AND_MESSAGES = {
     ),
 }
 _TOP_LINES = 20
+_MAX_STUB_LINES = 20
 _MIN_REPEATED_WORDS = 8
 _SECTION_START = re.compile(r"#|\*\*|.*:\W*$")  # a heading, a bold title or the lead-in of a list
 _TODAY = re.compile(r"\b(?:today is|today['\u2019]s date(?: is|:)|current (?:date|time)(?: is|:))", re.IGNORECASE)
@@ -105,11 +106,13 @@ def check_files(context: ClaudeContext) -> Iterator[Finding]:
 
 
 def _has_most_rules(agents_file: Path, context: ClaudeContext) -> bool:
-    """Otherwise it is a copy of what loads from its folder, or a file for other hosts that is meant to differ."""
+    """Return whether what loads from its folder is only a stub. Two full files are copies, or are meant to differ."""
     pages = [file.page for file in context.instructions if file.page.path.is_relative_to(agents_file.parent)]
     loaded = {line.text.strip() for page in pages for line in page.lines}
     skipped = Reader().page(agents_file, agents_file.parent)
-    return skipped is not None and len({line.text.strip() for line in skipped.lines} - loaded) >= 2 * len(loaded)
+    if not skipped or len(loaded) > _MAX_STUB_LINES:
+        return False
+    return len({line.text.strip() for line in skipped.lines} - loaded) >= len(loaded)
 
 
 def _check_instruction_file(file: InstructionFile) -> Iterator[Finding]:
