@@ -174,8 +174,8 @@ def test_the_reference_names_every_command_and_key():
     assert {*main.list_commands(click.Context(main)), *TRIGGER_KEYS, *CONFIG_KEYS} - named == set()
 
 
-def test_the_package_page_names_every_dependency():
+def test_contributing_names_every_dependency():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    text = (ROOT / "docs/package.md").read_text(encoding="utf-8")
+    text = (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8")
     names = [re.match(r"[\w-]+", one)[0] for one in project["dependencies"] + project["optional-dependencies"]["mcp"]]
     assert [name for name in names if f"`{name}`" not in text] == []
