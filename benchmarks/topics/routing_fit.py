@@ -14,7 +14,7 @@ from benchmarks.topics.routing import UNRELATED, typed_prompts
 from instroute.index.compiler.host_view import Audience, tailor
 from instroute.index.compiler.incremental import Derivations
 from instroute.index.compiler.keywords import form_table, phrase_table
-from instroute.index.compiler.layout import Compiled, MatchTables, lay_out
+from instroute.index.compiler.layout import Compiled, lay_out
 from instroute.index.compiler.merge import merge_libraries
 from instroute.index.compiler.terms import TERM_WEIGHTS, term_table
 from instroute.index.reader import Index
@@ -74,8 +74,7 @@ def index_for(instructions: list[Instruction], signal: str) -> Index:
     merged = merge_libraries([Library({instruction.name: instruction for instruction in instructions})])
     files = Derivations(merged.instructions)
     terms, _ = term_table(files, {name: name == signal for name in TERM_WEIGHTS})
-    matching = MatchTables(forms=form_table(files), phrases=phrase_table(files), terms=terms)
-    compiled = Compiled(matching)
+    compiled = Compiled({"forms": form_table(files), "phrases": phrase_table(files), "terms": terms})
     return Index(io.BytesIO(lay_out(tailor(merged, Audience(), len), compiled, Watch(), len)))
 
 

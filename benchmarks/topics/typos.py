@@ -13,7 +13,7 @@ from pathlib import Path
 from instroute import Router
 from instroute.cli.cases import Case, outcome_of, read_cases, scores_of
 from instroute.index.reader import Index
-from instroute.routing.prompts import read_prompt
+from instroute.routing.evidence import read_prompt
 from instroute.text.prompts import own_words
 
 NEEDS_DATA = True

@@ -1,4 +1,4 @@
-"""Base classes for the hook's values. Importing `dataclasses` would double the hook's time."""
+"""The values that every layer shares, and their base classes. Importing `dataclasses` would double the hook's time."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ else:
         return lambda cls: cls
 
 
+SECTION_GAP = "\n\n"  # between the pieces of a reply; a section's token count includes one
 EMPTY: Mapping[Any, Any] = {}  # the default for a mapping that is never changed
 
 
@@ -59,3 +60,15 @@ class Value(Record):
         value = object.__new__(cls)
         vars(value).update(zip(cls.__annotations__, row, strict=True))
         return value
+
+
+class Section(Value):
+    """A heading of an instruction, and its text."""
+
+    text: str
+    tokens: int
+    digest: str  # "HEADING:TEXT", so that an edited section can be told from a new one
+    under: str  # the headings above it
+    under_tokens: int
+    terms: str  # its stems, with a space on each side of each
+    title_terms: str

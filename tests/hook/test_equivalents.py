@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import cli, write
 
 from instroute import Event, Router, Tool
-from instroute.index import Requirement
+from instroute.index.acts import Requirement
 from instroute.shell.equivalents import attempts, needles_for
 from instroute.shell.line import ShellLine
 

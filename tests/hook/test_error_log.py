@@ -20,7 +20,7 @@ def with_a_bug_in(module, name):
 
 
 @pytest.mark.parametrize(
-    ("module", "name"), [("instroute.routing.match", "match"), ("instroute.hook.reconcile", "reconcile")]
+    ("module", "name"), [("instroute.routing.steps", "match"), ("instroute.hook.state_file", "reconcile")]
 )
 def test_a_bug_is_logged_without_the_prompt_and_the_user_is_told_where(library, project, log, module, name):
     answer = Conversation(project, command=with_a_bug_in(module, name)).prompt("git platypus")
@@ -32,7 +32,7 @@ def test_a_bug_is_logged_without_the_prompt_and_the_user_is_told_where(library, 
 
 
 def test_a_bug_in_routing_brings_the_full_prompt(library, project):
-    answer = Conversation(project, command=with_a_bug_in("instroute.routing.match", "match")).prompt("git")
+    answer = Conversation(project, command=with_a_bug_in("instroute.routing.steps", "match")).prompt("git")
     assert "GIT-RULE" in answer.context and "STYLE-RULE" in answer.context
 
 

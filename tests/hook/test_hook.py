@@ -199,18 +199,20 @@ def test_the_warm_path_imports_no_heavy_library(library, project):
     conversation.prompt("lint")
     answer = conversation.prompt("git")
     imported = {line.rpartition("|")[2].strip() for line in answer.stderr.partition("| site\n")[2].splitlines()}
-    assert "GIT-RULE" in answer.context and "instroute.routing.router" in imported
+    assert "GIT-RULE" in answer.context and "instroute.routing.pack" in imported
     assert not imported & {"pluggy", "yaml", "tiktoken", "click", "re", "regex", "json", "typing", "collections"}
+    assert not imported & {"instroute.routing.router", "instroute.routing.holds", "instroute.index.acts"}
 
 
-def test_a_shell_call_that_writes_nothing_loads_only_the_tool_rules_beyond_a_prompt(library, project):
+def test_a_shell_call_that_writes_nothing_loads_no_step_after_matching(library, project):
     conversation = Conversation(project, command=[sys.executable, "-X", "importtime", *HOOK[1:]])
     time.sleep(0.05)  # a stamp from this very moment is not trusted
     conversation.prompt("lint")
     answers = conversation.prompt("git"), conversation.tool("PreToolUse", "Bash", {"command": "ls"})
     by_prompt, by_call = ({word for word in answer.stderr.split() if ".routing." in word} for answer in answers)
     assert "instroute.routing.steps" in by_call
-    assert by_call - by_prompt <= {"instroute.routing.tool_rules"}
+    assert by_call - by_prompt <= {"instroute.routing.calls"}
+    assert not by_call & {"instroute.routing.choose", "instroute.routing.pack", "instroute.routing.messages"}
 
 
 def test_a_ledger_of_another_version_starts_afresh(library, project):

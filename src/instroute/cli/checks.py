@@ -25,10 +25,10 @@ from instroute.library.schema import SENDING_KEYS
 from instroute.project.boundary import real_path
 from instroute.project.root import PROJECT_LIBRARY
 from instroute.project.walk import MARKDOWN
+from instroute.routing import Plan
 from instroute.routing.evidence import decide, gather_evidence
 from instroute.routing.keywords import find_keywords
 from instroute.routing.pack import pack
-from instroute.routing.plan import Plan
 from instroute.routing.state import Context
 from instroute.terminal import with_progress
 from instroute.text.english import everyday_prompts

@@ -15,7 +15,7 @@ from instroute.errors import InstrouteError
 from instroute.project.boundary import real_path
 from instroute.project.root import find_root
 from instroute.project.walk import MARKDOWN
-from instroute.routing.plan import DENY, DENY_ONCE
+from instroute.routing import DENY, DENY_ONCE
 from instroute.routing.plugin_access import Plugins
 from instroute.terminal import (
     WIDTH,

@@ -1,6 +1,6 @@
 """The rows in which `route`, `last` and `stats` describe a reply."""
 
-from instroute.routing.plan import BATCH, DENY, DENY_ONCE, DUTY, FAILED, PAUSE
+from instroute.routing import BATCH, DENY, DENY_ONCE, DUTY, FAILED, PAUSE
 
 HEADS = ("instruction", "sent", "why")
 HOLD_CAUSES = {

@@ -13,10 +13,10 @@ from instroute.events import Edit, Event, Tool
 from instroute.hosts import load_host
 from instroute.index.reader import Index
 from instroute.project.root import stored_path
+from instroute.routing import DENY
 from instroute.routing.driver import StateStore
 from instroute.routing.duties import review_duties
-from instroute.routing.messages import why
-from instroute.routing.plan import DENY
+from instroute.routing.holds import why
 from instroute.routing.router import Routed, Router
 from instroute.routing.state import Duties, State
 from instroute.routing.steps import Answer
@@ -60,7 +60,7 @@ def _tool_name(host: str, kind: str) -> str:
 def try_call(router: Router, host: str, call: Tool) -> tuple[Routed, list[DutyEffect]]:
     """Answer a call as if every duty had a change that has not been checked."""
     event = Event("before_tool", cwd=os.getcwd(), host=host, tool=call)
-    owed = frozenset(key for duty in router.read(Index.duties, host) for key in duty.keys)
+    owed = frozenset(key for duty in router.read(lambda index: index.acts.duties(), host) for key in duty.keys)
     state = State(duties=Duties(owed=owed))
     answer, _ = router.driver(load_host(host).cap, StateStore()).answer(event, state)
     return Routed(answer or Answer()), router.read(lambda index: _effects(index, event, state.duties), host)
@@ -70,7 +70,7 @@ def _effects(index: Index, event: Event, duties: Duties) -> list[DutyEffect]:
     due = {objection.name for objection in review_duties(index, event, duties).due}
     after = review_duties(index, event.replace(kind="after_tool"), duties)
     effects = []
-    for duty in index.duties():
+    for duty in index.acts.duties():
         unmet = after.if_run.owed.intersection(duty.keys)
         if duty.name in due:
             effect = "due"

@@ -6,13 +6,11 @@ import os
 import sys
 
 from instroute.events import TURN_END, Event, Reply
-from instroute.hook.reconcile import is_in_same_batch, reconcile
-from instroute.hook.state_file import StateFile, main_agent_event, parent_event, task_event
+from instroute.hook.state_file import StateFile, is_in_same_batch, main_agent_event, parent_event, reconcile, task_event
 from instroute.hosts import load_host
-from instroute.routing import advance
-from instroute.routing.messages import why
-from instroute.routing.plan import PLUGIN
-from instroute.routing.router import Router
+from instroute.index.cache import IndexSource
+from instroute.routing import PLUGIN, advance
+from instroute.routing.driver import Driver
 from instroute.routing.usage import usage_after
 from instroute.storage.records import digest
 
@@ -20,7 +18,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from instroute.events import Tool
     from instroute.hosts import Host
-    from instroute.routing.driver import Driver
     from instroute.routing.state import State
     from instroute.routing.steps import Answer
 
@@ -40,10 +37,10 @@ def run(host_name: str, library: str | None) -> None:
     if event is None:
         return
     try:
-        router = Router(library, cwd=event.project, wait=False)
-        if libraries := router.libraries:
+        source = IndexSource(library, cwd=event.project, wait=False)
+        if libraries := source.libraries:
             _, folder = libraries[-1]
-            _Hook(host, router, folder).handle(event, stdin)
+            _Hook(host, source, folder).handle(event, stdin)
     except BrokenPipeError:
         return  # the host has stopped waiting
     except Exception as error:
@@ -53,16 +50,16 @@ def run(host_name: str, library: str | None) -> None:
 class _Hook:
     """Adds to the driver what only a live host needs: stored state, subagents and a printed reply."""
 
-    def __init__(self, host: Host, router: Router, library: str) -> None:
+    def __init__(self, host: Host, source: IndexSource, library: str) -> None:
         self._host = host
-        self._router = router
+        self._source = source
         self._library = library
 
     def handle(self, event: Event, stdin: str) -> None:
         with StateFile(event) as store, StateFile(main_agent_event(event)) as main_store:
             state, to_answer = reconcile(self._host, event, stdin, store.load())
             if to_answer:
-                driver = self._router.driver(self._host.cap, store, main_store if event.agent_id else None)
+                driver = Driver(self._source, self._host.cap, store, main_store if event.agent_id else None)
                 state = self._answer(driver, to_answer, state)
             store.save(state)
 
@@ -86,7 +83,7 @@ class _Hook:
             store.save(inherited)
         with StateFile(task) as store:
             before = inherited if call.forks else store.load()
-            answer, state = self._router.driver(self._host.cap, store).answer(task, before)
+            answer, state = Driver(self._source, self._host.cap, store).answer(task, before)
             if answer is None:
                 return reply
             store.save(self._with_host_notes(task, answer, before, state))
@@ -157,11 +154,13 @@ def _what_was_sent(answer: Answer) -> str:
 
 def _what_was_held(event: Event, answer: Answer) -> list[str]:
     """Return a line on a hold, or on what the agent skipped after one. A duty that was done gets none."""
-    if answer.hold.is_by_instruction:
-        return [f"held {_subject(event)}: {why(answer.hold.objections)}"]
+    if not (answer.hold.is_by_instruction or answer.skipped):
+        return []
+    from instroute.routing.holds import why
+
     if answer.skipped:
         return [f"the agent went on with {_subject(event)}, although {why(answer.skipped)}"]
-    return []
+    return [f"held {_subject(event)}: {why(answer.hold.objections)}"]
 
 
 def _subject(event: Event) -> str:

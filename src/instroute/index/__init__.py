@@ -18,16 +18,23 @@ if TYPE_CHECKING:
 
     Row = tuple[Any, ...]  # a value as it is stored
 
-FORMAT = 16
+FORMAT = 17
 LEXICON_SHARDS = 1024
 SHORT_FILE_TOKENS = 500  # up to this size, the index lists a file's distinctive terms
-EVERY_GLOB = "\0"  # looking up this text finds every file that has globs
 WEIGHT_SCALE = 10_000  # a term's weight is stored as a 16-bit integer
 
 # Special keys of the term table, whose rows are lists of files without weights. No real term starts with "+".
 AMBIGUOUS_ROW = "+stem "  # followed by an everyday stem: the files that have the stem in their name or keywords
 FORM_ROW = "+form "  # followed by a word with such a stem: the files that use an inflection of this exact word
 KEYWORDS_ONLY_ROW = "+keywords only"  # the files that have `text_match` off
+
+
+class IndexKey(Value):
+    """What an index is compiled for. Each key has its own file in the cache."""
+
+    libraries: list[tuple[str, str]]  # the kind and the folder of each
+    host: str = ""
+    start: str = ""  # the folder in which the host was launched
 
 
 class Header(Value):
@@ -43,11 +50,6 @@ class Header(Value):
     priorities: dict[int, int]  # by file number, where the priority is not 0
     vocabulary_weight: float  # how telling it is that a prompt's word is in no file
     languages: list[str]  # the languages that the files are written in
-    has_tool_rules: bool
-    has_tool_names: bool
-    has_bans: bool
-    has_duties: bool
-    has_patterns: bool
     fallbacks: dict[int, int]  # the number of each library's fallback file
     fatal_errors: dict[int, FaultRow]  # by library
     faults: list[FaultRow]
@@ -135,101 +137,6 @@ class Pattern(Value):
     needles: list[list[str]]  # any match contains at least one text from each list
     file: str
     line: int
-
-
-class CommandRule(Value):
-    number: int
-    written: str
-    words: list[str]
-
-    @property
-    def is_exception(self) -> bool:
-        return self.written.startswith("!")
-
-    @property
-    def needles(self) -> list[str]:
-        """The texts that a shell line must contain, in lower case, in order to run this command."""
-        return [word.rpartition("/")[2].lower() for word in self.words if not word.startswith("-")]
-
-
-class Requirement(Value):
-    """One item of `requires`. Any one of its commands meets it."""
-
-    written: str  # the commands, joined with " or "
-    command_rows: list[Row]
-    needles: list[list[str]]  # a line that meets it contains every text of one list, in lower case
-
-    @property
-    def commands(self) -> list[CommandRule]:
-        return list(map(CommandRule.from_row, self.command_rows))
-
-    def may_run(self, line: str) -> bool:
-        """Return whether a shell line is worth parsing to see if it meets this requirement."""
-        line = line.lower().replace('"', "").replace("'", "")
-        return any(all(needle in line for needle in needles) for needles in self.needles)
-
-
-class Duty(Value):
-    """An instruction's `requires`."""
-
-    number: int
-    name: str
-    required_rows: list[Row]
-    command_rows: list[Row]
-    has_paths: bool  # if so, only an edit of a matching file makes the duty due
-    is_due_at_end: bool  # it has neither `commands` nor `tools`, so it is checked at the end of a turn
-
-    @property
-    def requires(self) -> list[Requirement]:
-        return list(map(Requirement.from_row, self.required_rows))
-
-    @property
-    def commands(self) -> list[CommandRule]:
-        return list(map(CommandRule.from_row, self.command_rows))
-
-    @property
-    def keys(self) -> list[tuple[str, str]]:
-        """The name under which each requirement is recorded."""
-        return [(self.name, requirement.written) for requirement in self.requires]
-
-    @property
-    def is_due_after_commits(self) -> bool:
-        """Whether one of its occasions, such as a push, is about changes that are committed already."""
-        only_at_commits = self.commands and all("commit" in rule.words for rule in self.commands)
-        return not (self.is_due_at_end or only_at_commits)
-
-
-class Ban(Value):
-    """An instruction's `deny` and `writes`."""
-
-    number: int
-    is_final: bool  # `deny: true`, so the repeat of a call is held too
-    has_paths: bool
-    command_rows: list[Row]
-    tools: list[str]
-    pattern_rows: list[Row]  # of `writes`
-
-    @property
-    def commands(self) -> list[CommandRule]:
-        return list(map(CommandRule.from_row, self.command_rows))
-
-    @property
-    def patterns(self) -> list[Pattern]:
-        return list(map(Pattern.from_row, self.pattern_rows))
-
-    @property
-    def needles(self) -> list[str]:
-        """A call that it objects to contains one of these. "" stands for any call."""
-        if self.pattern_rows:  # one word will do, since an edit of part of a line may complete a match
-            return [text for pattern in self.patterns for texts in pattern.needles or [[""]] for text in texts]
-        if self.has_paths or self.tools:
-            return [""]
-        return [max(rule.needles, key=len, default="") for rule in self.commands]
-
-
-class Glob(Value):
-    written: str
-    rules: list[tuple[str, bool]]  # regular expressions, each with whether it includes or excludes
 
 
 def fingerprint(word: str) -> tuple[int, bytes]:

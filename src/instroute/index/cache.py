@@ -6,35 +6,63 @@ import os
 import sys
 
 from instroute.hosts import load_host
-from instroute.index import FORMAT, NestedFile
+from instroute.index import FORMAT, IndexKey, NestedFile
 from instroute.index.reader import Index
-from instroute.project.root import NESTED_NAMES, nested_folders, possible_paths
+from instroute.project.root import NESTED_NAMES, find_libraries, nested_folders, possible_paths
 from instroute.storage.folders import package_folders, private_folder
 from instroute.storage.records import Damaged, digest, open_unheld
 from instroute.storage.stamps import unchanged
-from instroute.values import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
+    from typing import TypeVar
 
     from instroute.errors import FaultRow
     from instroute.events import Event
     from instroute.index import Row
     from instroute.storage.stamps import Watch
 
+    T = TypeVar("T")
+
 _TOO_LARGE = "is too large for the hook to compile, so its new or changed rules wait until you run `instroute compile`."
 
 
-class IndexKey(Value):
-    """What an index is compiled for. Each key has its own file in the cache."""
+class IndexSource:
+    """Gives the current index of `library`, or else of the user's library and the project's around `cwd`.
 
-    libraries: list[tuple[str, str]]  # the kind and the folder of each
-    host: str = ""
-    start: str = ""  # the folder in which the host was launched
+    The hook does not `wait` for a huge library to compile.
+    """
+
+    def __init__(
+        self, library: str | os.PathLike[str] | None = None, *, cwd: str | os.PathLike[str] = ".", wait: bool = True
+    ) -> None:
+        self._library = os.path.abspath(library) if library else None
+        self._cwd = os.path.abspath(cwd)
+        self._wait = wait
+
+    @property
+    def libraries(self) -> list[tuple[str, str]]:
+        """The kind ("user", "project" or "named") and the folder of each library in use."""
+        return find_libraries(self._library, self._cwd)
+
+    def read(self, reader: Callable[[Index], T], host: str = "") -> T:
+        """Call `reader` with the current index. Damage shows only when it is read, so `reader` may run twice."""
+        return self.read_at(self.key(host), reader)
+
+    def key(self, host: str) -> IndexKey:
+        return IndexKey(libraries=self.libraries, host=host, start=self._cwd if host else "")
+
+    def read_at(self, key: IndexKey, reader: Callable[[Index], T], glance: bool = False) -> T:
+        try:
+            with _open_index(key, wait=self._wait, glance=glance) as index:
+                return reader(index)
+        except Damaged:
+            with _open_index(key, rebuild=True, wait=self._wait) as index:
+                return reader(index)
 
 
-def open_index(key: IndexKey, *, rebuild: bool = False, wait: bool = True, glance: bool = False) -> Index:
+def _open_index(key: IndexKey, *, rebuild: bool = False, wait: bool = True, glance: bool = False) -> Index:
     """Return the index for `key`, and compile it first if its sources have changed or `rebuild` is set.
 
     Without `wait`, a huge compilation is left to `instroute compile`, and an older index is returned with a warning.
@@ -46,10 +74,10 @@ def open_index(key: IndexKey, *, rebuild: bool = False, wait: bool = True, glanc
         return index
     from instroute.index.compiler.updating import updated_index
 
-    if index := updated_index(key.libraries, key.host, key.start, path, wait, lambda: _open(cached, only_current=True)):
+    if index := updated_index(key, path, wait, lambda: _open(cached, only_current=True)):
         return index
     # Use the last index. Failing that, drop the last library, which leaves the user's own or none.
-    index = _open(cached) or open_index(key.replace(libraries=key.libraries[:-1]), rebuild=rebuild, wait=False)
+    index = _open(cached) or _open_index(key.replace(libraries=key.libraries[:-1]), rebuild=rebuild, wait=False)
     index.header = index.header.replace(warnings=[(key.libraries[-1][1], 0, _TOO_LARGE), *index.header.warnings])
     return index
 

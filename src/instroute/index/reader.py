@@ -3,23 +3,9 @@
 from __future__ import annotations
 
 from instroute.events import On
-from instroute.index import (
-    Ban,
-    Card,
-    CommandRule,
-    Config,
-    Duty,
-    Glob,
-    Header,
-    HostView,
-    NestedFile,
-    Pattern,
-    Phrase,
-    fingerprint,
-)
-from instroute.library import Section
+from instroute.index import Card, Config, Header, HostView, NestedFile, Pattern, Phrase, fingerprint
 from instroute.storage.records import Tables, digest
-from instroute.values import EMPTY, Record
+from instroute.values import EMPTY, Record, Section
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
     from instroute.errors import Fault, FaultRow
+    from instroute.index.acts import Acts
 
 
 class Entry:
@@ -77,6 +64,20 @@ class Index(Record):
 
     def __exit__(self, *_: object) -> None:
         self._tables.close()
+
+    def has(self, *tables: str) -> bool:
+        """Return whether the library has a rule in one of these tables, such as "patterns" or "duties"."""
+        return not self._tables.names.isdisjoint(tables)
+
+    @property
+    def has_tool_rules(self) -> bool:
+        return self.has("commands", "glob needles", "tool names")
+
+    @property
+    def acts(self) -> Acts:
+        from instroute.index.acts import Acts  # most prompts do without it
+
+        return Acts(self._tables)
 
     @property
     def faults(self) -> list[Fault]:
@@ -146,10 +147,10 @@ class Index(Record):
 
     def vocabulary(self, letter: str) -> tuple[str, str]:
         """Return the library's stems and its keywords' inflections that start with `letter`, each joined by spaces."""
-        number = self._tables.item("letters", 0).find(letter)
-        if number < 0:
+        letters = self._tables.whole("letters")
+        if letter not in letters:
             return "", ""
-        stems, forms = self._tables.item("vocabulary", number)
+        stems, forms = self._tables.item("vocabulary", letters.index(letter))
         return stems, forms
 
     def is_real_word(self, word: str, *, in_english: bool = False) -> bool:
@@ -181,37 +182,7 @@ class Index(Record):
         return self._tables.get("distinctive", str(number)) or []
 
     def patterns(self) -> list[Pattern]:
-        return [Pattern.from_row(row) for row in self._tables.item("patterns", 0)]
-
-    def command_rules_for(self, line: str) -> list[CommandRule]:
-        """Return the rules whose longest word occurs in a shell line."""
-        line = line.lower()
-        return [CommandRule.from_row(row) for needle, row in self._tables.item("commands", 0) if needle in line]
-
-    def tool_names(self) -> list[tuple[int, str]]:
-        """Return a file's number and a tool's name for each value of `tools`."""
-        names: list[tuple[int, str]] = self._tables.item("tool names", 0)
-        return names
-
-    def bans_for(self, folded: str) -> list[Ban]:
-        """Return the bans that have a needle in the text of a call."""
-        rows = self._tables.item("bans", 0)
-        return [Ban.from_row(row) for needles, row in rows if any(needle in folded for needle in needles)]
-
-    def duties(self) -> list[Duty]:
-        return [Duty.from_row(row) for row in self._tables.item("duties", 0)]
-
-    def files_with_globs_for(self, text: str) -> list[int]:
-        """Return the files that have a glob whose longest literal part occurs in `text`."""
-        text = text.lower()
-        found = []
-        for needle, numbers in self._tables.item("glob needles", 0):
-            if needle in text:
-                found += numbers
-        return list(dict.fromkeys(found))
-
-    def globs(self, number: int) -> list[Glob]:
-        return [Glob.from_row(row) for row in self._tables.item("globs", number)]
+        return [Pattern.from_row(row) for row in self._tables.whole("patterns")]
 
 
 def _fault(row: FaultRow) -> Fault:

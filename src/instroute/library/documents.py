@@ -9,7 +9,6 @@ from typing import NamedTuple
 import yaml
 
 from instroute.errors import Fault, InstrouteError
-from instroute.library import SECTION_GAP, Section
 from instroute.library.fields import read_fields
 from instroute.library.foreign_keys import FOREIGN_KEYS
 from instroute.library.lenient_yaml import OUR_KEY_AND_COLON
@@ -32,6 +31,7 @@ from instroute.text.paragraphs import fingerprints
 from instroute.text.prompts import escape_closing_tags
 from instroute.text.tokens import count_tokens
 from instroute.text.words import terms
+from instroute.values import SECTION_GAP, Section
 
 # After an opening rule, a one-word key shows that frontmatter was meant. "Take care: ..." may be prose.
 _RULE_THEN_PLAIN_KEY = re.compile(

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from instroute.errors import Fault
-from instroute.library import Section
 from instroute.library.schema import TRIGGER_KEYS, Fields, value_of
 from instroute.storage.records import dump_checked, load_checked
+from instroute.values import Section
 
 
 class Sections(NamedTuple):

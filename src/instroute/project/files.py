@@ -8,8 +8,7 @@ from pathlib import Path
 from instroute.errors import InstrouteError
 from instroute.project.boundary import real_path
 from instroute.storage.atomic import DraftFolder, replace_file
-from instroute.storage.folders import private_folder
-from instroute.storage.locks import open_private, wait_for_lock
+from instroute.storage.folders import open_private, private_folder, wait_for_lock
 from instroute.text import files
 
 MAX_BYTES = 5_000_000

@@ -11,7 +11,7 @@ from instroute.events import Event
 from instroute.hosts.recordings import Call, Recording, Request
 from instroute.replay.player import Answered
 from instroute.replay.report import HoldReport
-from instroute.routing.plan import BATCH, DENY, DENY_ONCE, DUTY, FAILED, PAUSE, Objection
+from instroute.routing import BATCH, DENY, DENY_ONCE, DUTY, FAILED, PAUSE, Objection
 from instroute.shell.arguments import program_name
 from instroute.shell.line import ShellLine
 from instroute.shell.programs import COPIERS, READERS, REMOVERS, WRITERS

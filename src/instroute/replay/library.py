@@ -17,7 +17,7 @@ from instroute.library.folder import name_of
 from instroute.library.model import Instruction, Library
 from instroute.project.boundary import real_path
 from instroute.project.root import PROJECT_LIBRARY, nested_folders
-from instroute.routing.match import is_loaded_by
+from instroute.routing.calls import is_loaded_by
 from instroute.routing.router import FixedRouter
 from instroute.storage.stamps import Watch
 from instroute.text.markdown import without_comments

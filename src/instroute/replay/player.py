@@ -8,11 +8,11 @@ from instroute.hosts.recordings import Call, Compaction, Interruption, Prompt, R
 from instroute.index.reader import Index
 from instroute.project.root import stored_path
 from instroute.replay.library import HostLibrary
+from instroute.routing import DENY_ONCE, Plan
 from instroute.routing.advance import insist
 from instroute.routing.bans import find_objections
-from instroute.routing.choose import with_bans
 from instroute.routing.driver import StateStore
-from instroute.routing.plan import DENY_ONCE, Plan
+from instroute.routing.holds import with_bans
 from instroute.routing.state import State
 from instroute.routing.steps import Answer
 from instroute.shell.line import ShellLine
@@ -59,7 +59,7 @@ def play(recording: Recording, library: HostLibrary) -> Iterator[Answered]:
 
 def _bans_in_subagent(index: Index, event: Event, state: State) -> tuple[Plan, State]:
     """Return a plan with only the hold that `deny` and `writes` would have made, and the subagent's next state."""
-    if not index.header.has_bans or event.tool is None:
+    if not index.has("bans") or event.tool is None:
         return Plan(), state
     objections, _ = find_objections(index, event, event.tool)
     hold = with_bans(Plan(), index, event.tool, objections, state.context, may_hold=True).hold

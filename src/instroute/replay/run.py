@@ -198,7 +198,7 @@ def busy_triggers(outcomes: Sequence[Outcome], duties: Sequence[DutyReport]) -> 
 
 
 def duty_reports(outcomes: Sequence[Outcome], indexes: Iterable[Index]) -> list[DutyReport]:
-    duties = {duty.name: duty for index in indexes if index.header.has_duties for duty in index.duties()}
+    duties = {duty.name: duty for index in indexes for duty in index.acts.duties()}
     reports = []
     for name, duty in sorted(duties.items()):
         occasions = sum(outcome.occasions[name] for outcome in outcomes)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from instroute.routing.plan import DENY_ONCE
+from instroute.routing import DENY_ONCE
 from instroute.routing.state import Context, State, Unconfirmed, Usage, call_digest
 from instroute.routing.usage import with_empty_context
 from instroute.storage.records import digest
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence, Set
 
     from instroute.events import Event, PluginResults, Tool
-    from instroute.routing.plan import Objection, Plan
+    from instroute.routing import Objection, Plan
     from instroute.routing.state import History, PluginNotes
     from instroute.routing.steps import Answer
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 
 from instroute.project.root import PROJECT_LIBRARY, stored_path
-from instroute.routing import tool_rules
+from instroute.routing import DENY, DENY_ONCE, Objection, tool_rules
 from instroute.routing.patterns import Searcher, may_match
-from instroute.routing.plan import DENY, DENY_ONCE, Objection
 from instroute.shell.programs import searchable
 from instroute.text.files import decode_piped, with_plain_lines
 
@@ -15,7 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from instroute.errors import Fault
     from instroute.events import Edit, Event, Tool
-    from instroute.index import Ban, Pattern
+    from instroute.index import Pattern
+    from instroute.index.acts import Ban
     from instroute.index.reader import Index
     from instroute.shell.line import ShellLine
 
@@ -27,7 +27,7 @@ def find_objections(index: Index, event: Event, tool: Tool) -> tuple[list[Object
     """Return an objection for each instruction that bans the call, and a fault for each pattern that took too long."""
     call = _Call(index, event, tool)
     objections = []
-    for ban in index.bans_for(call.folded):
+    for ban in index.acts.bans_for(call.folded):
         cause, quote = call.judge_text(ban) if ban.pattern_rows else (call.judge_act(ban), "")
         if cause:
             entry = index.entry(ban.number)
@@ -80,7 +80,7 @@ class _Call:
         """Return whether the ban's `tools` or `commands` match the call."""
         if any(tool_rules.is_named(self._tool, written) for written in ban.tools):
             return True
-        rules = [rule for rule in ban.commands if self._command and tool_rules.may_run(self._command, rule)]
+        rules = [rule for rule in ban.commands if self._command and rule.may_run(self._command)]
         return bool(rules and tool_rules.rules_run_by(self._parsed(), rules))
 
     def _texts_for(self, ban: Ban) -> tuple[str, str]:

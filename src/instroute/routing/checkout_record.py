@@ -6,8 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from instroute.project.changes import Contents
-from instroute.storage.folders import expire, private_folder
-from instroute.storage.locks import open_locked
+from instroute.storage.folders import expire, open_locked, private_folder
 from instroute.storage.records import Damaged, digest, dump_checked, load_checked
 
 Required = tuple[str, str]  # the name of an instruction, and one entry of its `requires`

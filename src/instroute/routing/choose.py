@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from instroute.index import comes_with_acts
+from instroute.routing import BATCH, PAUSE, Hold, Objection, Plan
 from instroute.routing.messages import lookup, pointer
-from instroute.routing.plan import BATCH, DENY, PAUSE, Hold, Objection, Plan
-from instroute.routing.state import call_digest, digests_of
+from instroute.routing.state import digests_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence, Set
 
-    from instroute.events import Event, Tool
+    from instroute.events import Event
     from instroute.index.reader import Entry, Index
-    from instroute.routing.match import Matches
+    from instroute.routing import Matches
     from instroute.routing.state import Context, History
 
 MAX_POINTERS = 3
@@ -33,37 +33,16 @@ def choose(
     return None
 
 
-def with_bans(
-    plan: Plan, index: Index, call: Tool, objections: Sequence[Objection], context: Context, may_hold: bool
-) -> Plan:
-    """Hold the call for the objections of `deny` and `writes`. A final one needs no state, and overrides all else."""
-    final = [objection for objection in objections if objection.cause == DENY]
-    if final:
-        return with_texts(Plan(), index, final).replace(hold=Hold(objections=final))
-    once = [objection for objection in objections if objection.name not in context.resting]
-    if context.has_held(call) or call_digest(call) in context.awaiting_leave:
-        return plan.replace(insisted=once)
-    if once and may_hold:
-        return with_texts(plan, index, once).replace(hold=plan.hold.plus(once))
+def with_additions(plan: Plan, index: Index, event: Event, matches: Matches, context: Context) -> Plan:
+    """Add what goes beside the chosen files, or beside the full prompt."""
+    plan = _with_standing_text(plan, index, event, context)
+    plan = _with_skills(plan, index, event, matches, context)
+    if event.kind == "prompt":
+        return _with_edits(plan, index, context)
     return plan
 
 
-def with_texts(plan: Plan, index: Index, objections: Sequence[Objection]) -> Plan:
-    """Add the instructions that object, after those that hold the call already. `pack` skips what the model has."""
-    numbers = {number for objection in objections if (number := index.number(objection.name)) is not None}
-    left_to_host = index.view.native.union(index.view.skills)
-    own = [index.entry(number) for number in sorted(numbers - left_to_host)]
-    holding = {objection.name for objection in plan.hold.objections}
-
-    def others(entries: Sequence[Entry]) -> list[Entry]:
-        return [entry for entry in entries if entry.number not in numbers]
-
-    selected = [*others(plan.selected), *(entry for entry in own if not entry.fault)]
-    selected.sort(key=lambda entry: (entry.name not in holding, entry.number not in numbers))
-    return plan.replace(selected=selected, reminders=(), pointers=others(plan.pointers), overflow=others(plan.overflow))
-
-
-def with_standing_text(plan: Plan, index: Index, event: Event, context: Context) -> Plan:
+def _with_standing_text(plan: Plan, index: Index, event: Event, context: Context) -> Plan:
     """Add what every context gets: the `always` files and the catalogue."""
     if event.tool or not event.takes_text or event.source == "task":  # a subagent gets these when it starts
         return plan
@@ -77,7 +56,7 @@ def with_standing_text(plan: Plan, index: Index, event: Event, context: Context)
     return plan
 
 
-def with_skills(plan: Plan, index: Index, event: Event, matches: Matches, context: Context) -> Plan:
+def _with_skills(plan: Plan, index: Index, event: Event, matches: Matches, context: Context) -> Plan:
     """Add a line for each matching skill that is neither in use nor named already."""
     wanted = [number for number in matches.skills if event.takes_text and number not in matches.skills_in_use]
     skills = [(entry, index.view.skills[entry.number]) for entry in _unmentioned(index, context, wanted)]
@@ -86,7 +65,7 @@ def with_skills(plan: Plan, index: Index, event: Event, matches: Matches, contex
     return plan.replace(skills=skills, skills_in_use=list(map(index.entry, matches.skills_in_use)), fired=matches.fired)
 
 
-def with_edits(plan: Plan, index: Index, context: Context) -> Plan:
+def _with_edits(plan: Plan, index: Index, context: Context) -> Plan:
     """Add the files that have changed since they were sent, whether or not this prompt matches them."""
     if context.index_version == index.header.version:
         return plan

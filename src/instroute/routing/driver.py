@@ -5,23 +5,23 @@ The hook, `Conversation` and `replay` all use it. They differ only in where the 
 
 from __future__ import annotations
 
+from instroute.index.cache import IndexSource, with_nested_files
 from instroute.routing import advance
 from instroute.routing.state import State
-from instroute.routing.steps import Subscribers, answer_event
-from instroute.text.prompts import is_from_machine
+from instroute.routing.steps import SIGNS_OF_AN_INSTRUCTION, Answer, Subscribers, answer_event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from instroute.events import Event, SizeCap
     from instroute.index.reader import Index
     from instroute.routing.state import Context, Duties
-    from instroute.routing.steps import Answer
 
-    WithIndex = Callable[[Event, State, Callable[[Index], Answer]], Answer]  # calls a function with the event's index
 
 _MAX_HELD_CALLS = 100  # in one turn
+# A call that has one of these in its command or paths may have changed a rule.
+_GIT_UPDATES = ("checkout", "switch", "pull", "merge", "rebase", "cherry-pick", "git apply", "git am")
+_GIT_UNDOS = ("stash", "reset", "restore", "revert")
+_SIGNS_OF_A_CHANGE = SIGNS_OF_AN_INSTRUCTION + _GIT_UPDATES + _GIT_UNDOS
 
 
 class StateStore:
@@ -42,9 +42,9 @@ class Driver:
     """Answers the events of one agent. In a subagent, `main_store` is that of the main agent, which has the duties."""
 
     def __init__(
-        self, with_index: WithIndex, cap: SizeCap, store: StateStore, main_store: StateStore | None = None
+        self, source: IndexSource, cap: SizeCap, store: StateStore, main_store: StateStore | None = None
     ) -> None:
-        self._with_index = with_index
+        self._source = source
         self._cap = cap
         self._store = store
         self._main_store = main_store
@@ -53,43 +53,38 @@ class Driver:
         self, event: Event, state: State, *, in_same_batch: bool = False, explain: bool = False
     ) -> tuple[Answer | None, State]:
         """Return the answer and the next state, which the caller saves. A prompt that a machine wrote gets None."""
-        if event.is_users_prompt and is_from_machine(event.prompt):
+        if event.is_users_prompt and _is_from_machine(event.prompt):
             return None, advance.expect_request(advance.release(state, event))
         state = advance.begin(state, event, in_same_batch=in_same_batch)
         event = event.replace(forked=state.history.forked, prompted_at=state.history.prompted_at)
+        key = self._source.key(event.host)
+        if not key.libraries:
+            return Answer(), state
         plugins = Subscribers(event, state.plugins)
 
+        def answer_from(index: Index) -> tuple[Answer, State]:
+            index = with_nested_files(index, key, event, [*state.context.sent, *state.history.recent])
+            return self._answer_from(index, event, state, plugins, explain)
+
+        return self._source.read_at(key, answer_from, glance=_is_checked_enough(event, state))
+
+    def _answer_from(
+        self, index: Index, event: Event, state: State, plugins: Subscribers, explain: bool
+    ) -> tuple[Answer, State]:
         def run_steps(may_hold: bool) -> Answer:
-            def with_index(index: Index) -> Answer:
-                nonlocal state
-                answer = steps_on(index)
-                if added := _added_by_host(index, event, answer, state.context):
-                    state = advance.note_added(state, added)
-                    return steps_on(index)
-                return answer
+            return answer_event(index, event, state, plugins, self._cap, lambda: self._duties(state), may_hold, explain)
 
-            def steps_on(index: Index) -> Answer:
-                return answer_event(
-                    index,
-                    event,
-                    state,
-                    plugins=plugins,
-                    cap=self._cap,
-                    load_duties=lambda: self._duties(state),
-                    may_hold=may_hold,
-                    explain=explain,
-                )
-
-            return self._with_index(event, state, with_index)
-
-        answer = run_steps(may_hold=not event.was_held and len(state.context.held_calls) < _MAX_HELD_CALLS)
+        may_hold = not event.was_held and len(state.context.held_calls) < _MAX_HELD_CALLS
+        answer = run_steps(may_hold)
+        if added := _added_by_host(index, event, answer, state.context):
+            state = advance.note_added(state, added)
+            answer = run_steps(may_hold)
         if answer.hold.is_by_instruction:
             held = advance.advance(state, event, answer)
             if self._store.save(held) and self._share_duties(answer):
                 return answer, held
-            answer = run_steps(
-                may_hold=False
-            )  # a hold that is not stored would meet every repeat, as only `deny: true` may
+            # A hold that is not stored would meet every repeat, as only `deny: true` may.
+            answer = run_steps(may_hold=False)
         self._share_duties(answer)
         return answer, advance.advance(state, event, answer)
 
@@ -103,6 +98,24 @@ class Driver:
         if self._main_store is None or answer.duties is None:
             return True
         return self._main_store.save(advance.note_duties(self._main_store.load(), answer))
+
+
+def _is_from_machine(prompt: str) -> bool:
+    from instroute.text.prompts import is_from_machine  # a tool call does without it
+
+    return is_from_machine(prompt)
+
+
+def _is_checked_enough(event: Event, state: State) -> bool:
+    """Return whether a quick check of the index will do. Prompts and calls that may change a rule check every file."""
+    if event.kind in ("start", "prompt") or state.context.native is None:
+        return False
+    if event.tool is None or event.tool.kind == "read":
+        return True
+    touched = " ".join([event.tool.command, *event.tool.paths]).lower()
+    # Before an edit of an instruction, the check shows whether someone else has changed it.
+    signs = SIGNS_OF_AN_INSTRUCTION if event.kind == "before_tool" else _SIGNS_OF_A_CHANGE
+    return not any(sign in touched for sign in signs)
 
 
 def _added_by_host(index: Index, event: Event, answer: Answer, context: Context) -> dict[str, frozenset[str]]:

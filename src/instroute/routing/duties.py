@@ -10,11 +10,9 @@ import os
 import time
 
 from instroute.errors import InstrouteError
-from instroute.events import TURN_END
 from instroute.project.root import checkouts_around
-from instroute.routing.choose import with_texts
+from instroute.routing import DUTY, FAILED, Objection
 from instroute.routing.duty_calls import could_write, covered_by, failed_run, keys_of, steps_of
-from instroute.routing.plan import BATCH, DUTY, FAILED, Objection
 from instroute.routing.state import call_digest
 from instroute.storage.records import digest
 from instroute.values import Value
@@ -25,11 +23,10 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from instroute.events import Event, Tool
-    from instroute.index import Duty
+    from instroute.index.acts import Duty
     from instroute.index.reader import Index
     from instroute.routing.duty_calls import Step
-    from instroute.routing.plan import Plan
-    from instroute.routing.state import Context, Duties, Required
+    from instroute.routing.state import Duties, Required
     from instroute.routing.working_tree import Lacks, WorkingTree
 
     T = TypeVar("T")
@@ -59,20 +56,6 @@ def review_duties(index: Index, event: Event, duties: Duties) -> Review:
     return reviewer.review()
 
 
-def with_duty_hold(plan: Plan, index: Index, event: Event, review: Review, context: Context, may_hold: bool) -> Plan:
-    """Hold the call or the turn for what is due, and send the duties' own instructions with that."""
-    if review.due and (may_hold or event.takes_text):
-        plan = with_texts(plan, index, review.due)
-    if not may_hold:
-        return plan
-    if review.due:
-        return plan.replace(hold=plan.hold.plus(review.due).replace(at_turn_end=event.kind == TURN_END))
-    waiting = [Objection(cause=BATCH, name=name) for name in context.unseen_duties.intersection(review.checked)]
-    if waiting and not plan.hold:
-        return plan.replace(hold=plan.hold.plus(waiting), reminders=())
-    return plan
-
-
 class _Reviewer:
     """Goes through what one event does, in its order."""
 
@@ -80,7 +63,7 @@ class _Reviewer:
         self._index = index
         self._event = event
         self._root = index.header.root or event.project
-        self._all = index.duties()
+        self._all = index.acts.duties()
         self._before = duties
         self._duties = duties
         self._call = digest(event.session_id, event.tool and call_digest(event.tool))  # names the call's snapshot

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
     from instroute.events import Event, Tool
-    from instroute.index import Duty
+    from instroute.index.acts import Duty
     from instroute.index.reader import Index
     from instroute.routing.state import Required
     from instroute.shell.line import ShellLine
@@ -118,7 +118,7 @@ def _may_matter(line: str, event: Event, duties: Sequence[Duty]) -> bool:
 def _may_be_named(line: str, duty: Duty) -> bool:
     if any(requirement.may_run(line) for requirement in duty.requires):
         return True
-    return any(tool_rules.may_run(line, rule) for rule in duty.commands)
+    return any(rule.may_run(line) for rule in duty.commands)
 
 
 def _step_of(pipeline: ShellLine, index: Index, event: Event, duties: Sequence[Duty]) -> Step:
@@ -199,7 +199,7 @@ def _is_another_package(folder: str | None, duty: Duty, index: Index) -> bool:
     if os.path.exists(os.path.join(folder, ".git")):  # a worktree inside the project
         return False
     inside = os.path.relpath(folder, index.header.root).replace(os.sep, "/") + "/"
-    return not any(_may_match_in(glob.written, inside) for glob in index.globs(duty.number))
+    return not any(_may_match_in(glob.written, inside) for glob in index.acts.globs(duty.number))
 
 
 def _may_match_in(glob: str, folder: str) -> bool:

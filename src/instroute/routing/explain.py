@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from instroute.index.reader import Index
+from instroute.routing import Matches, Plan
 from instroute.routing.evidence import SELECT_SCORE, Evidence
-from instroute.routing.match import Matches
-from instroute.routing.plan import Plan
 from instroute.routing.ranking import Ranking
 from instroute.text.words import stems, words
 from instroute.values import EMPTY

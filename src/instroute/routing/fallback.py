@@ -6,8 +6,8 @@ Each fault brings it once in a context. After that, whatever compiles is routed.
 from __future__ import annotations
 
 from instroute.errors import Fault
+from instroute.routing import Plan
 from instroute.routing.evidence import gather_evidence
-from instroute.routing.plan import Plan
 from instroute.storage.records import digest
 
 TYPE_CHECKING = False
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from instroute.events import Event
     from instroute.index.reader import Entry, Index
-    from instroute.routing.match import Matches
+    from instroute.routing import Matches
     from instroute.routing.state import Context
 
 _ROOM_FOR_FALLBACK_FILE = 0.8  # of `max_tokens`

@@ -1,4 +1,4 @@
-"""Every line that the model reads besides the instructions, with its cost in tokens.
+"""The lines that the model reads around the instructions, with their cost in tokens. `holds` has those of a hold.
 
 The hook never tokenises: paths and sections were counted when they were compiled, and these plain
 English phrases take less than a token for four characters.
@@ -8,18 +8,16 @@ from __future__ import annotations
 
 import os
 
-from instroute.library import SECTION_GAP
-from instroute.routing.plan import BATCH, DENY, DENY_ONCE, DUTY, FAILED, PAUSE
-from instroute.text.prompts import HELD, escape_closing_tags
+from instroute.text.prompts import escape_closing_tags
+from instroute.values import SECTION_GAP
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from instroute.index.reader import Entry
-    from instroute.library import Section
-    from instroute.routing.plan import Hold, Objection
     from instroute.routing.state import Context
+    from instroute.values import Section
 
     Piece = tuple[str, int]  # a text and its tokens
 
@@ -29,38 +27,6 @@ FRAME = (_OPEN + _CLOSE, 10)
 HEADING = "From {}:"
 DID_NOT_FIT = "These instructions did not fit. Read those that apply."
 _READ_THE_REST = "; read the file for the rest"
-NOT_RUN = "This call was not run"
-_PAUSED = (
-    f"{NOT_RUN}, so that the instructions below come first. Repeat it if it follows them; it will not be held again. "
-    "Calls made in parallel with it may have run, unless held too: check them against these instructions."
-)
-_WAITING = (
-    f"{NOT_RUN}, so that the instructions that came with a parallel call come first. Repeat it if it follows them; "
-    "it will not be held again."
-)
-_BEFORE_A_CALL = (
-    f"{NOT_RUN}, nor any part of it. Do what is asked below, and then repeat the call. If the user said otherwise, or "
-    "it does not apply or cannot be done, repeat the call now: it will run. Tell the user when you finish."
-)
-_AT_THE_END = (
-    "Before you finish, run what is missing. If the user said otherwise or it does not apply, say so and finish. "
-    "Either way, give your whole answer again, since the user may see only your last message."
-)
-_DENIED = (
-    f"{NOT_RUN}, and it will be denied every time. Do not work around that with another command or tool. Do what the "
-    "instruction says instead, or else ask the user."
-)
-_DENIED_ONCE = (
-    f"{NOT_RUN}. Do not work around that with another command or tool. Follow the instruction, or else ask the user. "
-    "If the user wants just this, or the instruction does not apply here, repeat the same call and it will run."
-)
-_AGAINST = "The call goes against the instruction"
-_IN_SCRIPT = "The steps of your script before this call have run, so do not repeat them. Those after it have not."
-_DUTY_LINES = {
-    DUTY: "No run was seen since the last change, so run what is required by the instruction",
-    FAILED: "The last run failed, so mend the cause and run again what is required by the instruction",
-}
-_MAX_REASON = 160  # characters
 
 
 def framed(pieces: Sequence[Piece]) -> str:
@@ -73,73 +39,7 @@ def estimated(text: str) -> Piece:
     return text, estimate_tokens(text) + 1
 
 
-def preface(hold: Hold) -> list[Piece]:
-    """Return the lines that tell the model why it is held, and what to do."""
-    lines = [*_ban_lines(hold), *_duty_lines(hold)]
-    if not lines and hold.because_of(PAUSE):
-        lines.append(_PAUSED)
-    if not lines and hold.because_of(BATCH):
-        lines.append(_WAITING)
-    if lines and hold.in_script:
-        lines.append(_IN_SCRIPT)
-    return [estimated(escape_closing_tags(line)) for line in lines]
-
-
-def _ban_lines(hold: Hold) -> list[str]:
-    objections = hold.because_of(DENY, DENY_ONCE)
-    if not objections:
-        return []
-    lines = [_DENIED if hold.because_of(DENY) else _DENIED_ONCE]
-    for objection in objections:
-        if objection.quote:
-            lines.append(f"{_AGAINST} {objection.file}, in this line: {objection.quote}")
-        else:
-            lines.append(f"{_AGAINST} {objection.file}.")
-    return lines
-
-
-def _duty_lines(hold: Hold) -> list[str]:
-    objections = hold.because_of(DUTY, FAILED)
-    if not objections:
-        return []
-    lines = [_AT_THE_END if hold.at_turn_end else _BEFORE_A_CALL]
-    return lines + [f"{_DUTY_LINES[one.cause]} {one.name!r}: {_quoted(one.details)}" for one in objections]
-
-
-def headline(hold: Hold) -> Piece:
-    """Return the sentence that goes before the frame of a hold. A host may show the user only that line."""
-    subject = "the end of this turn" if hold.at_turn_end else "this call"
-    return estimated(escape_closing_tags(f"{HELD} {subject}: {why(hold.objections)}."))
-
-
-def why(objections: Sequence[Objection]) -> str:
-    """Say in a few words what the instructions object to."""
-    from instroute.text.display import one_line, shortened
-
-    reasons = [_reason(objection) for objection in objections if objection.name]
-    return shortened(one_line("; ".join(reasons)), _MAX_REASON)
-
-
-def _reason(objection: Objection) -> str:
-    if objection.quote:
-        return f"{objection.file} objects to `{objection.quote}`"
-    commands = _quoted(objection.details)
-    return {
-        DENY: f"{objection.file} forbids it",
-        DENY_ONCE: f"{objection.file} objects to it",
-        DUTY: f"no run of {commands} was seen since the last change ({objection.name})",
-        FAILED: f"the last run of {commands} failed ({objection.name})",
-        PAUSE: f"the agent must first read an instruction ({objection.name})",
-        BATCH: f"the agent must first read why a parallel call was held ({objection.name})",
-    }[objection.cause]
-
-
-def is_reason_for_hold(paragraph: str) -> bool:
-    """Return whether a paragraph says why a call was held, and is still true without the instruction's text."""
-    return paragraph.startswith((_DENIED, _DENIED_ONCE, _AGAINST, _BEFORE_A_CALL, *_DUTY_LINES.values()))
-
-
-def _quoted(requirements: Sequence[str]) -> str:
+def quoted(requirements: Sequence[str]) -> str:
     from instroute.text.display import one_line
 
     return one_line(", ".join(f"`{written}`".replace(" or ", "` or `") for written in requirements))
@@ -175,7 +75,7 @@ def _requirements_of(entry: Entry) -> str:
     written = [item if isinstance(item, str) else " or ".join(item) for item in entry.triggers["requires"]]
     if all(any(command in section.text for section in entry.sections) for command in written):
         return ""
-    return escape_closing_tags(_quoted(written))
+    return escape_closing_tags(quoted(written))
 
 
 def section_in_place(section: Section) -> Piece:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from instroute.project.root import absolute_path, nested_folders
-from instroute.routing.match import loading_paths
+from instroute.routing.calls import loading_paths
 from instroute.routing.tool_rules import patched_files
 from instroute.values import Value
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from instroute.events import Event, Tool
     from instroute.index.reader import Index
-    from instroute.routing.match import Matches
+    from instroute.routing import Matches
     from instroute.routing.state import Context
 
 # To list or search a folder, or only to name it, is not yet to work in it.

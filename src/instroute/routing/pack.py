@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from instroute.library import SECTION_GAP
-from instroute.routing import messages
+from instroute.routing import Delivery, PackedReply, messages
 from instroute.routing.state import digests_of
 from instroute.text.prompts import escape_closing_tags
-from instroute.values import EMPTY, Value
+from instroute.values import SECTION_GAP
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,10 +14,10 @@ if TYPE_CHECKING:
 
     from instroute.events import SizeCap
     from instroute.index.reader import Entry
-    from instroute.library import Section
+    from instroute.routing import Plan
     from instroute.routing.messages import Piece
-    from instroute.routing.plan import Plan
     from instroute.routing.state import Context
+    from instroute.values import Section
 
     T = TypeVar("T")
 
@@ -27,42 +26,8 @@ _MIN_TOKENS_PER_NAME = 3
 _TITLE_WEIGHT = 3
 
 
-class Delivery(Value):
-    """What a reply contains of one file."""
-
-    entry: Entry
-    form: str  # "whole", "sections" or "named"
-    # These are digests of sections.
-    sent: frozenset[str]
-    too_long: frozenset[str]  # for any reply, so the model was told to read them
-    current: frozenset[str]  # all that the file has
-
-
-class PackedReply(Value):
-    """A reply's text, and what went into it."""
-
-    text: str = ""
-    tokens: int = 0
-    deliveries: Sequence[Delivery] = ()
-    reminders: Sequence[Entry] = ()
-    pointers: Sequence[Entry] = ()
-    skills: Sequence[Entry] = ()
-    has_catalogue: bool = False
-    has_lookup: bool = False
-    plugin_tokens: Mapping[str, int] = EMPTY
-    extra_tokens: int = 0  # of reminders, pointers and the catalogue
-
-    @property
-    def forms(self) -> dict[str, str]:
-        """The form in which each file was sent, by its name."""
-        forms = {delivery.entry.name: delivery.form for delivery in self.deliveries}
-        return forms | {entry.name: "named" for entry in self.skills}
-
-
 def pack(plan: Plan, additions: Mapping[str, str], context: Context, max_tokens: int, cap: SizeCap) -> PackedReply:
     """Fit as much of `plan` into a reply as there is room for. `additions` are the plugins' texts."""
-    if plan.is_empty and not additions:  # as for most tool calls
-        return PackedReply()
     packer = _Packer(plan, additions, context, Budget(max_tokens, cap.limit, cap))
     # The budget is spent in the order of what matters most.
     packer.name_every_file()
@@ -83,8 +48,12 @@ class _Packer:
         self._context = context
         self._budget = budget
         budget.take(messages.FRAME)
-        self._headline = self._fitting([messages.headline(plan.hold)]) if plan.hold.is_by_instruction else []
-        self._preface = self._fitting(messages.preface(plan.hold))
+        self._headline = self._preface = []
+        if plan.hold.is_by_instruction:
+            from instroute.routing.holds import headline, preface
+
+            self._headline = self._fitting([headline(plan.hold)])
+            self._preface = self._fitting(preface(plan.hold))
         self._empty_reply = budget.share()
 
     def name_every_file(self) -> None:

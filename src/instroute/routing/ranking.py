@@ -1,4 +1,4 @@
-"""Scoring files against a prompt, with the weights that `compiler.weights` compiled."""
+"""Scoring files against a prompt, with the weights that `compiler.terms` compiled."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class Ranking(Value):
     stems: set[str]
     postings: dict[str, memoryview]  # by term; see `Index.postings`
     evidence: list[float]  # the sum of the terms' weights, by file number
-    declared: dict[int, int]  # how many of the words are on a file's card; see `compiler.weights`
+    declared: dict[int, int]  # how many of the words are on a file's card; see `compiler.terms`
     singled_out: set[int]  # the files that declare a word which most files lack
     keywords_only: set[int]
     signals: dict[str, float]  # of the prompt as a whole

@@ -4,58 +4,33 @@ from __future__ import annotations
 
 import io
 import os
+from collections.abc import Callable
+from typing import TypeVar
 
-from instroute.events import NO_CAP, Event
+from instroute.events import NO_CAP, Event, SizeCap
 from instroute.hosts import load_host
-from instroute.index.cache import IndexKey, open_index, with_nested_files
+from instroute.index import IndexKey
+from instroute.index.cache import IndexSource
 from instroute.index.reader import Index
-from instroute.library import SECTION_GAP
 from instroute.project.root import find_libraries
 from instroute.routing.driver import Driver, StateStore
 from instroute.routing.messages import skill_line
-from instroute.routing.steps import SIGNS_OF_AN_INSTRUCTION, Answer
-from instroute.storage.records import Damaged
-from instroute.values import Record
+from instroute.routing.steps import Answer
+from instroute.values import SECTION_GAP, Record
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import TypeVar
-
-    from instroute.events import SizeCap
-    from instroute.routing.state import State
-
-    T = TypeVar("T")
-
-# A call that has one of these in its command or paths may have changed a rule.
-_GIT_UPDATES = ("checkout", "switch", "pull", "merge", "rebase", "cherry-pick", "git apply", "git am")
-_GIT_UNDOS = ("stash", "reset", "restore", "revert")
-_SIGNS_OF_A_CHANGE = SIGNS_OF_AN_INSTRUCTION + _GIT_UPDATES + _GIT_UNDOS
+T = TypeVar("T")
 
 
-class Router:
+class Router(IndexSource):
     """Routes prompts against `library`, or else against the user's library and the project's around `cwd`.
 
     It follows edits to the files by itself, and keeps nothing from one prompt to the next.
-    The hook does not `wait` for a huge library to compile.
     """
-
-    def __init__(
-        self, library: str | os.PathLike[str] | None = None, *, cwd: str | os.PathLike[str] = ".", wait: bool = True
-    ) -> None:
-        self._library = os.path.abspath(library) if library else None
-        self._cwd = os.path.abspath(cwd)
-        self._wait = wait
 
     @staticmethod
     def over(index: bytes) -> Router:
         """Return a router on an index that was compiled in memory."""
         return FixedRouter(Index(io.BytesIO(index)), find_libraries(".", "."), ".")
-
-    @property
-    def libraries(self) -> list[tuple[str, str]]:
-        """The kind ("user", "project" or "named") and the folder of each library in use."""
-        return find_libraries(self._library, self._cwd)
 
     def route(self, prompt: str, *, cap: SizeCap = NO_CAP, host: str = "", explain: bool = False) -> Routed:
         """Return what the first prompt of a conversation would bring."""
@@ -92,34 +67,7 @@ class Router:
 
     def driver(self, cap: SizeCap, store: StateStore, main_store: StateStore | None = None) -> Driver:
         """Return a driver that answers one agent's events from these libraries."""
-        return Driver(self._with_index, cap, store, main_store)
-
-    def read(self, reader: Callable[[Index], T], host: str = "") -> T:
-        """Call `reader` with the current index. Damage shows only when it is read, so `reader` may run twice."""
-        return self._read(self._key(self.libraries, host), reader)
-
-    def _with_index(self, event: Event, state: State, answer: Callable[[Index], Answer]) -> Answer:
-        libraries = self.libraries
-        if not libraries:
-            return Answer()
-        key = self._key(libraries, event.host)
-        sent = [*state.context.sent, *state.history.recent]
-
-        def with_nested(index: Index) -> Answer:
-            return answer(with_nested_files(index, key, event, sent))
-
-        return self._read(key, with_nested, glance=_is_checked_enough(event, state))
-
-    def _key(self, libraries: list[tuple[str, str]], host: str) -> IndexKey:
-        return IndexKey(libraries=libraries, host=host, start=self._cwd if host else "")
-
-    def _read(self, key: IndexKey, reader: Callable[[Index], T], glance: bool = False) -> T:
-        try:
-            with open_index(key, wait=self._wait, glance=glance) as index:
-                return reader(index)
-        except Damaged:
-            with open_index(key, rebuild=True, wait=self._wait) as index:
-                return reader(index)
+        return Driver(self, cap, store, main_store)
 
 
 class FixedRouter(Router):
@@ -134,7 +82,7 @@ class FixedRouter(Router):
     def libraries(self) -> list[tuple[str, str]]:
         return self._libraries
 
-    def _read(self, key: IndexKey, reader: Callable[[Index], T], glance: bool = False) -> T:
+    def read_at(self, key: IndexKey, reader: Callable[[Index], T], glance: bool = False) -> T:
         return reader(self._index)
 
 
@@ -196,15 +144,3 @@ class Routed(Record):
     def why(self, name: str) -> str:
         """Say what brought a file that was sent."""
         return self._reasons[name]
-
-
-def _is_checked_enough(event: Event, state: State) -> bool:
-    """Return whether a quick check of the index will do. Prompts and calls that may change a rule check every file."""
-    if event.kind in ("start", "prompt") or state.context.native is None:
-        return False
-    if event.tool is None or event.tool.kind == "read":
-        return True
-    touched = " ".join([event.tool.command, *event.tool.paths]).lower()
-    # Before an edit of an instruction, the check shows whether someone else has changed it.
-    signs = SIGNS_OF_AN_INSTRUCTION if event.kind == "before_tool" else _SIGNS_OF_A_CHANGE
-    return not any(sign in touched for sign in signs)

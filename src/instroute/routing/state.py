@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from instroute.events import Tool
     from instroute.index.reader import Entry
-    from instroute.library import Section
+    from instroute.values import Section
 
     Required = tuple[str, str]  # the name of an instruction, and one entry of its `requires`
 

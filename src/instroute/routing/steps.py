@@ -1,4 +1,7 @@
-"""The steps that answer one event, in their order: match, choose, ask the plugins, pack."""
+"""The steps that answer one event, in their order: match, choose, ask the plugins, pack.
+
+Most tool calls match nothing, so a step's module is imported only when the event gives it work.
+"""
 
 from __future__ import annotations
 
@@ -6,10 +9,7 @@ import os
 
 from instroute.events import SILENT_KINDS, TURN_END, PluginResults
 from instroute.project.root import possible_paths
-from instroute.routing.choose import choose, with_bans, with_edits, with_skills, with_standing_text
-from instroute.routing.match import Matches, match
-from instroute.routing.pack import PackedReply, pack
-from instroute.routing.plan import DENY, PLUGIN, Hold, Objection, Plan
+from instroute.routing import DENY, PLUGIN, Hold, Matches, Objection, PackedReply, Plan
 from instroute.routing.state import digests_of
 from instroute.storage.records import Damaged
 from instroute.values import EMPTY, Value
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from instroute.events import Event, On, SizeCap, Tool
     from instroute.index.reader import Entry, Index
     from instroute.routing.duties import Review
+    from instroute.routing.evidence import Rescore
     from instroute.routing.explain import Candidate
-    from instroute.routing.prompts import Rescore
     from instroute.routing.state import Context, Duties, History, PluginNotes, State
 
 SIGNS_OF_AN_INSTRUCTION = (".md", ".markdown", "instroute")  # in a call's command or paths
@@ -130,7 +130,6 @@ def answer_event(
     index: Index,
     event: Event,
     state: State,
-    *,
     plugins: Subscribers,
     cap: SizeCap,
     load_duties: Callable[[], Duties],
@@ -149,22 +148,21 @@ def answer_event(
     context = context.with_loaded(own.known)
     if event.takes_late_text and event.tool and (own.named or event.tool.changed):
         event = event.replace(takes_text=True)
-    matches, plan, faults = _match_and_choose(index, event, context, state.history, own, plugins, may_hold)
-    plan = with_standing_text(plan, index, event, context)
-    plan = with_skills(plan, index, event, matches, context)
-    if event.kind == "prompt":
-        plan = with_edits(plan, index, context)
-    plan, ban_faults = _with_bans(plan, index, event, context, may_hold)
-    review = None
-    if _bears_on_duties(index, event, plan):
-        from instroute.routing.duties import review_duties, with_duty_hold
+    matches, plan = _match_and_choose(index, event, context, state.history, own, plugins, may_hold)
+    if event.tool is None or matches:
+        from instroute.routing.choose import with_additions
 
-        review = review_duties(index, event, load_duties())
-        plan = with_duty_hold(plan, index, event, review, context, may_hold)
+        plan = with_additions(plan, index, event, matches, context)
+    plan, ban_faults = _with_bans(plan, index, event, context, may_hold)
+    plan, review = _with_duties(plan, index, event, context, may_hold, load_duties)
     results = plugins.ask(index)
     plan = plan.replace(hold=_whole_hold(plan.hold, event, results))
     plan = plan.replace(loaded={**_loaded_by_host(index, event, matches), **own.known}, has_paths=event.takes_pointers)
-    packed = pack(plan, results.additions, context, _reply_budget(index, event, plan, context), cap)
+    packed = PackedReply()
+    if results.additions or not plan.is_empty:
+        from instroute.routing.pack import pack
+
+        packed = pack(plan, results.additions, context, _reply_budget(index, event, plan, context), cap)
 
     candidates = []
     if explain:
@@ -176,7 +174,7 @@ def answer_event(
         plugins=results,
         packed=packed,
         duties=review,
-        faults=[*index.faults, *faults, *ban_faults, *results.faults],
+        faults=[*index.faults, *matches.faults, *ban_faults, *results.faults],
         warnings=index.overflow_errors + index.warnings,
         candidates=candidates,
         own=own,
@@ -189,17 +187,32 @@ def answer_event(
 
 
 def _with_bans(plan: Plan, index: Index, event: Event, context: Context, may_hold: bool) -> tuple[Plan, list[Fault]]:
-    if not index.header.has_bans or event.kind != "before_tool" or event.tool is None:
+    if not index.has("bans") or event.kind != "before_tool" or event.tool is None:
         return plan, []
     from instroute.routing.bans import find_objections
 
     objections, faults = find_objections(index, event, event.tool)
+    if not objections:
+        return plan, faults
+    from instroute.routing.holds import with_bans
+
     return with_bans(plan, index, event.tool, objections, context, may_hold), faults
 
 
-def _bears_on_duties(index: Index, event: Event, plan: Plan) -> bool:
+def _with_duties(
+    plan: Plan, index: Index, event: Event, context: Context, may_hold: bool, load_duties: Callable[[], Duties]
+) -> tuple[Plan, Review | None]:
     is_act = event.tool is not None or event.kind == TURN_END
-    return index.header.has_duties and is_act and not plan.hold.because_of(DENY)
+    if not (index.has("duties") and is_act) or plan.hold.because_of(DENY):
+        return plan, None
+    from instroute.routing.duties import review_duties
+
+    review = review_duties(index, event, load_duties())
+    if not (review.due or context.unseen_duties):
+        return plan, review
+    from instroute.routing.holds import with_duty_hold
+
+    return with_duty_hold(plan, index, event, review, context, may_hold), review
 
 
 def _whole_hold(hold: Hold, event: Event, results: PluginResults) -> Hold:
@@ -220,7 +233,7 @@ def _as_host_loaded_it(index: Index, context: Context) -> Index:
 
 def _match_and_choose(
     index: Index, event: Event, context: Context, history: History, own: OwnUse, plugins: Subscribers, may_hold: bool
-) -> tuple[Matches, Plan, Sequence[Fault]]:
+) -> tuple[Matches, Plan]:
     """Route the event, and fall back to the full prompt on a fault in the library or a bug."""
     rescore = plugins.rescorer(index)
     try:
@@ -232,6 +245,10 @@ def _match_and_choose(
         if event.kind == "before_tool" and event.takes_late_text:
             # The call may show these files, so they wait for its result.
             matches = matches.replace(host_loads={*matches.host_loads, *own.named})
+        if event.tool and not matches:
+            return matches, Plan()
+        from instroute.routing.choose import choose
+
         plan = choose(index, event, matches, context, history, may_hold)
         if plan is not None and _has_fault(index, plan):
             from instroute.routing.fallback import after_library_faults
@@ -244,8 +261,35 @@ def _match_and_choose(
         from instroute.storage.error_log import unexpected_fault
 
         fault = unexpected_fault("routing", error)
-        return Matches(), after_crash(index, event, fault, context), [fault]
-    return matches, plan or Plan(), matches.faults
+        return Matches(faults=[fault]), after_crash(index, event, fault, context)
+    return matches, plan or Plan()
+
+
+def match(index: Index, event: Event, rescore: Rescore | None) -> Matches:
+    """Return the files that `event` matches, best first. This does not depend on what was sent before."""
+    if event.tool:
+        from instroute.routing.calls import match_call
+
+        return match_call(index, event, event.tool)
+    if event.kind == "prompt":
+        return _match_prompt(index, event, rescore)
+    return Matches()
+
+
+def _match_prompt(index: Index, event: Event, rescore: Rescore | None) -> Matches:
+    from instroute.routing.evidence import decide, weigh_prompt
+
+    evidence, skills_in_use = weigh_prompt(index, event, rescore)
+    numbers, near, skills = decide(index, evidence)
+    return Matches(
+        numbers=numbers,
+        near=near,
+        skills=skills,
+        skills_in_use=skills_in_use,
+        fired=evidence.fired,
+        evidence=evidence,
+        faults=evidence.faults,
+    )
 
 
 def _has_fault(index: Index, plan: Plan) -> bool:

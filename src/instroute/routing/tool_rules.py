@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from instroute.index import EVERY_GLOB
+from instroute.index.acts import EVERY_GLOB
 from instroute.project.root import absolute_path, checkouts_around
 from instroute.shell.programs import may_touch_files, may_write_folders, searchable
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from instroute.events import Event, Tool
-    from instroute.index import CommandRule, Glob
+    from instroute.index.acts import CommandRule, Glob
     from instroute.index.reader import Index
     from instroute.routing.keywords import ByFile
     from instroute.shell.line import ShellLine
@@ -52,7 +52,7 @@ def match_tool_rules(index: Index, event: Event, tool: Tool) -> tuple[ByFile, se
 
 def _only_checks(index: Index, number: int) -> bool:
     """Return whether a file's commands and tools are only the occasions for its duty. Its text goes with a hold."""
-    if not index.header.has_duties:
+    if not index.has("duties"):
         return False
     triggers = index.entry(number).triggers
     return bool(triggers["requires"]) and not triggers["pause"]
@@ -60,9 +60,7 @@ def _only_checks(index: Index, number: int) -> bool:
 
 def match_tool_names(index: Index, tool: Tool) -> dict[int, str]:
     """Return, by file number, a value of `tools` that names `tool`."""
-    if not index.header.has_tool_names:
-        return {}
-    return {number: written for number, written in index.tool_names() if is_named(tool, written)}
+    return {number: written for number, written in index.acts.tool_names() if is_named(tool, written)}
 
 
 def is_named(tool: Tool, written: str) -> bool:
@@ -134,9 +132,9 @@ def parse_if_needed(index: Index, event: Event, tool: Tool) -> ShellLine | None:
         return None
     command = searchable(tool)
     may_match = (
-        any(may_run(command, rule) for rule in index.command_rules_for(command))
-        or (may_touch_files(command) and index.files_with_globs_for(f"{event.cwd}/{command}"))
-        or (may_write_folders(command) and index.files_with_globs_for(EVERY_GLOB))
+        index.acts.command_rules_for(command)
+        or (may_touch_files(command) and index.acts.files_with_globs_for(f"{event.cwd}/{command}"))
+        or (may_write_folders(command) and index.acts.files_with_globs_for(EVERY_GLOB))
     )
     if not may_match:
         return None
@@ -147,18 +145,14 @@ def parse_if_needed(index: Index, event: Event, tool: Tool) -> ShellLine | None:
 
 def _match_commands(index: Index, command: str, line: ShellLine) -> list[tuple[int, str]]:
     by_file: dict[int, list[CommandRule]] = {}
-    for rule in index.command_rules_for(command):
-        if may_run(command, rule):
-            by_file.setdefault(rule.number, []).append(rule)
+    for rule in index.acts.command_rules_for(command):
+        by_file.setdefault(rule.number, []).append(rule)
     return [(number, rule.written) for number, rules in by_file.items() for rule in rules_run_by(line, rules)]
 
 
 def rules_run_by(line: ShellLine, rules: Sequence[CommandRule]) -> list[CommandRule]:
     """Return those of one file's `commands` that a line runs. As in `paths`, a later exception undoes a match."""
-    matching = [rule for rule in rules if line.runs(words_to_find(rule))]
-    if not any(rule.is_exception for rule in matching):
-        return matching
-    return [rule for pipeline in line.pipelines() for rule in rules_run_in(pipeline, matching)]
+    return [rule for pipeline in line.pipelines() for rule in rules_run_in(pipeline, rules)]
 
 
 def rules_run_in(pipeline: ShellLine, rules: Sequence[CommandRule]) -> list[CommandRule]:
@@ -190,17 +184,12 @@ def words_to_find(rule: CommandRule) -> list[str]:
     return rule.words
 
 
-def may_run(command: str, rule: CommandRule) -> bool:
-    command = command.lower()
-    return all(needle in command for needle in rule.needles)
-
-
 def _match_paths(index: Index, event: Event, paths: list[str]) -> dict[int, str]:
     """Return, by file number, a glob that matches one of `paths`."""
     absolute = _absolute_paths(paths, event.cwd)
     if not absolute:
         return {}
-    candidates = index.files_with_globs_for("\n".join(absolute))
+    candidates = index.acts.files_with_globs_for("\n".join(absolute))
     if not candidates:
         return {}
     from instroute.text.path_case import ignores_case
@@ -227,11 +216,11 @@ def _match_below(index: Index, event: Event, replaced: list[str]) -> dict[int, s
             folders.append(folder)
             files += [folder + file for file in files_below(path, deadline)]
     files = [file for file in folders + files if len(file) <= _MAX_PATH_LENGTH]
-    candidates = index.files_with_globs_for("\n".join(files))
+    candidates = index.acts.files_with_globs_for("\n".join(files))
     found = _match_globs(index, candidates, [file.rstrip("/") for file in files], any_case)
     # A glob that starts in the folder needs no file, so it matches for a folder that is huge, or gone already.
-    for number in index.files_with_globs_for(EVERY_GLOB):
-        for glob in index.globs(number):
+    for number in index.acts.files_with_globs_for(EVERY_GLOB):
+        for glob in index.acts.globs(number):
             if starts_below(glob.written, folders, any_case=any_case):
                 found.setdefault(number, glob.written)
     return found
@@ -243,7 +232,7 @@ def _match_globs(index: Index, candidates: list[int], inside: list[str], any_cas
         candidates = sorted(candidates, key=lambda number: index.entry(number).library)
     found = {}
     for number in candidates:
-        glob = _matching_glob(index.globs(number), inside, deadline, any_case)
+        glob = _matching_glob(index.acts.globs(number), inside, deadline, any_case)
         if glob:
             found[number] = glob.written
     return found

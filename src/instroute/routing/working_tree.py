@@ -8,12 +8,12 @@ import time
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatch
 
-from instroute.index import Duty
+from instroute.index.acts import Duty
 from instroute.index.reader import Index
 from instroute.project.changes import Changes, Contents
+from instroute.routing import DUTY, FAILED
 from instroute.routing.checkout_record import CheckoutRecord, Required, open_record
 from instroute.routing.duty_calls import Step
-from instroute.routing.plan import DUTY, FAILED
 from instroute.routing.state import Duties
 from instroute.storage.records import digest
 from instroute.text.path_case import ignores_case
@@ -122,7 +122,7 @@ class WorkingTree:
         return lacks
 
     def _matching(self, duty: Duty, paths: Sequence[str]) -> list[str]:
-        rules = [rule for glob in self._index.globs(duty.number) for rule in glob.rules]
+        rules = [rule for glob in self._index.acts.globs(duty.number) for rule in glob.rules]
         deadline = time.monotonic() + _MAX_GLOB_SECONDS
         any_case = ignores_case(self._folder)
         return [path for path in paths if matches(rules, path, deadline, any_case=any_case)]
@@ -130,7 +130,7 @@ class WorkingTree:
     def _all_changes(self, record: CheckoutRecord) -> Contents:
         """Return every change that some duty may later ask about."""
         contents = dict(self._changes.uncommitted())
-        if any(duty.is_due_after_commits for duty in self._index.duties()):
+        if any(duty.is_due_after_commits for duty in self._index.acts.duties()):
             contents |= self._changes.unpushed() | self._changes.unmerged()
         if self._turn in record.heads:
             contents |= self._changes.committed_since(record.heads[self._turn])

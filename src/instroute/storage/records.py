@@ -69,6 +69,7 @@ class Tables:
             raise Damaged
         self.header: dict[str, Any]
         self.header, self._offsets = load_checked(stream.read(length))
+        self.names = self._offsets.keys()
         self._start = 4 + length
         self._bounds: dict[str, memoryview] = {}
         self._loaded: dict[str, dict[int, Any]] = {name: {} for name in self._offsets}
@@ -83,7 +84,9 @@ class Tables:
         return self._bounds[table]
 
     def length(self, table: str) -> int:
-        """Return the number of items in a list."""
+        """Return the number of items in a list, which is 0 for one that is not stored."""
+        if table not in self._offsets:
+            return 0
         return len(self._bounds_of(table)) - 1
 
     def item(self, table: str, number: int) -> Any:
@@ -92,6 +95,12 @@ class Tables:
         if number not in loaded:
             loaded[number] = self._read(*self._bounds_of(table)[number : number + 2])
         return loaded[number]
+
+    def whole(self, table: str) -> Any:
+        """Return a table that is stored as a single item, or [] if it is not stored."""
+        if table not in self._offsets:
+            return []
+        return self.item(table, 0)
 
     def add_item(self, table: str, number: int, item: object) -> None:
         """Add `item` past the end of a list, in memory only."""

@@ -2,9 +2,10 @@
 
 import re
 
-from instroute.library import SECTION_GAP
-from instroute.routing.messages import NOT_RUN, framed, is_reason_for_hold
+from instroute.routing.holds import NOT_RUN, is_reason_for_hold
+from instroute.routing.messages import framed
 from instroute.text.prompts import HELD
+from instroute.values import SECTION_GAP
 
 _HELD = f"{NOT_RUN}, so that some instructions would come first. Repeat it if it follows them."
 _HELD_RESULT = re.compile(f"(?:{HELD} [^\n]*\n)?" + framed([(f"({NOT_RUN}.*?)", 0)]), re.DOTALL)

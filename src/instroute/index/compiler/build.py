@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from instroute.index import KEYWORDS_ONLY_ROW
 from instroute.index.compiler.host_view import Audience, tailor
 from instroute.index.compiler.incremental import Derivations
 from instroute.index.compiler.keywords import form_table, phrase_table
-from instroute.index.compiler.layout import Compiled, MatchTables, lay_out
+from instroute.index.compiler.layout import Compiled, lay_out
 from instroute.index.compiler.merge import MergedLibrary, keywords_only_files, merge_libraries, refused_opt_ins
 from instroute.index.compiler.patterns import compile_patterns
 from instroute.index.compiler.terms import file_row, term_table
@@ -43,6 +43,7 @@ from instroute.storage.records import digest
 from instroute.storage.stamps import Watch, stamp
 from instroute.text.rarity import rarities
 from instroute.text.tokens import count_tokens, encoding
+from instroute.values import Value
 
 _PACKAGE = Path(__file__).parents[2]
 
@@ -105,9 +106,9 @@ def compile_libraries(
     for fault in registry.faults:
         watch.add(fault.file)  # so that mending the plugin is noticed
     faults = registry.faults + _misspelt_plugins(merged, list(plugins))
-    matching = _match_tables(merged, files, faults)
     tailored.warnings.extend(refused_opt_ins(merged.config.plugins, registry.waiting))
-    compiled = Compiled(matching, plugins, subscriptions, faults)
+    compiled = _match_tables(merged, files, faults)
+    compiled = compiled._replace(plugins=plugins, subscriptions=subscriptions, faults=faults)
     return lay_out(tailored, compiled, watch, count_tokens, files)
 
 
@@ -144,7 +145,7 @@ def _audience(host_name: str, start: str, watch: Watch) -> Audience:
     return Audience(host.cap, native)
 
 
-def _match_tables(merged: MergedLibrary, files: Derivations, faults: list[Fault]) -> MatchTables:
+def _match_tables(merged: MergedLibrary, files: Derivations, faults: list[Fault]) -> Compiled:
     instructions = merged.instructions
     terms, distinctive = term_table(files)
     if keywords_only := keywords_only_files(merged.libraries, instructions):
@@ -154,21 +155,26 @@ def _match_tables(merged: MergedLibrary, files: Derivations, faults: list[Fault]
     forms = form_table(files)
     # The acts of a file with `writes` count only where a pattern matches, which its ban finds out.
     narrowed = {number for number, instruction in enumerate(instructions) if instruction.value("writes")}
-    return MatchTables(
-        forms=forms,
-        vocabulary=vocabulary_rows(terms, forms),
-        lexicon=lexicon(),
-        phrases=phrase_table(files),
-        terms=terms,
-        distinctive=distinctive,
-        commands=[rule for rule in commands if rule.number not in narrowed],
-        tool_names=[(number, name) for number, name in tool_names(instructions) if number not in narrowed],
-        bans=compile_bans(instructions, commands, compile_patterns(instructions, "writes", faults)),
-        duties=compile_duties(instructions, commands, faults),
-        patterns=compile_patterns(instructions, "patterns", faults),
-        glob_needles=glob_needles(globs, narrowed),
-        globs=globs,
+    sending = [rule for rule in commands if rule.number not in narrowed]
+    bans = compile_bans(instructions, commands, compile_patterns(instructions, "writes", faults))
+    vocabulary = vocabulary_rows(terms, forms)
+    return Compiled(
+        maps={"forms": forms, "phrases": phrase_table(files), "terms": terms, "distinctive": distinctive},
+        lists={"vocabulary": list(vocabulary.values()), "lexicon": lexicon(), "globs": list(map(_rows, globs))},
+        wholes={
+            "letters": list(vocabulary),
+            "commands": [(max(rule.needles, key=len, default=""), rule.to_row()) for rule in sending],
+            "tool names": [(number, name) for number, name in tool_names(instructions) if number not in narrowed],
+            "glob needles": list(glob_needles(globs, narrowed).items()),
+            "bans": [(ban.needles, ban.to_row()) for ban in bans],
+            "duties": _rows(compile_duties(instructions, commands, faults)),
+            "patterns": _rows(compile_patterns(instructions, "patterns", faults)),
+        },
     )
+
+
+def _rows(values: Iterable[Value]) -> list[object]:
+    return [value.to_row() for value in values]
 
 
 def _misspelt_plugins(merged: MergedLibrary, installed: list[str]) -> list[Fault]:

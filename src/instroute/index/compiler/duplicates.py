@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from instroute.library import SECTION_GAP, Section
 from instroute.library.model import Instruction, LeftOut, Sections
 from instroute.library.schema import SENDING_KEYS, TRIGGER_KEYS
 from instroute.storage.records import digest
 from instroute.text.paragraphs import fingerprints, headings, paragraphs
 from instroute.text.prompts import escape_closing_tags
+from instroute.values import SECTION_GAP, Section
 
 Counter = Callable[[str], int]
 

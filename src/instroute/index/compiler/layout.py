@@ -5,13 +5,13 @@ The fallback index uses this too, so it may need no dependency but the stemmer.
 
 import os
 import textwrap
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from instroute.errors import Fault, FaultRow
 from instroute.events import On
-from instroute.index import Ban, Card, CommandRule, Duty, Glob, Header, Pattern, comes_with_acts
+from instroute.index import Card, Header, comes_with_acts
 from instroute.index.compiler.catalogue import catalogue_of, topic_folders
 from instroute.index.compiler.host_view import Tailored
 from instroute.index.compiler.incremental import Derivations
@@ -24,38 +24,22 @@ from instroute.storage.stamps import Watch
 from instroute.storage.table_writer import Encoded, encode_tables
 from instroute.text.display import one_line
 from instroute.text.prompts import escape_closing_tags
-from instroute.values import EMPTY, Value
+from instroute.values import EMPTY
 
 _SUMMARY_LENGTH = 70
 _ABBREVIATIONS = ("vs", "cf", "incl", "excl", "esp", "approx", "resp", "eg", "ie", "ex", "bzw")
+_MATCHING_MAPS = ("forms", "phrases", "terms", "distinctive")
 _MAIN_SOURCES = 64  # the number of paths that every event checks for changes
 
 Counter = Callable[[str], int]
 
 
-@dataclass(frozen=True)
-class MatchTables:
-    """What an event is matched against. With all of them empty, nothing matches."""
-
-    forms: Mapping[str, str] = field(default_factory=dict)  # the words of keywords, by each of their inflections
-    phrases: Mapping[str, list[tuple[Any, ...]]] = field(default_factory=dict)  # stored Phrases, by their first word
-    terms: Mapping[str, bytes] = field(default_factory=dict)
-    vocabulary: dict[str, tuple[str, str]] = field(default_factory=dict)  # by first letter
-    lexicon: list[tuple[bytes, bytes]] = field(default_factory=list)  # by shard
-    distinctive: dict[str, list[str]] = field(default_factory=dict)  # by file number, as text
-    patterns: list[Pattern] = field(default_factory=list)
-    commands: list[CommandRule] = field(default_factory=list)
-    tool_names: list[tuple[int, str]] = field(default_factory=list)  # each after its file's number
-    bans: list[Ban] = field(default_factory=list)
-    duties: list[Duty] = field(default_factory=list)
-    glob_needles: dict[str, list[int]] = field(default_factory=dict)
-    globs: list[list[Glob]] = field(default_factory=list)  # by file number
-
-
 class Compiled(NamedTuple):
-    """The results of the compiler's steps that need its dependencies."""
+    """The results of the compiler's steps that need its dependencies. With none of them, nothing matches."""
 
-    matching: MatchTables
+    maps: Mapping[str, Mapping[str, Any]] = EMPTY  # the tables that are looked up by key
+    lists: Mapping[str, list[Any]] = EMPTY  # by number
+    wholes: Mapping[str, list[Any]] = EMPTY  # and those that are loaded whole, and not stored if they are empty
     plugins: Mapping[str, str] = EMPTY
     subscriptions: Mapping[str, list[On]] = EMPTY
     faults: Sequence[Fault] = ()
@@ -73,14 +57,10 @@ def lay_out(
     records = derived.by_file("cards", lambda instruction: _card_and_triggers(instruction, root, count))
     fallback_records = [_card_and_triggers(fallback, root, count) for fallback in fallbacks]
     catalogued = _catalogued(tailored)
-    matching = compiled.matching
     maps: dict[str, Mapping[str, Any]] = {
         "names": {instruction.name: number for number, instruction in enumerate(instructions)},
         "files": {instruction.path: number for number, instruction in enumerate(instructions)},
-        "forms": matching.forms,
-        "phrases": matching.phrases,
-        "terms": matching.terms,
-        "distinctive": matching.distinctive,
+        **{name: compiled.maps.get(name, {}) for name in _MATCHING_MAPS},
     }
     lists: dict[str, list[Any]] = {
         "cards": [Encoded(card) for card, _ in records + fallback_records],
@@ -89,30 +69,15 @@ def lay_out(
         "catalogue": [catalogue_of(catalogued, tailored.linked, count)],
         "watched": [other_sources],
         "topic folders": [topic_folders(catalogued)],
-        **_match_lists(matching),
+        **compiled.lists,
+        **{name: [rows] for name, rows in compiled.wholes.items() if rows},
     }
     return encode_tables(vars(_header(tailored, compiled, watch, main_sources)), maps, lists)
-
-
-def _match_lists(matching: MatchTables) -> dict[str, list[Any]]:
-    return {
-        "letters": ["".join(matching.vocabulary)],
-        "vocabulary": list(matching.vocabulary.values()),
-        "lexicon": matching.lexicon,
-        "patterns": [_rows(matching.patterns)],
-        "commands": [[(max(rule.needles, key=len, default=""), rule.to_row()) for rule in matching.commands]],
-        "tool names": [matching.tool_names],
-        "bans": [[(ban.needles, ban.to_row()) for ban in matching.bans]],
-        "duties": [_rows(matching.duties)],
-        "glob needles": [list(matching.glob_needles.items())],
-        "globs": [_rows(globs) for globs in matching.globs],
-    }
 
 
 def _header(tailored: Tailored, compiled: Compiled, watch: Watch, main_sources: tuple[bytes, list[int]]) -> Header:
     merged = tailored.merged
     instructions = merged.instructions
-    matching = compiled.matching
     faults, warnings, left_out = [], [], []
     fatal_errors = {}
     for number, library in enumerate(merged.libraries):
@@ -130,13 +95,8 @@ def _header(tailored: Tailored, compiled: Compiled, watch: Watch, main_sources: 
         size=len(instructions),
         view=tailored.view.to_row(),
         priorities={number: value for number, file in enumerate(instructions) if (value := file.value("priority"))},
-        vocabulary_weight=vocabulary_weight(matching.terms),
+        vocabulary_weight=vocabulary_weight(compiled.maps.get("terms", ())),
         languages=languages_of(instructions),
-        has_tool_rules=bool(matching.commands or matching.glob_needles or matching.tool_names),
-        has_tool_names=bool(matching.tool_names),
-        has_bans=bool(matching.bans),
-        has_duties=bool(matching.duties),
-        has_patterns=bool(matching.patterns),
         fallbacks={file.library: number for number, file in enumerate(_fallback_files(merged), len(instructions))},
         fatal_errors=fatal_errors,
         faults=_distinct_rows([*faults, *compiled.faults]),
@@ -237,7 +197,3 @@ def _is_complete(sentence: str, following: str) -> bool:
         return following[:1].isupper()
     is_initials = all(len(letter) == 1 and letter.isalpha() for letter in word.split("."))
     return not (word in _ABBREVIATIONS or (is_initials and "." in word))
-
-
-def _rows(values: Iterable[Value]) -> list[tuple[Any, ...]]:
-    return [value.to_row() for value in values]

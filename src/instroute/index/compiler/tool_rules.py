@@ -7,7 +7,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from instroute.errors import Fault
-from instroute.index import EVERY_GLOB, Ban, CommandRule, Duty, Glob, Pattern, Requirement
+from instroute.index import Pattern
+from instroute.index.acts import EVERY_GLOB, Ban, CommandRule, Duty, Glob, Requirement
 from instroute.library.model import Instruction, users_first
 from instroute.library.schema import alternatives_in
 from instroute.shell.arguments import operands_in, program_name, without_windows_suffix

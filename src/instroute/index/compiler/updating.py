@@ -8,42 +8,37 @@ import os
 import re
 from collections.abc import Callable
 
+from instroute.index import IndexKey
 from instroute.index.compiler.host_view import Audience, tailor
-from instroute.index.compiler.layout import Compiled, MatchTables, lay_out
+from instroute.index.compiler.layout import Compiled, lay_out
 from instroute.index.compiler.merge import merge_libraries
 from instroute.index.reader import Index
-from instroute.library import Section
 from instroute.library.discovery import Discovery
 from instroute.library.folder import LibraryFolder
 from instroute.library.model import EMPTY, Document, Library, Sections
 from instroute.project.walk import MARKDOWN
 from instroute.storage.error_log import unexpected_fault
-from instroute.storage.folders import expire
-from instroute.storage.locks import open_locked
+from instroute.storage.folders import expire, open_locked
 from instroute.storage.records import digest
 from instroute.storage.stamps import Watch
 from instroute.text.estimate import estimate_tokens
 from instroute.text.frontmatter import find_frontmatter
 from instroute.text.prompts import escape_closing_tags
+from instroute.values import Section
 
 _WAIT_FOR_COMPILER = 20  # seconds; hosts give a hook 30
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 
 
 def updated_index(
-    libraries: list[tuple[str, str]],
-    host: str,
-    start: str,
-    path: str | None,
-    wait: bool,
-    open_if_current: Callable[[], Index | None],
+    key: IndexKey, path: str | None, wait: bool, open_if_current: Callable[[], Index | None]
 ) -> Index | None:
     """Compile the index and save it at `path`. Without `wait`, return None if that is too much work for the hook."""
     if path is None:
-        return _compile(libraries, host, start, None, wait)
+        return _compile(key, None, wait)
     with _compiler_lock(path):
         # Another process may have compiled it while this one waited for the lock.
-        index = open_if_current() or _compile(libraries, host, start, path, wait)
+        index = open_if_current() or _compile(key, path, wait)
     expire(os.path.dirname(path))  # last, since compiling renews the cached files that it uses
     return index
 
@@ -55,13 +50,13 @@ def _compiler_lock(path: str) -> io.IOBase:
         return io.BytesIO()
 
 
-def _compile(libraries: list[tuple[str, str]], host: str, start: str, path: str | None, wait: bool) -> Index | None:
+def _compile(key: IndexKey, path: str | None, wait: bool) -> Index | None:
     try:
         from instroute.index.compiler.build import build_index
 
-        stream = build_index(libraries, host, start, path, limited=not wait)
+        stream = build_index(key.libraries, key.host, key.start, path, limited=not wait)
     except Exception as error:
-        stream = io.BytesIO(_fallback_index(libraries, error))
+        stream = io.BytesIO(_fallback_index(key.libraries, error))
     if stream is None:
         return None
     return Index(stream)
@@ -80,7 +75,7 @@ def _fallback_index(libraries: list[tuple[str, str]], error: Exception) -> bytes
             Discovery(library, LibraryFolder(kind, folder, watch), _as_one_section).add_folder(instructions)
         loaded.append(library)
     tailored = tailor(merge_libraries(loaded), Audience(), estimate_tokens)
-    return lay_out(tailored, Compiled(MatchTables()), watch, estimate_tokens)
+    return lay_out(tailored, Compiled(), watch, estimate_tokens)
 
 
 def _as_one_section(place: LibraryFolder, path: str) -> Document:

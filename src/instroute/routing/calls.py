@@ -1,66 +1,21 @@
-"""Which files an event matches, and in which order. This does not depend on what was sent before."""
+"""Which files a tool call matches, and which of them the host adds by itself."""
 
 from __future__ import annotations
 
 import os
 
 from instroute.index import HostRule
-from instroute.values import EMPTY, Value
+from instroute.routing import Matches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence, Set
-
-    from instroute.errors import Fault
     from instroute.events import Event, Tool
     from instroute.index.reader import Index
-    from instroute.routing.evidence import Evidence
-    from instroute.routing.prompts import Rescore
 
 _MAX_COMMAND_CHARACTERS = 500
 
 
-class Matches(Value):
-    """The files that an event matches. The lists of file numbers are best first."""
-
-    numbers: Sequence[int] = ()
-    near: Sequence[int] = ()  # near misses
-    fired: Mapping[int, list[str]] = EMPTY  # the triggers that fired
-    changing: Set[int] = frozenset()  # the files that matched an edit or a command, and not only a read
-    skills: Sequence[int] = ()  # which are named, and are not among `numbers`
-    skills_in_use: Set[int] = frozenset()  # those that the event itself calls
-    host_loads: Set[int] = frozenset()  # the files that the host adds by itself after this call
-    evidence: Evidence | None = None
-    faults: Sequence[Fault] = ()  # patterns that took too long
-
-
-def match(index: Index, event: Event, rescore: Rescore | None = None) -> Matches:
-    if event.tool:
-        return _match_tool_call(index, event, event.tool)
-    if event.kind == "prompt":
-        return _match_prompt(index, event, rescore)
-    return Matches()
-
-
-def _match_prompt(index: Index, event: Event, rescore: Rescore | None) -> Matches:
-    # Most tool calls do without these, which bring the stemmer.
-    from instroute.routing.evidence import decide
-    from instroute.routing.prompts import weigh_prompt
-
-    evidence, skills_in_use = weigh_prompt(index, event, rescore)
-    numbers, near, skills = decide(index, evidence)
-    return Matches(
-        numbers=numbers,
-        near=near,
-        skills=skills,
-        skills_in_use=skills_in_use,
-        fired=evidence.fired,
-        evidence=evidence,
-        faults=evidence.faults,
-    )
-
-
-def _match_tool_call(index: Index, event: Event, tool: Tool) -> Matches:
+def match_call(index: Index, event: Event, tool: Tool) -> Matches:
     matches = _match_rules(index, event, tool)
     view = index.view
     if not view.host_rules and not view.skills:
@@ -75,7 +30,7 @@ def _match_tool_call(index: Index, event: Event, tool: Tool) -> Matches:
 
 
 def _match_rules(index: Index, event: Event, tool: Tool) -> Matches:
-    if not index.header.has_tool_rules or not event.matches_acts:
+    if not index.has_tool_rules or not event.matches_acts:
         return Matches()
     from instroute.routing.tool_rules import match_tool_rules
 
