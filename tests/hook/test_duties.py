@@ -75,6 +75,10 @@ def is_held(project, *lines):
         (["cat > a.py <<END && git commit\nx\nEND"], True),
         (["sed -i s/a/b/ a.py && make lint test && git commit"], False),
         (["git commit && touch a.py"], False),
+        (["touch a.py", "git commit --dry-run"], False),
+        (["touch a.py", "git push --help"], False),
+        (["touch a.py", "git commit --dry-run", "git commit -m 'add --dry-run'"], True),
+        (["touch a.py", "git commit --dry-run && git commit"], True),
         (["make lint test", "touch a.py", "git status"], False),
     ],
 )

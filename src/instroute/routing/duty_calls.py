@@ -129,7 +129,7 @@ def _step_of(pipeline: ShellLine, index: Index, event: Event, duties: Sequence[D
         if attempted := _attempted(pipeline, duty):
             if not _is_another_package(folder, duty, index):
                 runs += attempted
-        elif tool_rules.rules_run_in(pipeline, duty.commands):
+        elif _is_occasion(pipeline, duty):
             occasions.append(duty)
     step = Step(
         folder=folder,
@@ -188,6 +188,13 @@ def _attempted(pipeline: ShellLine, duty: Duty) -> list[Required]:
         if any(attempts(commands, tool_rules.words_to_find(rule)) for rule in requirement.commands):
             attempted.append((duty.name, requirement.written))
     return attempted
+
+
+def _is_occasion(pipeline: ShellLine, duty: Duty) -> bool:
+    from instroute.shell.equivalents import is_rehearsal
+
+    rules = tool_rules.rules_run_in(pipeline, duty.commands)
+    return any(not is_rehearsal(pipeline.commands, rule.words) for rule in rules)
 
 
 def _is_another_package(folder: str | None, duty: Duty, index: Index) -> bool:

@@ -18,6 +18,7 @@ podman exec *, podman run *, podman compose exec *, kubectl exec *, heroku run, 
 bun x, npm x, uv tool run, coverage run
 """
 _WRAPPER_WORDS = [wrapper.split() for wrapper in _WRAPPERS.split(",")]
+FOLDER_OPTIONS = ("-C", "--prefix", "--cwd", "--dir", "--directory")  # of git, make, npm, pnpm, yarn, bun and uv
 _FLAGS = ("-m", "--", "--no-pager", "--bare", "-P")  # known to take no value
 # The arguments of these, and those after these subcommands, are text or names. They are never a command to run.
 _TAKE_TEXT = """

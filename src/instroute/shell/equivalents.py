@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from instroute.shell.arguments import (
+    FOLDER_OPTIONS,
     commands_among_arguments,
     has_options,
     is_word,
@@ -50,9 +51,10 @@ _MAX_WRAPPERS = 3
 _MAX_JOINED_OPTIONS = len("-Bn")  # a longer word, such as -Pname, has a value
 
 _NO_EFFECT = ("--", "-q", "--quiet", "--silent", "-v", "-vv", "--verbose", "--no-color")  # on what is checked
+_REHEARSING = ("--help", "-help", "-?", "--dry-run", "--dryrun", "--dry", "-whatif")  # in any program
 _NO_RUN = """
---help -help -? --version -version --dry-run --dryrun --dry -whatif --no-run --init --showconfig --show-config
---print-config --list -list --list-all --listtests --list-tests --collect-only --collectonly --co --fixtures --markers
+--version -version --no-run --init --showconfig --show-config --print-config
+--list -list --list-all --listtests --list-tests --collect-only --collectonly --co --fixtures --markers
 """
 _NO_RUN_BY_PROGRAM = {
     "make": "-n -q --just-print --recon --question",
@@ -67,6 +69,7 @@ _NO_RUN_BY_PROGRAM = {
     "vitest": "-v",
     "prettier": "-v",
 }
+_LEAVING_OUT = ("--exclude", "--exclude-task", "--ignore", "--deselect")
 _LEAVING_OUT_BY_PROGRAM = {"gradle": "-x", "gradlew": "-x"}
 
 
@@ -80,6 +83,11 @@ def attempts(commands: list[list[str]], required: list[str]) -> bool:
         if any(_runs(words, spelling) for words in candidates):
             return True
     return False
+
+
+def is_rehearsal(commands: list[list[str]], named: list[str]) -> bool:
+    """Return whether a pipeline only asks for help or a dry run, which the command `named` does not."""
+    return any(word.lower() in _REHEARSING and word not in named for words in commands for word in words)
 
 
 def needles_for(required: list[str]) -> list[list[str]]:
@@ -156,8 +164,8 @@ def _runs(words: list[str], required: list[str]) -> bool:
     start = _program_and_subcommands(required)
     if not (positions_after(words, start) and has_options(words, required)):
         return False
-    given = _values_in(words)
-    wanted = set(operands_in(required[len(start) :])).intersection(_values_in(required))
+    given = _values_in(words, required)
+    wanted = set(operands_in(required[len(start) :])).intersection(_values_in(required, required))
     missing = [word for word in wanted if not any(_covers(value, word) for value in given)]
     return not missing or (all(map(_is_folder, missing)) and _takes_whole_project(words, required))
 
@@ -190,7 +198,7 @@ def _only_informs(words: list[str], required: list[str]) -> bool:
         return True
     given = set().union(*map(_options_meant, added))
     own = [_NO_RUN_BY_PROGRAM.get(program_name(word), "") for word in required]
-    return not given.isdisjoint(" ".join([_NO_RUN, *own]).split())
+    return not given.isdisjoint(" ".join([*_REHEARSING, _NO_RUN, *own]).split())
 
 
 def _options_meant(word: str) -> set[str]:
@@ -199,11 +207,17 @@ def _options_meant(word: str) -> set[str]:
     return {word.lower().removesuffix("=true")}
 
 
-def _values_in(words: list[str]) -> list[str]:
-    """Return a command's operands and the values of its options, without those that it is told to leave out."""
+def _values_in(words: list[str], required: list[str]) -> list[str]:
+    """Return a command's operands and the values of its options, without those that name nothing to check.
+
+    Those are what it is told to leave out, and the folder to work in unless `required` names one too.
+    """
+    skipped = {*_LEAVING_OUT, _LEAVING_OUT_BY_PROGRAM.get(program_name(words[0]))}
+    if options_in(required).isdisjoint(FOLDER_OPTIONS):
+        skipped.update(FOLDER_OPTIONS)
     values = []
     for before, word in pairwise(words):
-        if _leaves_out(words[0], before) or _leaves_out(words[0], word.partition("=")[0]):
+        if before in skipped or word.partition("=")[0] in skipped:
             continue
         if word.startswith("--"):
             values.append(word.partition("=")[2])
@@ -212,12 +226,6 @@ def _values_in(words: list[str]) -> list[str]:
         else:
             values.append(word)
     return list(filter(None, values))
-
-
-def _leaves_out(program: str, option: str) -> bool:
-    """Return whether the value of `option` is something that the command does not check."""
-    own = _LEAVING_OUT_BY_PROGRAM.get(program_name(program))
-    return option in (own, "--exclude", "--exclude-task", "--ignore", "--deselect")
 
 
 def _covers(given: str, wanted: str) -> bool:

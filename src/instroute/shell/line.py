@@ -12,6 +12,7 @@ import tree_sitter_bash
 
 from instroute.events import POWERSHELL, Edit
 from instroute.shell.arguments import (
+    FOLDER_OPTIONS,
     commands_among_arguments,
     edits_in_place,
     empties_its_files,
@@ -41,7 +42,6 @@ MAX_LENGTH = 200_000  # of a line; anything past that is nearly always a here-do
 _MAX_NESTING = 3
 _MAX_INPUTS = 20
 _MAX_VARIABLE_LENGTH = 1000
-_FOLDER_OPTIONS = ("-C", "--prefix", "--cwd", "--dir", "--directory")  # of git, make, npm, pnpm, yarn, bun and uv
 _RUNS_ELSEWHERE = ("ssh", "docker", "docker-compose", "podman", "kubectl", "vagrant")
 
 
@@ -219,7 +219,7 @@ class _Walker:
         words = self._with_checkouts_dashes(words)
         self.commands.append(words)
         for option, value in pairwise(words):
-            if option in _FOLDER_OPTIONS and not self.settings[-1].get("is_piped"):
+            if option in FOLDER_OPTIONS and not self.settings[-1].get("is_piped"):
                 self.settings[-1]["folder"] = next(iter(self._paths([value])), None)
         name = program_name(words[0])
         operands = operands_in(words[1:])
