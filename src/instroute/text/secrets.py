@@ -25,8 +25,6 @@ _TYPE = r"(?::?[ \t]*+(?:&|Optional\[|Secret)?(?:str|string)[\]?]?(?: \| \w+)?[ 
 _GAP = r"[ \t\xa0*]*+(?:(?:[|>][+-]?|[\\(])?[ \t]*+[\r\n]\s*+(?:[-*>][ \t]+)?)?"
 _BLANKS = r"[^\S\r\n]*+"  # French has a no-break space before a colon
 _EQUALS = r"(?::{0,2}=(?:==?|>)?|[?+]=|[:\uff1a]|<-|->|是|は)"
-_WEB_PORT = r"https?://(?:localhost|\[[\w:]{1,40}\]|[\w-]{1,63}\.[\w.-]{1,200}):\d{1,5}/"
-_KEY_PREFIX = r"(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AIza|A[KS]IA|eyJ)"
 
 # Values in a sentence, which may be several words.
 _CLAUSE = r"\S{1,500}+(?:(?<![.,;!?])[^\S\r\n]++\S{1,500}+){0,11}"
@@ -56,33 +54,72 @@ _ODD_WORD = (
 )
 
 _PRIVATE_KEY = re.compile(r"(?s)-----BEGIN [A-Z ]{0,40}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z)")
-# In each, group 1 is what leads up to the secret, and stays.
-_PATTERNS = (
-    # postgres://user:SECRET@host, where both may contain an @. Digits and a slash are a port only after a web host.
-    re.compile(rf"((?!{_WEB_PORT})\b\w{{1,30}}://[^\s/:]{{0,200}}:)(?!\d{{1,5}}/@)\S{{1,200}}(?=@)"),
-    # <password>SECRET</password>
-    re.compile(rf"(?i)({_SECRET_NAME}>)[^<]{{1,2000}}(?=</)"),
-    # Authorization: SECRET
-    re.compile(r"(?i)(\b(?:authorization|cookie)[\"']?[ \t]*[:=]\s*)[^\n]+"),
-    # Bearer SECRET
-    re.compile(r"(?i)(\bbearer\s+)[\w.~+/=-]{8,}"),
-    # API_KEY=SECRET
-    re.compile(rf"(?i)({_SECRET_NAME}{_SUFFIX}{_TYPE}{_BLANKS}{_EQUALS}{_GAP}){_VALUE}"),
-    # --token SECRET, PowerShell's -Token SECRET, or setx API_KEY SECRET
-    re.compile(rf"(?i)((?:--|\s-|\bsetx )[\w-]{{0,30}}{_SECRET_NAME}[ \t]+(?:\\\s+)?){_VALUE}"),
-    # "log in with password SECRET", if that is quoted or has a digit
-    re.compile(rf"(?i)(\b(?:{_PASSWORD})[ \t]+)(?:(?=\S{{0,99}}\d)\S+|{_QUOTED})"),
-    # "the password was wrong, try SECRET"
-    re.compile(rf"(?i)((?:{_PASSWORD})[^\n]{{1,80}}?(?:\b(?:is|was|it's|try)|:) ){_ODD_WORD}"),
-    # "the passwords are SECRET and SECRET", or "the pass is SECRET"
-    re.compile(rf"(?i)(\b(?:passwords (?:are|were)|pass is):? ){_ODD_WORD}(?:,? (?:and |or )?{_ODD_WORD})*"),
-    # "use SECRET as the password"
-    re.compile(rf"(?i)((?<!\S))(?=\S{{6,99}} (?:is|as) (?:\w{{1,20}} ){{1,3}}(?:{_PASSWORD})){_ODD_WORD}"),
-    # curl -u user:SECRET, or mysql -pSECRET
-    re.compile(r"(\s(?:-u|--user)[ \t]+[^\s:]{1,99}:|\b(?:mysql\w{0,9}|sshpass)\b[^\n]{0,200}? -p ?)\S+"),
-    # ghp_SECRET
-    re.compile(rf"(?a)()\b{_KEY_PREFIX}[\w.-]{{16,}}"),
+
+
+def _rule(*, lead: str, secret: str) -> re.Pattern[str]:
+    """Compile a rule that finds `secret` after `lead`. The lead stays in the text, and case counts only in `(?-i:)`."""
+    return re.compile(f"(?P<lead>{lead})(?:{secret})", re.IGNORECASE)
+
+
+# API_KEY=SECRET, or password: str = "SECRET"
+_SETTING = _rule(lead=f"{_SECRET_NAME}{_SUFFIX}{_TYPE}{_BLANKS}{_EQUALS}{_GAP}", secret=_VALUE)
+
+# --token SECRET, PowerShell's -Token SECRET, or setx API_KEY SECRET. A backslash may continue the line.
+_OPTION = _rule(lead=rf"(?:--|\s-|\bsetx )[\w-]{{0,30}}{_SECRET_NAME}[ \t]+(?:\\\s+)?", secret=_VALUE)
+
+# curl -u user:SECRET, or mysql -pSECRET. Their capitals are other options, such as a port.
+_USER_OPTION = r"\s(?:-u|--user)[ \t]+[^\s:]{1,99}:"
+_PASSWORD_OPTION = r"\b(?:mysql\w{0,9}|sshpass)\b[^\n]{0,200}? -p ?"
+_LOGIN = _rule(lead=f"(?-i:{_USER_OPTION}|{_PASSWORD_OPTION})", secret=r"\S+")
+
+# postgres://user:SECRET@host, where both may contain an @. In http://localhost:3000/@app, that is a port and a path.
+_WEB_PORT = r"https?://(?:localhost|\[[\w:]{1,40}\]|[\w-]{1,63}\.[\w.-]{1,200}):\d{1,5}/"
+_SCHEME_AND_USER = r"\b\w{1,30}://[^\s/:]{0,200}:"
+_URL = _rule(lead=f"(?!{_WEB_PORT}){_SCHEME_AND_USER}", secret=r"(?!\d{1,5}/@)\S{1,200}(?=@)")
+
+# <password>SECRET</password>
+_ELEMENT = _rule(lead=f"{_SECRET_NAME}>", secret="[^<]{1,2000}(?=</)")
+
+# Authorization: SECRET, to the end of the line. Elsewhere, Bearer SECRET.
+_HEADER = _rule(lead=r"""\b(?:authorization|cookie)["']?[ \t]*[:=]\s*""", secret=r"[^\n]+")
+_BEARER = _rule(lead=r"\bbearer\s+", secret=r"[\w.~+/=-]{8,}")
+
+# "log in with password SECRET", if that has a digit or is quoted
+_NEXT_WORD = _rule(lead=rf"\b(?:{_PASSWORD})[ \t]+", secret=rf"(?=\S{{0,99}}\d)\S+|{_QUOTED}")
+
+# "the password was wrong, try SECRET"
+_OFFERS = r"(?:\b(?:is|was|it's|try)|:) "
+_LATER_WORD = _rule(lead=rf"(?:{_PASSWORD})[^\n]{{1,80}}?{_OFFERS}", secret=_ODD_WORD)
+
+# "the passwords are SECRET and SECRET", or "the pass is SECRET"
+_AND = ",? (?:and |or )?"
+_LIST = _rule(lead=r"\b(?:passwords (?:are|were)|pass is):? ", secret=f"{_ODD_WORD}(?:{_AND}{_ODD_WORD})*")
+
+# "use SECRET as the password"
+_CALLED_A_PASSWORD = rf"\S{{6,99}} (?:is|as) (?:\w{{1,20}} ){{1,3}}(?:{_PASSWORD})"
+_EARLIER_WORD = _rule(lead=rf"(?<!\S)(?={_CALLED_A_PASSWORD})", secret=_ODD_WORD)
+
+# ghp_SECRET, and other keys that start with their issuer's mark. Chinese puts no space before one.
+_ISSUER = "(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AIza|A[KS]IA|eyJ)"
+_ISSUED_KEY = _rule(lead="", secret=rf"(?a-i:\b{_ISSUER}[\w.-]{{16,}})")
+
+# In the order in which they apply. Those that know where a secret ends come before those that take a whole word.
+_RULES = (
+    _URL,
+    _ELEMENT,
+    _HEADER,
+    _BEARER,
+    _SETTING,
+    _OPTION,
+    _NEXT_WORD,
+    _LATER_WORD,
+    _LIST,
+    _EARLIER_WORD,
+    _LOGIN,
+    _ISSUED_KEY,
 )
+
+# A secret with no name or mark beside it is known by its randomness.
 _LONG_WORD = re.compile(r"[A-Za-z0-9+/_=-]{20,}")
 _CHANGE_OF_KIND = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
 _NAMED_HASH = re.compile(r"(?i)\b(?:commits?|sha\d*|hash|revision|blob|tree|uuid)\W{1,3}[0-9a-f-]{32,64}\b[\w/-]*$")
@@ -91,8 +128,8 @@ _NAMED_HASH = re.compile(r"(?i)\b(?:commits?|sha\d*|hash|revision|blob|tree|uuid
 def redacted(text: str) -> str:
     text = _PRIVATE_KEY.sub(_REDACTED, text)
     text = _redact_sentences(text)
-    for pattern in _PATTERNS:
-        text = pattern.sub(rf"\1{_REDACTED}", text)
+    for rule in _RULES:
+        text = rule.sub(rf"\g<lead>{_REDACTED}", text)
     return _LONG_WORD.sub(_redact_if_random, text)
 
 
@@ -130,7 +167,7 @@ def _gives_a_secret(match: re.Match[str]) -> bool:
 
 
 def _sets_several_words(match: re.Match[str]) -> bool:
-    """Return whether a setting gives a password of several words. `_PATTERNS` would take only the first."""
+    """Return whether a setting gives a password of several words. `_SETTING` would take only the first."""
     return _is_password(match) and bool(_UNQUOTED_WORDS.match(match["value"])) and not match[0].endswith("=")
 
 
