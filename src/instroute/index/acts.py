@@ -57,6 +57,7 @@ class Duty(Value):
     name: str
     required_rows: list[Row]
     command_rows: list[Row]
+    tools: list[str]
     has_paths: bool  # if so, only an edit of a matching file makes the duty due
     is_due_at_end: bool  # it has neither `commands` nor `tools`, so it is checked at the end of a turn
 

@@ -7,11 +7,15 @@ from pathlib import Path
 from instroute.project.boundary import check_destination, real_path, stays_inside
 from instroute.project.files import read_bytes
 from instroute.project.git import run_git
-from instroute.project.root import checkouts_around
+from instroute.project.root import checkout_of
 from instroute.storage.stamps import Watch
 
 # Names of folders, in lower case and without "-" and "_".
 _VENDORED = {"nodemodules", "bowercomponents", "sitepackages", "venv", "pods", "carthage", "deps", "subprojects"}
+_VENDORED |= {"vendor", "vendors", "vendored", "thirdparty", "3rdparty", "extern", "external", "externals"}
+_SAMPLES = {"fixture", "fixtures", "testfixtures", "testdata", "snapshots", "template", "templates", "skeleton"}
+_OWN_HIDDEN = (".github",)
+_GIT_SECONDS = 5
 
 
 def is_tracked(path: Path, root: Path) -> bool:
@@ -110,12 +114,6 @@ def _is_in_force(rule: bytes, lines: list[bytes]) -> bool:
     return not any(line.startswith(b"!") for line in later)
 
 
-_VENDORED |= {"vendor", "vendors", "vendored", "thirdparty", "3rdparty", "extern", "external", "externals"}
-_SAMPLES = {"fixture", "fixtures", "testfixtures", "testdata", "snapshots", "template", "templates", "skeleton"}
-_OWN_HIDDEN = (".github",)
-_GIT_SECONDS = 5
-
-
 def is_projects_own(path: Path, root: Path, watch: Watch) -> bool:
     """Return whether a file, and what it links to, is the work of the project at `root`, which has no symlinks.
 
@@ -147,7 +145,7 @@ def _is_foreign_name(name: str) -> bool:
 
 def _watch_git_rules(path: Path, watch: Watch) -> None:
     """Watch the files in which git could be told to ignore `path`. Not the index, as each `git add` changes it."""
-    top = next(checkouts_around(path.parent), None)
+    top = checkout_of(path.parent)
     if top is None:
         return
     watch.add(str(Path(top, ".git/info/exclude")))

@@ -39,9 +39,8 @@ def absolute_path(path: str, cwd: str) -> str:
 
 def as_stored(path: str) -> str:
     """Return an absolute path with the capitals that it has on disk, so that two spellings of it compare equal."""
-    if sys.platform == "linux" and not path.startswith(
-        "/mnt/"
-    ):  # under WSL, /mnt/ has Windows's drives, which ignore case
+    # Under WSL, /mnt/ has Windows's drives, which ignore case.
+    if sys.platform == "linux" and not path.startswith("/mnt/"):
         return path
     from instroute.text.path_case import native_path, stored_spelling
 
@@ -111,6 +110,10 @@ def checkouts_around(start: FilePath) -> Iterator[str]:
         git = os.path.join(folder, ".git")
         if os.path.isdir(git) or os.path.isfile(git):
             yield folder
+
+
+def checkout_of(start: FilePath) -> str | None:
+    return next(checkouts_around(start), None)
 
 
 def nested_folders(root: str, paths: Iterable[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import os
 
 from instroute.errors import InstrouteError
-from instroute.project.root import checkouts_around
+from instroute.project.root import checkout_of
 from instroute.text.files import FilePath, read_text
 
 _MAX_LINK_BYTES = 4096
@@ -40,8 +40,8 @@ def main_checkout(checkout: FilePath) -> str:
 
 def project_around(folder: str, root: str) -> str | None:
     """Return the project `root` in the checkout that contains `folder`, or None if that is another repository's."""
-    own = next(checkouts_around(root), None)
-    checkout = next(checkouts_around(folder), None)
+    own = checkout_of(root)
+    checkout = checkout_of(folder)
     if own is None or checkout is None:
         return None
     if os.path.realpath(checkout) == os.path.realpath(own):

@@ -138,9 +138,7 @@ class _Call:
 
     def _parsed(self) -> ShellLine:
         if self._line is None:
-            from instroute.shell.line import ShellLine  # its grammar is slow to load
-
-            self._line = ShellLine(self._tool.command, self._event.cwd, self._tool.shell)
+            self._line = tool_rules.parsed(self._tool, self._event.cwd)
         return self._line
 
     def _text_of(self, path: str) -> str:

@@ -6,10 +6,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from instroute.project.changes import Contents
+from instroute.routing.state import Required
 from instroute.storage.folders import expire, open_locked, private_folder
 from instroute.storage.records import Damaged, digest, dump_checked, load_checked
 
-Required = tuple[str, str]  # the name of an instruction, and one entry of its `requires`
 Covered = dict[tuple[str, str], None]  # paths with their digests, oldest first
 
 _VERSION = 1

@@ -10,7 +10,7 @@ import os
 import time
 
 from instroute.errors import InstrouteError
-from instroute.project.root import checkouts_around
+from instroute.project.root import checkout_of
 from instroute.routing import DUTY, FAILED, Objection
 from instroute.routing.duty_calls import could_write, covered_by, failed_run, keys_of, steps_of
 from instroute.routing.state import call_digest
@@ -242,7 +242,7 @@ class _Reviewer:
         """Return the project's folder in the checkout of `folder`, or None if `folder` belongs to another."""
         if folder is None:
             return None
-        if next(checkouts_around(folder), None) != next(checkouts_around(self._root), None) and self._is_in_git():
+        if checkout_of(folder) != checkout_of(self._root) and self._is_in_git():
             from instroute.project.worktrees import project_around
 
             return project_around(folder, self._root)
@@ -252,7 +252,7 @@ class _Reviewer:
         return None
 
     def _is_in_git(self) -> bool:
-        return any(checkouts_around(self._root))
+        return checkout_of(self._root) is not None
 
     def _ask(self, folder: str, question: Callable[[WorkingTree], T]) -> T | None:
         """Return the working tree's answer, or None where the files cannot be asked."""

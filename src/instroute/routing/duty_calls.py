@@ -51,13 +51,10 @@ class Step(Value):
 
 
 def steps_of(index: Index, event: Event, tool: Tool, duties: Sequence[Duty]) -> list[Step]:
-    called = tool_rules.match_tool_names(index, tool)
-    occasions = [duty for duty in duties if duty.number in called]
+    occasions = [duty for duty in duties if any(tool_rules.is_named(tool, name) for name in duty.tools)]
     steps = [Step(folder=event.cwd, occasions=occasions, git_command=_git_command_of(tool), may_fail=False)]
     if tool.kind == "shell" and _may_matter(searchable(tool), event, duties):
-        from instroute.shell.line import ShellLine  # its grammar is slow to load
-
-        pipelines = ShellLine(tool.command, event.cwd, tool.shell).pipelines()
+        pipelines = tool_rules.parsed(tool, event.cwd).pipelines()
         steps += [_step_of(pipeline, index, event, duties) for pipeline in pipelines]
     if event.kind == "after_tool":
         if any(step.changes_by_itself for step in steps):

@@ -6,13 +6,10 @@ import os
 
 from instroute.project.root import absolute_path, nested_folders
 from instroute.routing.calls import loading_paths
-from instroute.routing.tool_rules import patched_files
-from instroute.values import Value
+from instroute.routing.tool_rules import parsed, patched_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from instroute.events import Event, Tool
     from instroute.index.reader import Index
     from instroute.routing import Matches
@@ -22,24 +19,16 @@ if TYPE_CHECKING:
 _ONLY_LOOKING = ("ls", "tree", "find", "fd", "du", "wc", "stat", "grep", "rg", "git", "echo", "printf", "test")
 
 
-class _Touched(Value):
-    """The paths of one call."""
-
-    used: Sequence[str] = ()
-    changed: Sequence[str] = ()
-    read_by_shell: Sequence[str] = ()
-
-
 def with_nested_matches(matches: Matches, index: Index, event: Event, tool: Tool, context: Context) -> Matches:
     """Add the nested files that the model lacks, outer ones first, and note those that the call itself brings."""
     entries = [entry for entry in map(index.entry, index.nested) if not context.contains(entry)]
     if not entries:
         return matches
-    touched = _touched_by(tool, event.cwd)
+    changed_or_read, others = _touched_by(tool, event.cwd)
     root = index.header.root
     # An agent that reads with the shell may edit with it too, and never make the call that the host waits for.
-    urgent = nested_folders(root, [*touched.changed, *touched.read_by_shell])
-    used = nested_folders(root, [event.cwd, *touched.used]) + urgent
+    urgent = nested_folders(root, _absolute(changed_or_read, event.cwd))
+    used = nested_folders(root, _absolute([event.cwd, *others], event.cwd)) + urgent
     loading = nested_folders(root, loading_paths(event, tool))
 
     fired = {}
@@ -59,22 +48,16 @@ def with_nested_matches(matches: Matches, index: Index, event: Event, tool: Tool
     )
 
 
-def _touched_by(tool: Tool, cwd: str) -> _Touched:
-    patched = _absolute(patched_files(tool.command), cwd)
+def _touched_by(tool: Tool, cwd: str) -> tuple[list[str], list[str]]:
+    """Return the paths that a call changes or reads with the shell, and the others that it uses."""
+    patched = patched_files(tool.command)
     if tool.kind in ("edit", "write") or patched:
-        return _Touched(changed=tool.paths + patched)
-    if tool.kind == "shell":
-        return _touched_by_line(tool, cwd)
-    return _Touched(used=tool.paths)
-
-
-def _touched_by_line(tool: Tool, cwd: str) -> _Touched:
-    from instroute.shell.line import ShellLine  # its grammar is slow to load
-
-    line = ShellLine(tool.command, cwd, tool.shell)
+        return tool.paths + patched, []
+    if tool.kind != "shell":
+        return [], tool.paths
+    line = parsed(tool, cwd)
     named = [word for words in line.commands if words[0] not in _ONLY_LOOKING for word in words]
-    changed = _absolute(line.written + line.replaced, cwd)
-    return _Touched(used=_absolute(named, cwd), changed=changed, read_by_shell=_absolute(line.read, cwd))
+    return line.written + line.read, named
 
 
 def _absolute(paths: list[str], cwd: str) -> list[str]:

@@ -8,7 +8,7 @@ import time
 from instroute.events import POWERSHELL
 from instroute.project.root import as_stored, possible_paths, stored_path
 from instroute.routing.state import digests_of
-from instroute.routing.tool_rules import patched_files
+from instroute.routing.tool_rules import parsed, patched_files
 from instroute.shell.programs import only_looks
 
 TYPE_CHECKING = False
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from instroute.events import Event, Tool
     from instroute.index.reader import Entry, Index
     from instroute.routing.state import Context
-    from instroute.shell.line import ShellLine
 
 # With these, the new text of a file is what the command itself says.
 _TYPING = ("sed", "echo", "printf", "cat", "tee")
@@ -39,7 +38,7 @@ class OwnAccess:
         """Return the library's instructions that the call is about to read, in whole or in part."""
         paths = self._tool.paths if self._tool.kind == "read" else []
         if self._tool.kind == "shell" and self._entries:
-            paths = self._absolute(self._shell_line().read)
+            paths = self._absolute(parsed(self._tool, self._cwd).read)
         return [entry for entry in self._entries_at(paths) if entry.number not in self._index.nested]
 
     def had_before(self, context: Context) -> dict[str, bool]:
@@ -74,7 +73,7 @@ class OwnAccess:
             return tool.paths + self._absolute(patched_files(tool.command))
         if tool.kind != "shell":
             return []
-        line = self._shell_line()
+        line = parsed(self._tool, self._cwd)
         if not all(words[0] in _TYPING or only_looks(words) for words in line.commands):
             return []
         writing = [part for part in line.pipelines() if part.written]
@@ -90,11 +89,6 @@ class OwnAccess:
             if os.path.normpath(entry.path) in paths:
                 entries.append(entry)
         return entries
-
-    def _shell_line(self) -> ShellLine:
-        from instroute.shell.line import ShellLine  # its grammar is slow to load
-
-        return ShellLine(self._tool.command, self._cwd, self._tool.shell)
 
     def _absolute(self, paths: Iterable[str]) -> list[str]:
         return _expanded([stored_path(path, self._cwd) for path in paths if "\0" not in path])

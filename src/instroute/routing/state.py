@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from instroute.index.reader import Entry
     from instroute.values import Section
 
-    Required = tuple[str, str]  # the name of an instruction, and one entry of its `requires`
+Required = tuple[str, str]  # the name of an instruction, and one entry of its `requires`
 
 VERSION = 13  # raise it when a field changes; a stored state of another version starts afresh
 

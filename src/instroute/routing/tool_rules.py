@@ -6,7 +6,7 @@ import os
 import time
 
 from instroute.index.acts import EVERY_GLOB
-from instroute.project.root import absolute_path, checkouts_around
+from instroute.project.root import absolute_path, checkout_of
 from instroute.shell.programs import may_touch_files, may_write_folders, searchable
 
 TYPE_CHECKING = False
@@ -33,14 +33,13 @@ def match_tool_rules(index: Index, event: Event, tool: Tool) -> tuple[ByFile, se
         read += tool.paths
     written = edited_by(tool)
     replaced: list[str] = []
-    commands = list(match_tool_names(index, tool).items())
+    commands = [(number, name) for number, name in index.acts.tool_names() if is_named(tool, name)]
     if line := parse_if_needed(index, event, tool):
         commands += _match_commands(index, searchable(tool), line)
         replaced = line.replaced
         read += line.read
         written += line.written
 
-    commands = [(number, rule) for number, rule in commands if not _only_checks(index, number)]
     reads = list(_match_paths(index, event, read).items())
     writes = list(match_edits(index, event, written, replaced).items())
     fired: ByFile = {}
@@ -48,19 +47,6 @@ def match_tool_rules(index: Index, event: Event, tool: Tool) -> tuple[ByFile, se
         if number not in index.view.native:
             fired.setdefault(number, []).append(rule)
     return fired, {number for number, _ in commands + writes if number in fired}
-
-
-def _only_checks(index: Index, number: int) -> bool:
-    """Return whether a file's commands and tools are only the occasions for its duty. Its text goes with a hold."""
-    if not index.has("duties"):
-        return False
-    triggers = index.entry(number).triggers
-    return bool(triggers["requires"]) and not triggers["pause"]
-
-
-def match_tool_names(index: Index, tool: Tool) -> dict[int, str]:
-    """Return, by file number, a value of `tools` that names `tool`."""
-    return {number: written for number, written in index.acts.tool_names() if is_named(tool, written)}
 
 
 def is_named(tool: Tool, written: str) -> bool:
@@ -138,9 +124,13 @@ def parse_if_needed(index: Index, event: Event, tool: Tool) -> ShellLine | None:
     )
     if not may_match:
         return None
+    return parsed(tool, event.cwd)
+
+
+def parsed(tool: Tool, cwd: str) -> ShellLine:
     from instroute.shell.line import ShellLine  # its grammar is slow to load
 
-    return ShellLine(tool.command, event.cwd, tool.shell)
+    return ShellLine(tool.command, cwd, tool.shell)
 
 
 def _match_commands(index: Index, command: str, line: ShellLine) -> list[tuple[int, str]]:
@@ -169,10 +159,7 @@ def rules_run_in(pipeline: ShellLine, rules: Sequence[CommandRule]) -> list[Comm
 
 def is_in_paths(index: Index, event: Event, number: int, path: str) -> bool:
     """Return whether the `paths` of one file match `path`."""
-    from instroute.text.path_case import ignores_case
-
-    any_case = ignores_case(index.header.root or event.project)
-    return bool(_match_globs(index, [number], paths_in_project(index, event, [path]), any_case))
+    return bool(_match_globs(index, event, [number], paths_in_project(index, event, [path])))
 
 
 def words_to_find(rule: CommandRule) -> list[str]:
@@ -192,10 +179,7 @@ def _match_paths(index: Index, event: Event, paths: list[str]) -> dict[int, str]
     candidates = index.acts.files_with_globs_for("\n".join(absolute))
     if not candidates:
         return {}
-    from instroute.text.path_case import ignores_case
-
-    root = index.header.root or event.project
-    return _match_globs(index, candidates, _paths_from_root(absolute, root), ignores_case(root))
+    return _match_globs(index, event, candidates, paths_in_project(index, event, paths))
 
 
 def _match_below(index: Index, event: Event, replaced: list[str]) -> dict[int, str]:
@@ -217,7 +201,7 @@ def _match_below(index: Index, event: Event, replaced: list[str]) -> dict[int, s
             files += [folder + file for file in files_below(path, deadline)]
     files = [file for file in folders + files if len(file) <= _MAX_PATH_LENGTH]
     candidates = index.acts.files_with_globs_for("\n".join(files))
-    found = _match_globs(index, candidates, [file.rstrip("/") for file in files], any_case)
+    found = _match_globs(index, event, candidates, [file.rstrip("/") for file in files])
     # A glob that starts in the folder needs no file, so it matches for a folder that is huge, or gone already.
     for number in index.acts.files_with_globs_for(EVERY_GLOB):
         for glob in index.acts.globs(number):
@@ -226,7 +210,10 @@ def _match_below(index: Index, event: Event, replaced: list[str]) -> dict[int, s
     return found
 
 
-def _match_globs(index: Index, candidates: list[int], inside: list[str], any_case: bool) -> dict[int, str]:
+def _match_globs(index: Index, event: Event, candidates: list[int], inside: list[str]) -> dict[int, str]:
+    from instroute.text.path_case import ignores_case
+
+    any_case = ignores_case(index.header.root or event.project)
     deadline = time.monotonic() + _MAX_SECONDS
     if index.header.library_count > 1:  # so that a project's slow globs cannot use up the time for the user's
         candidates = sorted(candidates, key=lambda number: index.entry(number).library)
@@ -259,7 +246,7 @@ def _paths_from_root(absolute: list[str], root: str) -> list[str]:
 
 def _in_other_worktree(path: str, root: str) -> list[str]:
     folder = os.path.dirname(path)
-    if next(checkouts_around(folder), None) == next(checkouts_around(root), None):
+    if checkout_of(folder) == checkout_of(root):
         return []
     from instroute.project.worktrees import project_around
 

@@ -12,9 +12,9 @@ from instroute.index.acts import Duty
 from instroute.index.reader import Index
 from instroute.project.changes import Changes, Contents
 from instroute.routing import DUTY, FAILED
-from instroute.routing.checkout_record import CheckoutRecord, Required, open_record
+from instroute.routing.checkout_record import CheckoutRecord, open_record
 from instroute.routing.duty_calls import Step
-from instroute.routing.state import Duties
+from instroute.routing.state import Duties, Required
 from instroute.storage.records import digest
 from instroute.text.path_case import ignores_case
 from instroute.text.paths import matches

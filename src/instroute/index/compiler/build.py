@@ -28,7 +28,6 @@ from instroute.index.compiler.tool_rules import (
     compile_duties,
     compile_globs,
     glob_needles,
-    tool_names,
 )
 from instroute.index.compiler.vocabulary import lexicon, vocabulary_rows
 from instroute.index.compiler.workload import TooMuchWorkError, Workload, postpone
@@ -155,7 +154,10 @@ def _match_tables(merged: MergedLibrary, files: Derivations, faults: list[Fault]
     forms = form_table(files)
     # The acts of a file with `writes` count only where a pattern matches, which its ban finds out.
     narrowed = {number for number, instruction in enumerate(instructions) if instruction.value("writes")}
-    sending = [rule for rule in commands if rule.number not in narrowed]
+    # The commands and tools of a duty are only its occasions, unless it pauses them. Its text goes with a hold.
+    silent = narrowed | {number for number, file in enumerate(instructions) if _only_checks(file)}
+    sending = [rule for rule in commands if rule.number not in silent]
+    tools = [(number, name) for number, file in enumerate(instructions) for name in file.value("tools")]
     bans = compile_bans(instructions, commands, compile_patterns(instructions, "writes", faults))
     vocabulary = vocabulary_rows(terms, forms)
     return Compiled(
@@ -164,13 +166,17 @@ def _match_tables(merged: MergedLibrary, files: Derivations, faults: list[Fault]
         wholes={
             "letters": list(vocabulary),
             "commands": [(max(rule.needles, key=len, default=""), rule.to_row()) for rule in sending],
-            "tool names": [(number, name) for number, name in tool_names(instructions) if number not in narrowed],
+            "tool names": [(number, name) for number, name in tools if number not in silent],
             "glob needles": list(glob_needles(globs, narrowed).items()),
             "bans": [(ban.needles, ban.to_row()) for ban in bans],
             "duties": _rows(compile_duties(instructions, commands, faults)),
             "patterns": _rows(compile_patterns(instructions, "patterns", faults)),
         },
     )
+
+
+def _only_checks(instruction: Instruction) -> bool:
+    return bool(instruction.value("requires")) and not instruction.value("pause")
 
 
 def _rows(values: Iterable[Value]) -> list[object]:

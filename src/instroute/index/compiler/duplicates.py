@@ -9,6 +9,7 @@ from typing import NamedTuple
 from instroute.library.model import Instruction, LeftOut, Sections
 from instroute.library.schema import SENDING_KEYS, TRIGGER_KEYS
 from instroute.storage.records import digest
+from instroute.text.files import with_plain_lines
 from instroute.text.paragraphs import fingerprints, headings, paragraphs
 from instroute.text.prompts import escape_closing_tags
 from instroute.values import SECTION_GAP, Section
@@ -126,8 +127,7 @@ def known_text(texts: Iterable[str]) -> KnownText:
     for text in texts:
         from instroute.text.markdown import without_comments  # the fallback index has no texts, and no parser
 
-        text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-        text = escape_closing_tags(without_comments(text))  # as an instruction's text is
+        text = escape_closing_tags(without_comments(with_plain_lines(text)))  # as an instruction's text is
         known.fingerprints.update(fingerprints(text))
         known.headings.update(headings(text))
     return known

@@ -34,10 +34,6 @@ def compile_commands(instructions: list[Instruction], faults: list[Fault]) -> li
     return rules
 
 
-def tool_names(instructions: list[Instruction]) -> list[tuple[int, str]]:
-    return [(number, name) for number, instruction in enumerate(instructions) for name in instruction.value("tools")]
-
-
 def compile_duties(instructions: list[Instruction], commands: list[CommandRule], faults: list[Fault]) -> list[Duty]:
     duties = []
     for number, instruction in enumerate(instructions):
@@ -49,6 +45,7 @@ def compile_duties(instructions: list[Instruction], commands: list[CommandRule],
             name=instruction.name,
             required_rows=list(required.values()),
             command_rows=[rule.to_row() for rule in commands if rule.number == number],
+            tools=instruction.value("tools"),
             has_paths=bool(instruction.value("paths")),
             is_due_at_end=not (instruction.value("commands") or instruction.value("tools")),
         )
