@@ -17,13 +17,11 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from io import FileIO
 
-    from instroute.events import Event
     from instroute.hosts import Host
-    from instroute.routing.state import Context, State
+    from instroute.routing.state import Context
 
 _WAIT_FOR_OTHER_HOOK = 10  # seconds
 _UNREADABLE = (OSError, Damaged, TypeError, ValueError)
-
 _MAX_TURN_BYTES = 32 << 20
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from instroute.errors import Fault
     from instroute.events import Event
     from instroute.index.reader import Index
-    from instroute.routing.keywords import ByFile, Reading
+    from instroute.routing.keywords import ByFile
     from instroute.routing.ranking import Ranking
 
     Rescore = Callable[[Event, dict[str, float]], dict[str, float]]

@@ -1,4 +1,4 @@
-"""Routing from Python: `Router` finds the libraries and their index, and `Conversation` remembers what was sent."""
+"""Routing from Python: `Router` answers single prompts, and `Conversation` remembers what was sent."""
 
 from __future__ import annotations
 

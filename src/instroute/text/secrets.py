@@ -103,7 +103,7 @@ _EARLIER_WORD = _rule(lead=rf"(?<!\S)(?={_CALLED_A_PASSWORD})", secret=_ODD_WORD
 _ISSUER = "(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AIza|A[KS]IA|eyJ)"
 _ISSUED_KEY = _rule(lead="", secret=rf"(?a-i:\b{_ISSUER}[\w.-]{{16,}})")
 
-# In the order in which they apply. Those that know where a secret ends come before those that take a whole word.
+# In the order in which they apply. A URL and a header come first, since a later rule would take only a part of them.
 _RULES = (
     _URL,
     _ELEMENT,
