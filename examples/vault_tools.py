@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from instroute.storage.atomic import replace_file
 VAULT = Path.cwd().resolve()
 MAX_RESULTS = 50
 LINE_END = re.compile(r"\r\n|\r(?!\n)|(?<!\r)\n")
+MOVES: list[tuple[Path, str]] = []  # from and to, until follow_notes has seen them
 
 
 def search_notes(text: str) -> str:
@@ -53,13 +55,14 @@ def edit_note(path: str, old: str, new: str) -> str:
 
 def move_note(path: str, to: str) -> str:
     """Move or rename a note. This fails if the new path is taken, and it updates no links."""
-    note_at(path).rename(free_place(note_at(to)))
+    existing_note(path).rename(free_place(note_at(to)))
+    MOVES.append((note_at(path), to))
     return f"Moved {path} to {to}."
 
 
 def trash_note(path: str) -> str:
     """Move a note to the vault's trash, from which the owner can restore it."""
-    note = note_at(path)
+    note = existing_note(path)
     target = VAULT / ".trash" / note.name
     while target.exists():
         target = target.with_stem(f"{target.stem} copy")
@@ -81,11 +84,28 @@ def note_at(path: str) -> Path:
     return file
 
 
+def existing_note(path: str) -> Path:
+    if not note_at(path).is_file():
+        raise ValueError(f"There is no note {path}.")
+    return note_at(path)
+
+
 def free_place(file: Path) -> Path:
     if file.exists():
         raise ValueError(f"{file.name} exists already.")
     file.parent.mkdir(parents=True, exist_ok=True)
     return file
+
+
+def follow_notes(notes: list[str]) -> list[str]:
+    """Return where the attached notes are now, and tell the user of any that is gone."""
+    while MOVES:
+        old, new = MOVES.pop(0)
+        notes = [new if Path(note).resolve() == old else note for note in notes]
+    gone = [note for note in notes if not Path(note).is_file()]
+    for note in gone:
+        print(f"[{note} is gone, and no longer attached]", file=sys.stderr)
+    return [note for note in notes if note not in gone]
 
 
 def describe(function: Any) -> dict[str, Any]:

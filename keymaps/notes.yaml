@@ -1,5 +1,6 @@
 safety.md:
-  keywords: [delete, remove, wipe, erase, purge, get rid of, move note, overwrite, trash, rename note, merge notes]
+  keywords: [delete, remove, wipe, erase, purge, get rid of, move note, overwrite, trash, rename note, merge notes,
+    clear out, clean out, empty, throw away, throw out, discard]
   deny: once  # each distinct call is held once; its repeat runs
   commands: [rm, unlink, shred, truncate, find -delete, "!find -empty", mv, "!mv -n", "!mv --no-clobber", rsync --delete,
     rsync --delete-after, "!rsync -n", "!rsync --dry-run"]

@@ -43,6 +43,9 @@ def test_every_file_is_short_described_and_in_the_keymap(starter):
     [
         ("notes", SAMPLE_PROMPTS["notes"], {"organization", "linking"}),
         ("notes", "delete the old drafts", {"safety"}),
+        ("notes", "clear out the Clippings folder", {"safety", "organization"}),
+        ("notes", "empty the inbox", {"safety", "organization"}),
+        ("notes", "throw away the old notes in the archive", {"safety", "organization"}),
         ("notes", "wipe the archive", {"safety", "organization"}),
         ("notes", "fix the tags in this frontmatter", {"standards"}),
         ("notes", "back up my vault", {"git"}),

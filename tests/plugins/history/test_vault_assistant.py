@@ -43,6 +43,7 @@ def converse(project):
             prompts = "\n".join(turns).encode()
             done = subprocess.run([*COMMAND, *attached], input=prompts, env=env, capture_output=True, timeout=120)
         assert done.returncode == 0 and done.stdout.count(b"REPLY") == len(turns), done.stderr
+        run.said = done.stderr.decode()
         return provider.requests
 
     return run
@@ -69,7 +70,7 @@ def test_each_request_has_its_rules_before_the_tools_change_the_vault(project, c
     }
     requests = converse(turns, "Inbox/Soup.md")
     linking = json.dumps(requests[0])
-    assert "# Linking" in linking and "Leek" in linking and "# Safety" not in linking
+    assert "# Linking" in linking and "Leek" in linking and "# Git" not in linking
     assert "# Safety" in json.dumps(requests[4]["messages"][-1])
     assert results(requests[5])[-1]["content"].splitlines()[1:] == ["Clippings/Old.md"]
     assert not any(result.get("is_error") for result in results(requests[-1]))
@@ -126,3 +127,25 @@ def test_an_edit_keeps_the_line_ends_of_a_note_that_mixes_them(project, converse
     edits = [{"old": "two\nthree", "new": "2\n3"}, {"old": "four\nfive", "new": "4\n5"}]
     converse({"edit it": [("edit_note", {"path": "Mixed.md", **edit}) for edit in edits]})
     assert (project / "Mixed.md").read_bytes() == b"one\r\n2\n3\n4\r\n5"
+
+
+def test_the_rules_on_safety_go_whatever_else_matches(converse):
+    requests = converse({"bin the Clippings folder": [], "link this note": []})
+    assert all("# Safety" in json.dumps(request["system"]) for request in requests)
+
+
+def test_a_mistyped_note_is_named_without_a_traceback(converse):
+    env = os.environ | {"ANTHROPIC_API_KEY": "mock"}
+    done = subprocess.run([*COMMAND, "Inbox/Suop.md"], input=b"hello", env=env, capture_output=True, timeout=120)
+    assert done.returncode == 1 and done.stderr.startswith(b"Inbox/Suop.md: cannot be read")
+
+
+def test_an_attached_note_is_followed_until_it_is_trashed(project, converse):
+    calls = [
+        ("move_note", {"path": "Inbox/Suop.md", "to": "New/Soup.md"}),
+        ("move_note", {"path": "Inbox/Soup.md", "to": "Recipes/Soup.md"}),
+        ("trash_note", {"path": "Recipes/Soup.md"}),
+    ]
+    requests = converse({"file it": calls}, "./Inbox/Soup.md")
+    assert ["Leek" in json.dumps(request) for request in requests] == [True, True, True, False]
+    assert "Recipes/Soup.md is gone" in converse.said and not (project / "New").exists()
