@@ -57,6 +57,8 @@ def test_a_model_closes_and_replaces_with_ids_as_numbers(vault):
             assert await call("memory_add", title="New", body="token=hunter2", replaces=old) == new
             assert f"(replaced by {new})" in await call("memory_search", query="redis")
             assert "No note has the id" in await call("memory_close", id=7)
+            for name, argument in [("memory_close", "id"), ("memory_get", "ids"), ("memory_add", "title")]:
+                assert (await call(name)).endswith(f'The argument "{argument}" is missing.')
             assert 'no argument "until"' in await call("memory_search", query="redis", until="2027-01-01")
 
     asyncio.run(converse())

@@ -108,3 +108,13 @@ def test_a_hot_note_that_powershell_wrote_is_read(talk):
     MemoryLocation().hot_note.write_text("- Call the café\n", encoding="utf-16")
 
     assert "Call the café" in talk.start().context
+
+
+def test_titles_are_whole_in_any_script_while_there_is_room(talk):
+    titles = ["Перенести старые заказы в новую базу данных", "把旧的订单数据迁移到新的数据库并核对金额"]
+    for title in titles:
+        Memory().add(title, type="task")
+
+    text = talk.start().context
+
+    assert all(f'"{title}"' in text for title in titles)

@@ -28,17 +28,10 @@ class _Tools:
         return Memory(cwd=self._project, rescan_after=_RESCAN_SECONDS)
 
     def memory_search(
-        self,
-        query: str = "",
-        tag: str = "",
-        type: str = "",
-        since: str = "",
-        file: str = "",
-        lines: bool = False,
+        self, query: str = "", tag: str = "", type: str = "", since: str = "", file: str = "", lines: bool = False
     ) -> str:
         """Start here for past decisions. Gives ids for memory_timeline, then memory_get."""
-        found = self._memory.search(query, tags=[tag], type=type, since=since, file=file, lines=lines)
-        return found.text
+        return self._memory.search(query, tags=[tag], type=type, since=since, file=file, lines=lines).text
 
     def memory_timeline(self, id: str) -> str:
         """A note's neighbours and links."""
@@ -46,8 +39,7 @@ class _Tools:
 
     def memory_get(self, ids: list[str], section: str = "", field: str = "", outline: bool = False) -> str:
         """Full notes. Costly: search first."""
-        fetched = self._memory.get(*ids, section=section, field=field, outline=outline)
-        return fetched.text
+        return self._memory.get(*ids, section=section, field=field, outline=outline).text
 
     def memory_add(
         self,
@@ -75,10 +67,7 @@ class _Tools:
         name = query.strip()
         if not name:
             return router.catalogue() or _NO_MATCH
-        named = router.text_of(name.removesuffix(".md"))
-        if named:
-            return named
-        return router.route(query).text or _NO_MATCH
+        return router.text_of(name.removesuffix(".md")) or router.route(query).text or _NO_MATCH
 
 
 class _TerseServer(MCPServer):
@@ -90,9 +79,9 @@ class _TerseServer(MCPServer):
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """Refuse unknown arguments, which the SDK would ignore, and accept ids that are given as numbers."""
-        tools = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
-        if name in tools:
-            arguments = _checked(arguments, tools[name])
+        for tool in await self.list_tools():
+            if tool.name == name:
+                arguments = _checked(arguments, tool.input_schema)
         return await super().call_tool(name, arguments, context)
 
 
@@ -100,12 +89,10 @@ def build_server() -> MCPServer:
     tools = _Tools(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
     server = _TerseServer("instroute", log_level="WARNING")
     read_only = ToolAnnotations(read_only_hint=True)
-    _add_tool(server, tools.memory_search, read_only)
-    _add_tool(server, tools.memory_timeline, read_only)
-    _add_tool(server, tools.memory_get, read_only)
-    _add_tool(server, tools.memory_add, None)
-    _add_tool(server, tools.memory_close, None)
-    _add_tool(server, tools.instructions, read_only)
+    for reader in (tools.memory_search, tools.memory_timeline, tools.memory_get, tools.instructions):
+        _add_tool(server, reader, read_only)
+    for writer in (tools.memory_add, tools.memory_close):
+        _add_tool(server, writer, None)
     return server
 
 
@@ -120,7 +107,11 @@ def _add_tool(server: MCPServer, function: Callable[..., str], annotations: Tool
     server.add_tool(with_errors_reported, structured_output=False, annotations=annotations)
 
 
-def _checked(arguments: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
+def _checked(arguments: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+    known = schema["properties"]
+    for name in schema.get("required", ()):
+        if arguments.get(name) is None:
+            raise ToolError(f'The argument "{name}" is missing.')
     checked = {}
     for name, value in arguments.items():
         if name not in known:
