@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from instroute.contract.discovery import installed_plugins
 from instroute.contract.registry import Registry
@@ -15,6 +15,7 @@ from instroute.errors import Fault, did_you_mean
 from instroute.hosts import load_host
 from instroute.hosts.setup import host_setup
 from instroute.index import KEYWORDS_ONLY_ROW
+from instroute.index.acts import Glob
 from instroute.index.compiler.host_view import Audience, tailor
 from instroute.index.compiler.incremental import Derivations
 from instroute.index.compiler.keywords import form_table, phrase_table
@@ -150,33 +151,41 @@ def _match_tables(merged: MergedLibrary, files: Derivations, faults: list[Fault]
     if keywords_only := keywords_only_files(merged.libraries, instructions):
         terms = terms.updated({KEYWORDS_ONLY_ROW: file_row(keywords_only)})
     globs = compile_globs(instructions, faults)
-    commands = compile_commands(instructions, faults)
     forms = form_table(files)
-    # The acts of a file with `writes` count only where a pattern matches, which its ban finds out.
-    narrowed = {number for number, instruction in enumerate(instructions) if instruction.value("writes")}
-    # The commands and tools of a duty are only its occasions, unless it pauses them. Its text goes with a hold.
-    silent = narrowed | {number for number, file in enumerate(instructions) if _only_checks(file)}
-    sending = [rule for rule in commands if rule.number not in silent]
-    tools = [(number, name) for number, file in enumerate(instructions) for name in file.value("tools")]
-    bans = compile_bans(instructions, commands, compile_patterns(instructions, "writes", faults))
     vocabulary = vocabulary_rows(terms, forms)
     return Compiled(
         maps={"forms": forms, "phrases": phrase_table(files), "terms": terms, "distinctive": distinctive},
         lists={"vocabulary": list(vocabulary.values()), "lexicon": lexicon(), "globs": list(map(_rows, globs))},
         wholes={
+            **_act_tables(instructions, globs, faults),
             "letters": list(vocabulary),
-            "commands": [(max(rule.needles, key=len, default=""), rule.to_row()) for rule in sending],
-            "tool names": [(number, name) for number, name in tools if number not in silent],
-            "glob needles": list(glob_needles(globs, narrowed).items()),
-            "bans": [(ban.needles, ban.to_row()) for ban in bans],
-            "duties": _rows(compile_duties(instructions, commands, faults)),
             "patterns": _rows(compile_patterns(instructions, "patterns", faults)),
         },
     )
 
 
-def _only_checks(instruction: Instruction) -> bool:
-    return bool(instruction.value("requires")) and not instruction.value("pause")
+def _act_tables(instructions: list[Instruction], globs: list[list[Glob]], faults: list[Fault]) -> dict[str, list[Any]]:
+    """Return the tables that `index.acts` reads."""
+    commands = compile_commands(instructions, faults)
+    bans = compile_bans(instructions, commands, compile_patterns(instructions, "writes", faults))
+    # The acts of a file with `writes` count only where a pattern matches, which its ban finds out.
+    narrowed = {number for number, file in enumerate(instructions) if file.value("writes")}
+    sending = {number: file for number, file in enumerate(instructions) if _is_sent_by_calls(file)}
+    return {
+        "commands": [
+            (max(rule.needles, key=len, default=""), rule.to_row()) for rule in commands if rule.number in sending
+        ],
+        "tool names": [(number, name) for number, file in sending.items() for name in file.value("tools")],
+        "glob needles": list(glob_needles(globs, narrowed).items()),
+        "bans": [(ban.needles, ban.to_row()) for ban in bans],
+        "duties": _rows(compile_duties(instructions, commands, faults)),
+    }
+
+
+def _is_sent_by_calls(file: Instruction) -> bool:
+    """Return whether its `commands` and `tools` send a file. Those of a duty or of `writes` only say what to check."""
+    only_checks = file.value("requires") and not file.value("pause")
+    return not (only_checks or file.value("writes"))
 
 
 def _rows(values: Iterable[Value]) -> list[object]:

@@ -28,7 +28,12 @@ from instroute.values import EMPTY
 
 _SUMMARY_LENGTH = 70
 _ABBREVIATIONS = ("vs", "cf", "incl", "excl", "esp", "approx", "resp", "eg", "ie", "ex", "bzw")
-_MATCHING_MAPS = ("forms", "phrases", "terms", "distinctive")
+_MATCHING_MAPS = (
+    "forms",
+    "phrases",
+    "terms",
+    "distinctive",
+)  # stored even if empty
 _MAIN_SOURCES = 64  # the number of paths that every event checks for changes
 
 Counter = Callable[[str], int]
@@ -60,7 +65,8 @@ def lay_out(
     maps: dict[str, Mapping[str, Any]] = {
         "names": {instruction.name: number for number, instruction in enumerate(instructions)},
         "files": {instruction.path: number for number, instruction in enumerate(instructions)},
-        **{name: compiled.maps.get(name, {}) for name in _MATCHING_MAPS},
+        **dict.fromkeys(_MATCHING_MAPS, EMPTY),
+        **compiled.maps,
     }
     lists: dict[str, list[Any]] = {
         "cards": [Encoded(card) for card, _ in records + fallback_records],
