@@ -67,7 +67,8 @@ def with_frontmatter(fields: Mapping[str, object], body: str, *, inline_lists: b
 
     post = frontmatter.Post("")
     post.metadata.update(fields)
-    flow_style = None if inline_lists else False
+    has_lists = any(isinstance(value, list | tuple) for value in fields.values())
+    flow_style = None if inline_lists and has_lists else False  # without a list, None would put all on one line
     dumper = yaml.SafeDumper  # the default, in C, writes an emoji as an escape sequence
     head: str = frontmatter.dumps(
         post, Dumper=dumper, sort_keys=False, width=_NO_WRAPPING, default_flow_style=flow_style

@@ -41,8 +41,8 @@ def test_a_section_includes_those_under_it_and_an_import_is_fixed(project):
     put(project / "docs/style.md", "Be brief.\n")
     put(project / "CLAUDE.md", "# Shop\n\nSee @docs/style.md\n\n## Tax\n\nRound up.\n\n### VAT\n\nA fifth.\n")
     text = brief()
-    sections = re.findall(r"^( *)- ([\d-]+), \d+ tokens: (.*)$", text, re.MULTILINE)
-    assert sections == [("", "1-11", "Shop"), ("  ", "5-11", "Tax"), ("    ", "9-11", "VAT")]
+    sections = re.findall(r"^( *)- line (\d+), \d+ tokens: (.*)$", text, re.MULTILINE)
+    assert sections == [("", "5", "Tax"), ("  ", "9", "VAT")]
     assert "no topic may take: 3-4." in text
 
 
@@ -63,8 +63,8 @@ def test_folders_and_files_come_with_their_share_of_the_commits(project):
     for subject in ("Fix invoices", "Round an invoice", "Number the invoices"):
         commit(project, subject, "src/billing/tax.py")
     text = brief()
-    assert "- src/billing/ 75%, 1 file: .py\n" in text
-    assert "- docs/ 25%, 1 file: .md\n" in text
+    assert "- src/billing/ 75%, 1 file\n" in text
+    assert "- docs/ 25%, 1 file\n" in text
     assert "- Named in the text: src/billing/tax.py 75%\n" in text
     assert "of the commit subjects: invoices.\n" in text
 

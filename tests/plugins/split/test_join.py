@@ -13,7 +13,6 @@ from support import ROOT, cli
 
 from instroute.plugins.split.block_parser import parse_source
 from instroute.plugins.split.blocks import line_ranges
-from instroute.plugins.split.topic_plan import fingerprint
 
 RELEASING = f"{TOPICS}/releasing.md"
 RECORD = ".instroute/originals/CLAUDE.md.json"
@@ -77,7 +76,7 @@ def test_a_topic_from_four_places_has_one_link_and_goes_back_to_each(guide, proj
     put(guide, text)
     write({"all": {"lines": "1-3, 9-11, 17-19, 24"}})
     kept = "## B\n\nB text\n\n## D\n\nD text\n\n## F\n\n- f1\n- f3\n"
-    assert guide.read_text() == f"## A\n\nSee [A, C, E]({TOPICS}/all.md).\n\n{kept}"
+    assert guide.read_text() == f"## A\n\nSee [A, C, E, F]({TOPICS}/all.md).\n\n{kept}"
     for path, old, new in [(project / TOPICS / "all.md", "C text", "C news"), (guide, "D text", "D news")]:
         edit(path, old, new)
         text = text.replace(old, new)
@@ -108,12 +107,14 @@ def test_a_line_that_comes_many_times_leads_no_section_astray(guide, project):
     assert guide.read_text() == text.replace("C text", "new")
 
 
-def test_a_renamed_topic_is_found_by_its_link(guide, project):
+def test_a_renamed_topic_stays_linked_until_it_is_joined_with_force(guide, project):
     write()
     (project / RELEASING).rename(project / TOPICS / "shipping.md")
     assert "Point its link" in refusal(project, "join", "CLAUDE.md")
     edit(guide, f"[Releasing]({RELEASING})", f"[Shipping]({TOPICS}/shipping.md)")
-    assert "shipping" in join()["removed"]
+    assert "join CLAUDE.md --force" in join()["notes"][0]
+    assert f"{TOPICS}/shipping.md" in guide.read_text() and (project / TOPICS / "shipping.md").exists()
+    assert cli("join", "CLAUDE.md", "--force").exit_code == 0
     assert guide.read_text() == GUIDE
 
 
@@ -123,7 +124,7 @@ def test_a_topic_deleted_with_its_link_stays_out_and_no_other_is_taken(guide, pr
     mine = put(project / TOPICS / "mine.md", "Mine.\n\n```sh\nls\n```\n")
     (project / RELEASING).unlink()
     edit(guide, LINK, line.format(f"{TOPICS}/mine.md"))
-    assert "releasing was deleted" in join()["notes"][0]
+    assert "releasing is gone" in join()["notes"][0]
     assert "tarball" not in guide.read_text()
     assert mine.exists()
 
@@ -209,9 +210,16 @@ def test_an_edit_of_an_old_split_lands_as_if_made_in_the_whole_file(old_split, g
     assert guide.read_text() == old_split.replace(old, new)
 
 
-def test_an_old_split_is_joined_after_a_rename_an_addition_and_a_new_split(old_split, guide, project):
+def test_a_renamed_topic_of_an_old_split_is_not_lost(old_split, guide, project):
     (project / RELEASING).rename(project / TOPICS / "shipping.md")
-    put(guide, guide.read_text().replace("releasing.md", "shipping.md") + "\n## New\n\nNews.\n")
+    edit(guide, "releasing.md", "shipping.md")
+    join()
+    assert cli("join", "CLAUDE.md", "--force").exit_code == 0
+    assert set(count_lines(guide.read_text())) == set(count_lines(old_split))
+
+
+def test_an_old_split_is_joined_after_an_addition_and_a_new_split(old_split, guide):
+    put(guide, guide.read_text() + "\n## New\n\nNews.\n")
     write({"intro": {"lines": "3"}})
     join()
     assert guide.read_text() == f"{old_split}\n## New\n\nNews.\n"
@@ -305,27 +313,25 @@ def test_only_a_keymap_in_use_loses_the_entry_and_undo_leaves_that_to_join(guide
     assert (keymap.read_text(), backup.read_text()) == ("mine: &words [ship]\n", text)
 
 
-@pytest.mark.symlinks
-@pytest.mark.parametrize(
-    "named",
-    [
-        ".instroute/up/README.md",
-        f"{TOPICS}/up/README.md",
-        f"{TOPICS}/../../README.md",
-        f"{TOPICS}/mine.md",
-        ".instroute/config.yaml",
-        ".instroute/originals/AGENTS.md",
-    ],
-)
-def test_a_journal_removes_only_topics(guide, project, named):
-    for file in ("README.md", f"{TOPICS}/mine.md", ".instroute/originals/AGENTS.md"):
-        put(file, "Mine.\n")
-    (project / ".instroute/up").symlink_to("..")
-    (project / TOPICS / "up").symlink_to("../..")
-    journal = {"joined": fingerprint(GUIDE), "to_remove": {named: fingerprint((project / named).read_text())}}
-    put(".instroute/originals/CLAUDE.md+join", json.dumps(journal))
-    cli("join", "CLAUDE.md")
-    assert (project / named).exists()
+@pytest.mark.parametrize(("file", "old", "new"), EDITS)
+def test_a_join_that_stopped_before_its_removals_adds_nothing_twice(guide, project, file, old, new):
+    write()
+    edit(project / file, old, new)
+    library = contents(project / ".instroute")
+    join()
+    joined = contents(project)
+    for path, content in library.items():
+        put(path, content)
+    join()
+    assert contents(project) == joined
+
+
+def test_a_topic_edited_after_an_interrupted_join_is_not_lost(guide, project):
+    write()
+    put(guide, GUIDE)
+    edit(project / RELEASING, "Then:", "A new step.\n\nThen:")
+    join()
+    assert guide.read_text() == GUIDE.replace("Then:", "A new step.\n\nThen:")
 
 
 HEADINGS = ["# Title", "## Part", "### Deep: *one*", "Under\n===", "---"]

@@ -8,6 +8,7 @@ from split_support import filler, write_plan
 from support import Conversation, cli
 
 from instroute import Router
+from instroute.text.tokens import count_tokens
 
 FILES = [
     "db/migrations/001.sql",
@@ -70,15 +71,58 @@ def test_reference_moves_with_the_file_that_it_names(title):
         "Run `make queue` whenever you change a model.",
         "Update the changelog for every user-facing change.",
         "Back up the database first.",
-        "All new endpoints go in `web/`.",
+        "All new workers go in `jobs/`.",
         "秘密鍵をコミットしないこと",
         "Ne modifie pas les migrations.",
     ],
 )
-def test_a_rule_that_no_event_precedes_stays_with_its_section(rule):
-    section = f"## Queue\n\nIt is in `jobs/runner.py`.\n\n{LONG}\n\n{rule}"
-    core, topics = split_with(section)
-    assert section in core and list(topics) == ["invoices"]
+def test_a_rule_that_no_event_precedes_stays_while_the_reference_around_it_moves(rule):
+    core, topics = split_with(f"## Queue\n\nIt is in `jobs/runner.py`.\n\n{LONG}\n\n{rule}")
+    assert rule in core and rule not in topics["queue"]["text"]
+    assert LONG in topics["queue"]["text"] and "first step" not in core
+
+
+def test_facts_among_many_rules_stay_with_them():
+    rules = "\n\n".join(f"{filler(word)} Never skip one." for word in ("a", "b", "c", "d", "e"))
+    section = f"## Queue\n\nIt is in `jobs/runner.py`.\n\n{LONG}\n\n{rules}"
+    assert section in split_with(section)[0]
+
+
+OPTIONS = "\n".join(f"- `limit_{n}` (default: `{n}`): Set the size of batch {n} of a label printer." for n in range(30))
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "Keep the labels short.",
+        "Simply add a printer to the list.",
+        "**First**, create a spool.",
+        "To print twice, use a copy.",
+        "Wrap a call like this:\n\n```python\nwith spool: ...\n```",
+        "Name it by its room.\n\n```python\nPrinter('hall')\n```",
+        "Notes:\n\n- Widths are even.\n- Pick a free port.",
+        "Conventions:\n\n- Widths are even.",
+        "Avoid:\n\n- Odd widths.",
+        "- `spool`: The shared queue. Use it for long jobs.",
+        "- `flush`: Run before every commit.",
+        "<Warning>\nWidths are even.\n</Warning>",
+        "## Naming\n\nPrinters have the name of their room.",
+    ],
+)
+def test_a_manual_that_names_no_file_moves_by_its_link_and_each_order_stays(project, order):
+    manual = f"<manual>\n\n# Printer options\n\n## Sizes\n\n{OPTIONS}\n\n{filler('ink')}\n\n{order}\n\n</manual>"
+    core, topics = split_with(manual)
+    (moved,) = (topic["text"] for name, topic in topics.items() if name != "invoices")
+    assert OPTIONS in moved and "limit_7" not in core
+    assert order in core and order not in moved
+    assert cli("check", "--strict").exit_code == 0
+    assert cli("join", "CLAUDE.md").exit_code == 0
+    assert (project / "CLAUDE.md").read_text("utf-8").endswith(f"{INVOICES}\n{manual}\n")
+
+
+def test_the_subsections_of_a_rule_are_not_reference():
+    section = f"## Printers\n\nFollow these for a new model.\n\n### Sizes\n\n{LONG}"
+    assert section in split_with(section)[0]
 
 
 @pytest.mark.parametrize(("title", "moves"), [("Queue", False), ("Adding a queue", True)])
@@ -126,7 +170,7 @@ def test_general_rules_stay_though_their_heading_resembles_a_path(title, named):
 )
 def test_a_rule_about_a_command_stays_even_under_a_folders_heading(rule):
     section = f"## Migrations (`db/migrations/`)\n\n{rule}\n\n{LONG}"
-    assert section in split_with(section)[0]
+    assert rule in split_with(section)[0]
 
 
 def test_everyday_commands_stay():
@@ -198,6 +242,40 @@ def test_where_a_split_would_not_pay_it_says_why_and_writes_nothing(project, fil
     result = cli("split", file, "--write")
     assert result.exit_code == 0 and "stays whole" in result.stdout and cause in " ".join(result.stdout.split())
     assert snapshot(project) == before
+
+
+@pytest.mark.parametrize(
+    ("section", "why"),
+    [
+        (f"## Pages\n\nThey are in `web/`.\n\n{LONG}", "sent too often"),
+        (f"## Code style\n\n{LONG}", 'The heading "Code style" suggests rules'),
+        (f"## Queue\n\nIt is slow.\n\nNever stop it. {filler('first') * 8}", "as at line 9."),
+        (f"## Build and test\n\n```sh\nmake test\n```\n\n{LONG}", "everyday commands"),
+        (f"## Adding a report\n\n{LONG}", "names no file"),
+        (f"## Queue\n\nIt is in `jobs/runner.py`.\n\n{filler('first') * 6}", "must save 400 tokens"),
+        (f"## Overview\n\n{filler('first') * 6}", "by its link alone"),
+        (f"## Queue\n\n{filler('first') * 40}", "Divide it with subheadings"),
+        (f"## Queue\n\n<!-- BEGIN X -->\n\n{LONG}\n\n<!-- END X -->", "another tool maintains"),
+    ],
+    ids=["busy", "title", "rule", "commands", "task", "small saving", "link", "large", "managed"],
+)
+def test_a_refusal_gives_the_largest_sections_with_their_size_and_reason(section, why):
+    put("CLAUDE.md", f"# Shop\n\nA web shop.\n\n{section}\n\n## Tax\n\n{filler('tax')}\n")
+    largest, second, _ = split()["largest_sections"]
+    assert largest["line"] == 5 and why in largest["why"]
+    assert largest["tokens"] == pytest.approx(count_tokens(section), rel=0.05)
+    assert second["title"] == "Tax" and "too short" in second["why"]
+    report = " ".join(cli("split", "CLAUDE.md").stdout.split())
+    assert report.startswith("CLAUDE.md stays whole.") and report.endswith("instroute brief")
+    assert f"{largest['title']} (line 5): {largest['tokens']:,} tokens {largest['why']}" in report
+
+
+def test_a_refusal_looks_inside_a_section_that_is_most_of_the_file():
+    parts = "".join(f"## {name}\n\n### Naming\n\n{filler(name)}\n\n" for name in "ABCDEFG")
+    put("CLAUDE.md", f"Hello.\n\n<all>\n\n{parts}</all>\n")
+    sections = split()["largest_sections"]
+    assert len(sections) == 5 and {section["title"] for section in sections} < set("ABCDEFG")
+    assert sections[0]["why"].startswith('Its largest part is "Naming".')
 
 
 def test_an_agent_with_the_hook_is_told_that_links_arrive(project):

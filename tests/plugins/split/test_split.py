@@ -105,6 +105,11 @@ def test_a_plan_takes_duties_and_tools(guide, project):
     assert (project / TOPICS / "ship.md").read_text().startswith(head)
 
 
+def test_a_topic_without_a_list_has_one_key_a_line(guide, project):
+    write({"ship": {"lines": "11-19", "description": "Releases."}})
+    assert (project / TOPICS / "ship.md").read_text().startswith("---\ndescription: Releases.\ncatalogue: false\n")
+
+
 def test_a_plan_keeps_alternatives(guide, project):
     plan = write_plan({"ship": {"lines": "11-19", "requires": ["make lint", ["make test", "make ci"]]}})
     split(*plan, "--save", "copy.yaml")

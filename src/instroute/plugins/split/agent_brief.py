@@ -9,6 +9,7 @@ from instroute.plugins.split.block_parser import Source
 from instroute.plugins.split.blocks import Block, line_ranges, total_tokens
 from instroute.plugins.split.originals import locate
 from instroute.plugins.split.repository import Repository, Tree, folders_above, read_repository
+from instroute.plugins.split.section_tree import section_tree
 from instroute.plugins.split.splitting import read_source
 from instroute.plugins.split.topic_naming import MAX_SHARE_OF_COMMITS
 from instroute.plugins.split.topic_plan import fingerprint
@@ -17,7 +18,6 @@ from instroute.text.words import stems, words
 
 _MAX_FOLDERS = 80
 _MAX_FILES = 40  # in each list of files
-_MAX_ENDINGS = 3
 _MAX_WORDS = 80
 _MIN_SUBJECTS = 3  # in a short history, one or two are chance
 
@@ -53,17 +53,10 @@ def _note_on_folder(file: str) -> list[str]:
 
 
 def _sections(blocks: list[Block]) -> str:
-    within: defaultdict[Block, list[Block]] = defaultdict(list)
-    for block in blocks:
-        if block.kind in ("heading", "open"):
-            within[block] = [block]
-        for scope in block.scopes():
-            within[scope].append(block)
-
     lines = [f"## The file's sections\n\n{total_tokens(blocks):,} tokens in all. A section includes those under it.\n"]
-    for heading, section in within.items():
-        indent = "  " * len(heading.scopes())
-        lines.append(f"{indent}- {line_ranges(section)}, {total_tokens(section):,} tokens: {one_line(heading.title)}")
+    for section in section_tree(blocks).walk()[1:]:
+        indent = "  " * len(section.lineage()[1:])
+        lines.append(f"{indent}- line {section.line}, {section.tokens:,} tokens: {one_line(section.written_title)}")
     fixed = [block for block in blocks if block.is_fixed]
     lines.append(f"\nFixed lines, which no topic may take: {line_ranges(fixed) or 'none'}.")
     return "\n".join(lines)
@@ -83,26 +76,22 @@ def describe_repository(repository: Repository, blocks: list[Block]) -> list[str
 
 
 def _folders(repository: Repository) -> str:
-    contents: defaultdict[str, list[str]] = defaultdict(list)
-    for file in repository.files:
-        for folder in folders_above(file):
-            contents[folder].append(file)
+    sizes = Counter(folder for file in repository.files for folder in folders_above(file))
     shares = _commit_shares(repository)
 
     def weight(folder: str) -> float:
         # No folder outweighs its parent, so the heaviest ones form a tree.
-        return shares[folder] + len(contents[folder]) / len(repository.files)
+        return shares[folder] + sizes[folder] / len(repository.files)
 
-    heaviest = sorted(contents, key=lambda folder: (-weight(folder), folder))[:_MAX_FOLDERS]
+    heaviest = sorted(sizes, key=lambda folder: (-weight(folder), folder))[:_MAX_FOLDERS]
     lines = [
         "## The repository's folders\n",
         f"{counted(len(repository.files), 'file')}. These are the {len(heaviest)} busiest and largest folders of"
-        f" {len(contents):,}. A percentage is the share of the last {counted(len(repository.commits), 'commit')}"
+        f" {len(sizes):,}. A percentage is the share of the last {counted(len(repository.commits), 'commit')}"
         " that touch the path, and so about the share of tasks that would get its topic.\n",
     ]
     for folder in sorted(heaviest):
-        files = contents[folder]
-        lines.append(f"- {one_line(folder)} {shares[folder]:.0%}, {counted(len(files), 'file')}: {_endings(files)}")
+        lines.append(f"- {one_line(folder)} {shares[folder]:.0%}, {counted(sizes[folder], 'file')}")
     return "\n".join(lines)
 
 
@@ -147,8 +136,3 @@ def _commit_shares(repository: Repository) -> defaultdict[str, float]:
     for commit in repository.commits:
         counts.update(set(commit.paths).union(*map(folders_above, commit.paths)))
     return defaultdict(float, {path: count / len(repository.commits) for path, count in counts.items()})
-
-
-def _endings(files: list[str]) -> str:
-    counts = Counter(path.suffix or path.name for path in map(PurePosixPath, files))
-    return one_line(" ".join(ending for ending, _ in counts.most_common(_MAX_ENDINGS)))

@@ -1,9 +1,9 @@
 """Matching the blocks of an edited core or topic to those of the original, and writing matched blocks as text."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from difflib import SequenceMatcher
-from itertools import pairwise, takewhile, zip_longest
+from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
 from instroute.plugins.split.blocks import Block
@@ -24,42 +24,25 @@ class Piece(NamedTuple):
 
 def align(file: str, blocks: list[Block], original: list[Block], key: Callable[[Block], str]) -> list[Piece]:
     """Return a piece for each of `blocks`, in their order. Blocks with the same `key` count as the same."""
+    old_keys = list(map(key, original))
+    counts = Counter(old_keys)
+    # A text that repeats, such as "---", could match in the wrong section, so it only extends another match.
+    matcher = SequenceMatcher(lambda text: counts[text] > 1, old_keys, list(map(key, blocks)))
     pieces = []
+    previous = _TOP
     predecessors = [_TOP, *original]
-    for operation, old_start, old_end, start, end in _differences(list(map(key, original)), list(map(key, blocks))):
+    for _, old_start, old_end, start, end in matcher.get_opcodes():
         run = blocks[start:end]
         anchors = original[old_start:old_end]
         if run and len(run) != len(anchors):
             anchors = _anchors_among(anchors, run, predecessors[old_start])
             if run[-1].kind == "heading" and old_start < old_end < len(original):
                 anchors[-1] = predecessors[old_end]  # a heading stays right above its text
-        pieces += [
-            Piece(file, block, anchor, operation == "equal") for block, anchor in zip(run, anchors, strict=False)
-        ]
+        for block, anchor in zip(run, anchors, strict=False):
+            is_unchanged = anchor is not previous and key(block) == key(anchor)  # a second copy is new
+            pieces.append(Piece(file, block, anchor, is_unchanged))
+            previous = anchor
     return pieces
-
-
-def _differences(old: list[str], new: list[str]) -> Iterator[tuple[str, int, int, int, int]]:
-    """Yield difflib's opcodes for each stretch between two landmarks."""
-    for (old_start, start), (old_end, end) in pairwise([(0, 0), *_landmarks(old, new), (len(old), len(new))]):
-        matcher = SequenceMatcher(None, old[old_start:old_end], new[start:end])
-        for operation, old_from, old_to, new_from, new_to in matcher.get_opcodes():
-            yield operation, old_start + old_from, old_start + old_to, start + new_from, start + new_to
-
-
-def _landmarks(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
-    """Yield the old and new position of each text that `old` has only once and `new` still has in the same order.
-
-    A text that repeats, such as "---", could match in the wrong section. Leaving out edited texts keeps difflib quick.
-    """
-    counts = Counter(old)
-    present = set(new)
-    in_old = {text: position for position, text in enumerate(old) if counts[text] == 1 and text in present}
-    in_new = [position for position, text in enumerate(new) if text in in_old]
-    matcher = SequenceMatcher(None, list(in_old), [new[position] for position in in_new])
-    for _, start, size in matcher.get_matching_blocks():
-        for position in in_new[start : start + size]:
-            yield in_old[new[position]], position
 
 
 def _anchors_among(candidates: list[Block], blocks: list[Block], anchor: Block) -> list[Block]:

@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-from contextlib import suppress
 from pathlib import Path
 
 from instroute import InstrouteError
@@ -17,7 +16,6 @@ from instroute.plugins.split.originals import (
     past_splits,
     read_inside,
     record_path,
-    refuse_during_join,
     without_old_fallback,
 )
 from instroute.plugins.split.references import check_not_linked, take_keymap_entries
@@ -32,21 +30,14 @@ from instroute.toolkit.setup import hook_scopes, hosts_in_use
 def write_split(split: Split) -> list[str]:
     """Write the split. Return who has no hook, and so gets a topic only if the agent follows its link."""
     root = split.root
-    path = root / split.file
     without_hook = _who_lacks_the_hook(root)
     _check_can_split(split)
     if split.interrupted:
-        undo_split(path)
+        undo_split(root / split.file)
 
     # The record is written first and the core last. After a crash the file is whole, and a rerun can tidy up.
     changes: Changes = {record_path(split.original): _dump_record(split), split.original: split.source.text}
-    try:
-        apply_changes(changes | without_old_fallback(root) | split.files, root)
-    except OSError:
-        if os.path.lexists(record_path(split.original)):  # without it, an earlier split would be undone
-            with suppress(OSError, InstrouteError):
-                undo_split(path)
-        raise
+    apply_changes(changes | without_old_fallback(root) | split.files, root)
     return without_hook
 
 
@@ -77,7 +68,7 @@ def _check_can_split(split: Split) -> None:
     if os.path.lexists(split.original) and read_inside(split.original, split.root) != split.source.text:
         raise InstrouteError("This is in the way. Move it; nothing was changed.", split.original)
     for topic in split.topics:
-        if _is_taken(topic.name, split):
+        if topic.name.lower() in split.names_in_use:
             raise InstrouteError(f'The instruction "{topic.name}" exists already. Rename the topic in the plan.')
 
 
@@ -97,37 +88,24 @@ def _check_same_audience(split: Split) -> None:
         raise InstrouteError(problem, file)
 
 
-def _is_taken(name: str, split: Split) -> bool:
-    if name.lower() in split.names_in_use:
-        return True
-    if split.interrupted and name in split.interrupted.topics:
-        return False
-    return os.path.lexists(split.root / topic_path(name))
-
-
 def undo_split(path: Path) -> list[str]:
     """Restore the file at `path`, and return the names of the topics that are gone."""
     root, file = locate(path)
-    refuse_during_join(root, file)
     splits = past_splits(root, file)
     if not splits:
         raise InstrouteError("This file is not split, so there is nothing to undo.", file)
     original, record = splits[-1]
 
-    changes: Changes = {}
-    topics = {root / topic_path(name): written for name, written in record.topics.items()}
-    is_whole = fingerprint_of(root / file, root) == record.original  # as after an interrupted write
-    if is_whole:
-        _check_unedited(topics | {original: record.original}, file, root)
-    else:
+    changes = without_old_fallback(root)
+    written = {root / topic_path(name): known for name, known in record.topics.items()} | {original: record.original}
+    _check_unedited(written, file, root)
+    if fingerprint_of(root / file, root) != record.original:  # after an interrupted write, it is whole already
         keymaps = take_keymap_entries(root, {name: {} for name in record.topics})  # a split writes no entry there
-        _check_unedited(topics | {root / file: record.core} | dict.fromkeys(keymaps, ""), file, root)
-        if fingerprint_of(original, root) != record.original:
-            problem = "This original is missing or was edited. Restore it, or use `instroute join`."
-            raise InstrouteError(problem, original)
+        _check_unedited({root / file: record.core} | dict.fromkeys(keymaps, ""), file, root)
+        if not original.exists():
+            raise InstrouteError("This original is missing. Restore it, or use `instroute join`.", original)
         changes[root / file] = read_inside(original, root)
-    changes |= without_old_fallback(root)
-    changes |= dict.fromkeys([*topics, original, record_path(original)])
+    changes |= dict.fromkeys([*written, record_path(original)])
     check_not_linked(changes, root)
     apply_changes(changes, root)
     return list(record.topics)

@@ -17,8 +17,8 @@ BOM = "\ufeff"
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++")
 _TAG = re.compile(r"<(?P<slash>/?)(?P<name>[A-Za-z][\w.-]*+)(?: [^<>]*+)?>\s*+")
 _HTML_TAGS = {*block_names, "pre", "script", "style", "textarea", "picture", "a"}
-_KINDS: dict[str, BlockKind] = {"paragraph": "paragraph", "fence": "code", "code_block": "code"}
-_LONG_ITEM = 3000  # characters, above which a list item is divided into its inner items
+_INLINE_TAG = re.compile(r"(?i:example)|^[A-Z][a-z]")  # or a component of a documentation site, such as <Note>
+_KINDS: dict[str, BlockKind] = {"paragraph": "paragraph", "fence": "code", "code_block": "code", "list_item": "item"}
 _MAX_TAG_DEPTH = 20
 _LEAD_IN = re.compile(r":[*_]*+\Z|\A\*\*[^\n]*+\Z")
 _DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]++)\]:", re.MULTILINE)
@@ -130,8 +130,6 @@ def _blocks_of(node: SyntaxTreeNode, lines: list[str]) -> list[Block]:
         return [Block("heading", start, end, title, level=int(node.tag[1]))]
     if node.type.endswith("_list"):
         return _list_blocks(node, start, lines)
-    if node.type == "list_item":
-        return _item_blocks(node, start, end, lines)
     if node.type == "paragraph" and _is_table(lines[start:end]):
         return _table_blocks(start, end)
     return [Block(_KINDS.get(node.type, "other"), start, end)]
@@ -142,19 +140,6 @@ def _list_blocks(node: SyntaxTreeNode, start: int, lines: list[str]) -> list[Blo
     for block in blocks:
         block.list_start = start
     return blocks
-
-
-def _item_blocks(node: SyntaxTreeNode, start: int, end: int, lines: list[str]) -> list[Block]:
-    """Return a list item as one block or, if it is long and ends with a list, as its own text and that list's items."""
-    ends_with_a_list = len(node.children) > 1 and node.children[-1].type.endswith("_list")
-    if not ends_with_a_list or sum(map(len, lines[start:end])) <= _LONG_ITEM:
-        return [Block("item", start, end)]
-    inner = _blocks_of(node.children[-1], lines)
-    outer = Block("item", start, inner[0].start)
-    for block in inner:
-        if not block.lead:
-            block.lead = outer
-    return [outer, *inner]
 
 
 def _is_table(paragraph: list[str]) -> bool:
@@ -233,7 +218,7 @@ def _scope_of(block: Block, current: Block | None, previous: Block | None) -> Bl
     if block.kind == "close":
         return _leave_headings(current)
     if block.kind == "open":
-        belongs_to_the_section = block.lead or previous is current or "example" in block.title.lower()
+        belongs_to_the_section = block.lead or previous is current or _INLINE_TAG.search(block.title)
         if not belongs_to_the_section:
             return _leave_headings(current)
     return current

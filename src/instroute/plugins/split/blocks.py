@@ -28,7 +28,7 @@ class Block:
     is_managed: bool = False  # it is fixed because another tool maintains it
     list_start: int | None = None  # the first line of its list or table
     scope: Block | None = field(default=None, repr=False)  # the heading or opening tag above it
-    lead: Block | None = field(default=None, repr=False)  # the lead-in, outer item or table head
+    lead: Block | None = field(default=None, repr=False)  # the lead-in or table head
     needs: list[Block] = field(default_factory=list, repr=False)  # its closing tag, or its links' definitions
 
     @cached_property
@@ -81,7 +81,7 @@ def in_file_order(blocks: Iterable[Block]) -> list[Block]:
     return sorted(blocks, key=lambda block: block.start)
 
 
-def total_tokens(blocks: list[Block]) -> int:
+def total_tokens(blocks: Iterable[Block]) -> int:
     return sum(block.tokens for block in blocks)
 
 
@@ -96,6 +96,11 @@ def with_context(chosen: list[Block]) -> list[Block]:
         found.add(block)
         pending += filter(None, [block.scope, block.lead, *block.needs])
     return in_file_order(found)
+
+
+def topic_tokens(blocks: list[Block]) -> int:
+    """Return the size of a topic that takes `blocks`."""
+    return total_tokens(with_context(blocks))
 
 
 def line_ranges(blocks: list[Block]) -> str:

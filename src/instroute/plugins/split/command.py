@@ -7,6 +7,8 @@ import click
 from instroute.project.files import one_writer, write_new
 from instroute.terminal import SAVING_TOKENS, examples, json_option, listed_under, say, say_json, say_lines
 
+_MAX_CONVERSATIONS = 100  # the latest, so that `split` stays quick
+
 
 @listed_under(SAVING_TOKENS)
 @click.command("split", epilog=examples("split CLAUDE.md", "split CLAUDE.md --write"))
@@ -45,14 +47,14 @@ def _split(file: Path, save: Path | None, plan: Path | None, write: bool, as_jso
     from instroute.plugins.split.applying import write_split
     from instroute.plugins.split.splitting import plan_split
     from instroute.plugins.split.topic_plan import dump_plan
-    from instroute.plugins.split.trial import try_split
+    from instroute.toolkit.replay import replay
 
     split = plan_split(file, plan)
     trial = without_hook = None
     if split.topics:
         if save:
             write_new(save, dump_plan(split.source, split.topics))
-        trial = try_split(split)
+        trial = replay(split.root, planned=split.files, latest=_MAX_CONVERSATIONS)
         if write:
             without_hook = write_split(split)
 

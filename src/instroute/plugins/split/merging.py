@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 from instroute.plugins.split.alignment import Piece, align, text_of
-from instroute.plugins.split.block_parser import Source, parse_source
+from instroute.plugins.split.block_parser import Source, parse_source, styled_like
 from instroute.plugins.split.blocks import Block, with_context
 from instroute.plugins.split.originals import Place
 from instroute.plugins.split.relinking import Unlinker, anchor_of, relink, resolve
@@ -23,8 +24,8 @@ _OLD_LIST_LINE = re.compile(rf"[-*] Before .*, read (?P<path>{re.escape(INSTRUCT
 class Page(NamedTuple):
     """A topic's file as it is now."""
 
-    name: str  # as the record has it
-    path: str  # now, from the project's root
+    name: str
+    path: str  # from the project's root
     body: str
     triggers: dict[str, object]
 
@@ -48,6 +49,7 @@ class Merger:
 
     def __init__(self, file: str, core: Source, original: str, places: tuple[Place, ...], pages: list[Page]) -> None:
         self._file = file
+        self._text = core.text
         self._old_blocks = _blocks_of(original)
         self._places = places
         self._pages = pages
@@ -58,10 +60,18 @@ class Merger:
         self._lines = list(core.lines)  # an entry may come to have many lines, so that line numbers stay valid
 
     def merge(self) -> str:
-        unplaced = []
-        for page in self._pages:
-            unplaced += self._put_at_links(page)
-        return self._weave("".join(self._lines), unplaced)
+        pages = list(filterfalse(self._is_joined_already, self._pages))
+        if not pages:
+            return self._text
+        unplaced = [piece for page in pages for piece in self._put_at_links(page)]
+        return styled_like(self._text, self._weave("".join(self._lines), unplaced))
+
+    def _is_joined_already(self, page: Page) -> bool:
+        """Return whether the core has a topic's text and no link to it, as after an interrupted join."""
+        if any(link.path == page.path for link in self._links):
+            return False
+        blocks = self._unlinked_blocks(page.body, page.path)
+        return all(block.is_heading_or_tag or self._key(block) in self._core_keys for block in blocks)
 
     def _put_at_links(self, page: Page) -> list[Piece]:
         """Put the parts of a topic at their links, and return the pieces that have no link."""
@@ -75,18 +85,18 @@ class Merger:
         unplaced = []
         for place, part in _divide(pieces, places).items():
             if place in links:
-                self._put_at_link(part, place, links[place], page)
+                self._put_at_link(part, place, links[place])
             else:
                 unplaced += part
         return unplaced
 
-    def _put_at_link(self, part: list[Piece], place: Place, link: TopicLink, page: Page) -> None:
+    def _put_at_link(self, part: list[Piece], place: Place, link: TopicLink) -> None:
         """Put `part` in the place of the link's line or, if the user wrote in that line, below its block."""
         own = [piece for piece in part if not self._is_context(piece, place)]
         if own and self._merge_heading(own[0].block, link, part, place):
             del own[0]
         text = text_of(own)
-        if not _is_as_written(link, place, page):
+        if link.text != place.link:
             last = link.block.end - 1
             if self._lines[last].strip():
                 self._lines[last] += "\n"
@@ -212,15 +222,6 @@ def _pair_links(places: list[Place], links: list[TopicLink], old_blocks: list[Bl
 def _title_above(block: Block) -> str:
     heading = block.heading_above()
     return heading.title if heading else ""
-
-
-def _is_as_written(link: TopicLink, place: Place, page: Page) -> bool:
-    """Return whether the user added nothing to the link's line. Its label may have changed to the topic's new name."""
-    if len(_LINK.findall(link.text)) != len(_LINK.findall(place.link)):
-        return False
-    is_same_sentence = _LINK.sub("", link.text) == _LINK.sub("", place.link)
-    known_labels = f"{place.link} {page.path.replace('-', ' ')} {page.path} {page.body}"
-    return is_same_sentence and link.label.casefold() in known_labels.casefold()
 
 
 def _around_old_list(core: str, paths: set[str]) -> tuple[str, str]:

@@ -1,13 +1,8 @@
-"""The files in .instroute/originals/, and reading and changing a split's files without leaving the project.
-
-Each split keeps the original and a record there. A running `join` keeps a journal there, by which a second run
-finishes an interrupted join and does not repeat it.
-"""
+"""Each split's original and record in .instroute/originals/, and changing files without leaving the project."""
 
 import json
 import os
 import re
-import shlex
 from contextlib import suppress
 from itertools import count, takewhile
 from pathlib import Path
@@ -118,37 +113,6 @@ def _read_record(path: Path, root: Path) -> SplitRecord:
         if isinstance(stored.topics, dict) and all(map(is_topic_name, stored.topics)):
             return stored._replace(places=places)
     raise InstrouteError("This record of a split is damaged. Restore it, or delete it and run `join`.", path)
-
-
-def journal_path(root: Path, file: str) -> Path:
-    original = original_path(root, file)
-    return original.with_name(f"{original.name}+join")
-
-
-def dump_journal(joined: str, to_remove: list[Path], root: Path) -> str:
-    """Return the fingerprints of the `joined` text and of the files that the join will remove, as JSON."""
-    fingerprints = {path.relative_to(root).as_posix(): fingerprint_of(path, root) for path in to_remove}
-    return json.dumps({"joined": fingerprint(joined), "to_remove": fingerprints}, indent=2) + "\n"
-
-
-def left_to_remove(root: Path, file: str) -> list[Path] | None:
-    """Return the files that an interrupted join had yet to remove, or None if no join got as far as writing `file`."""
-    text = read_inside(journal_path(root, file), root)
-    with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        journal = json.loads(text)
-        if journal["joined"] == fingerprint_of(root / file, root):
-            return [root / path for path, known in journal["to_remove"].items() if _is_left(root / path, known, root)]
-    return None
-
-
-def _is_left(path: Path, known_fingerprint: str, root: Path) -> bool:
-    is_in_library = Path(os.path.normpath(path)).is_relative_to(root / PROJECT_LIBRARY)
-    return is_in_library and fingerprint_of(path, root) == known_fingerprint
-
-
-def refuse_during_join(root: Path, file: str) -> None:
-    if os.path.lexists(journal_path(root, file)):
-        raise InstrouteError(f"A join was interrupted. Finish it with `instroute join {shlex.quote(file)}`.", file)
 
 
 _ALL_ORIGINALS = f"{ORIGINALS}/all+.md"

@@ -2,10 +2,8 @@
 
 import glob
 import re
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from posixpath import dirname
@@ -15,10 +13,9 @@ from instroute.plugins.split.blocks import Block
 from instroute.project.git import Commit, recent_commits, run_git
 from instroute.project.root import PROJECT_LIBRARY
 from instroute.text.globs import glob_rules
-from instroute.text.markdown import CODE_SPAN, code_spans
+from instroute.text.markdown import code_spans
 from instroute.text.words import terms
 
-_LITERAL_FOLDER = re.compile(r"([\w./-]+)/.")
 _PATH = re.compile(r"(?<![\w./~$:<{-])[\w.@\[\]*-]++(?:/[\w.@\[\]*-]*+)*+")
 _LOOKS_LIKE_A_FILE = re.compile(r"\w\.[a-z]{1,8}$")
 _FILE_IN_PROSE = re.compile(r"\w/.*\w\.[a-z]{1,8}\.?$")  # "input/output" is no folder
@@ -34,8 +31,6 @@ dev development general project rule style convention guide guideline standard p
 _VAGUE_FOLDERS = frozenset(terms(_VAGUE_WORDS))
 # A folder such as docs/releases/ only describes releases, so rules on releases are not tied to it.
 _HIDDEN_OR_IN_THE_DOCS = re.compile(r"^\.|(?:^|/)(?:docs?|documentation|wiki)/.", re.IGNORECASE)
-_SHELL_FENCE = re.compile(r" *+(?:```|~~~) ?(?:bash|sh|shell|zsh|console|powershell)\b")
-_SHELL_LINE = re.compile(r"^ *+(?:\$ |\./|(?:python3?|node|bash|sh|bun|npx|uv) ).*", re.MULTILINE)
 _RUN_BEFORE_CODE = re.compile(r"\b(?:run|execute)(?:s|ning)? +`[^`\n]++`", re.IGNORECASE)
 _FURTHER_READING = re.compile(r"\bsee (?:also )?`.*", re.IGNORECASE)
 
@@ -49,23 +44,15 @@ class Repository(NamedTuple):
     def share_touching(self, globs: Sequence[str]) -> float:
         """Return the share of work that touches `globs`: of the commits, or of the files if that is larger."""
         changed = {path for commit in self.commits for path in commit.paths}
-        matching = {path for glob in globs for path in paths_matching(glob, changed)}
+        matching = paths_matching(globs, changed.union(self.files))
         touching = [commit for commit in self.commits if not matching.isdisjoint(commit.paths)]
-        files = {path for glob in globs for path in paths_matching(glob, self._files_near(glob))}
+        files = matching.intersection(self.files)
         return max(len(touching) / max(1, len(self.commits)), len(files) / max(1, len(self.files)))
 
-    def _files_near(self, glob: str) -> list[str]:
-        """Return the files in the folder that `glob` starts with, so that a large tree is not searched for each."""
-        folder = _LITERAL_FOLDER.match(glob)
-        if not folder:
-            return self.files
-        start = bisect_left(self.files, f"{folder[1]}/")
-        end = bisect_left(self.files, f"{folder[1]}0")  # "0" sorts right after "/"
-        return self.files[start:end]
 
-
-def paths_matching(glob: str, paths: Collection[str]) -> list[str]:
-    return [path for expression, _ in glob_rules(glob) for path in filter(re.compile(expression).search, paths)]
+def paths_matching(globs: Sequence[str], paths: Collection[str]) -> set[str]:
+    expressions = [re.compile(expression) for glob in globs for expression, _ in glob_rules(glob)]
+    return {path for expression in expressions for path in filter(expression.search, paths)}
 
 
 def read_repository(root: Path) -> Repository:
@@ -110,7 +97,8 @@ class Tree:
 
     def touched_by(self, steps: list[Block]) -> list[str]:
         """Return the paths that a task works on. A script that it runs is none, and a new file means its folder."""
-        written = [path for step in steps for path in _written_paths(replace(step, text=_without_commands(step)))]
+        prose = [_RUN_BEFORE_CODE.sub("", step.text) for step in steps if step.kind != "code"]
+        written = [span for text in prose for span in code_spans(text) if " " not in span and _is_path(span)]
         found = [path for each in written for path in self.find(each) or self.find(dirname(each))]
         return list(dict.fromkeys(found))
 
@@ -170,17 +158,12 @@ def folders_above(file: str) -> list[str]:
     return ["/".join(parts[:depth]) + "/" for depth in range(1, len(parts))]
 
 
-def _without_commands(block: Block) -> str:
-    if _SHELL_FENCE.match(block.text):
-        return ""
-    text = _RUN_BEFORE_CODE.sub("", _SHELL_LINE.sub("", block.text))
-    if block.kind == "code":
-        return text
-    return CODE_SPAN.sub(lambda span: "" if " " in span[0] else span[0], text)
-
-
 def _written_paths(block: Block) -> list[str]:
     marked = [block.text] if block.kind == "code" else code_spans(block.text) + _BOLD.findall(block.text)
     candidates = [path for text in marked for path in _PATH.findall(text)]
     candidates += [path.rstrip(".") for path in _PATH.findall(block.text) if _FILE_IN_PROSE.search(path)]
-    return [path for path in candidates if "/" in path or _LOOKS_LIKE_A_FILE.search(path)]
+    return list(filter(_is_path, candidates))
+
+
+def _is_path(written: str) -> bool:
+    return "/" in written or bool(_LOOKS_LIKE_A_FILE.search(written))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from instroute.plugins.split.blocks import Block, total_tokens
 
@@ -24,8 +24,8 @@ class Section:
     children: list[Section] = field(default_factory=list)
 
     @property
-    def parent_title(self) -> str:
-        return self.parent.title if self.parent else ""
+    def line(self) -> int:
+        return self.heading.start + 1 if self.heading else 1
 
     @property
     def title(self) -> str:
@@ -48,11 +48,25 @@ class Section:
     def walk(self) -> list[Section]:
         return [self, *(section for child in self.children for section in child.walk())]
 
+    def main_parts(self) -> list[Section]:
+        """Return the opening text and the subsections. One that is most of the text is divided in turn."""
+        parts = [replace(self, children=[])]
+        for child in self.children:
+            if 2 * child.tokens > self.tokens:
+                parts += child.main_parts()
+            else:
+                parts.append(child)
+        return [part for part in parts if part.blocks]
+
     def lineage(self) -> list[Section]:
         """Return this section and those above it, innermost first and without the root."""
         if self.parent is None:
             return []
         return [self, *self.parent.lineage()]
+
+
+def blocks_in(sections: list[Section]) -> list[Block]:
+    return [block for section in sections for block in section.blocks]
 
 
 def section_tree(blocks: list[Block]) -> Section:

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from itertools import groupby
 from pathlib import Path
 
-from instroute.plugins.split.blocks import in_file_order, line_ranges, total_tokens, with_context
+from instroute.plugins.split.blocks import in_file_order, line_ranges, topic_tokens
 from instroute.plugins.split.joining import Joined
-from instroute.plugins.split.prohibitions import find_prohibitions
+from instroute.plugins.split.judging import find_prohibitions
 from instroute.plugins.split.proposal import MIN_TOPIC_TOKENS, fit_one_reply, is_too_large
+from instroute.plugins.split.repository import list_files, paths_matching
+from instroute.plugins.split.section_tree import section_tree
 from instroute.plugins.split.split_texts import INSTRUCTIONS
-from instroute.plugins.split.splitting import Split, loaded_tokens
+from instroute.plugins.split.splitting import Split
 from instroute.plugins.split.topic_naming import has_keyword
 from instroute.plugins.split.topic_plan import Topic
 from instroute.terminal import say, say_json, say_next, say_paragraph, say_result
@@ -24,7 +26,7 @@ _RANKING_KEYS = ("description", "tags", "examples")
 def print_split_json(split: Split, trial: Report | None, without_hook: list[str] | None) -> None:
     topics = []
     for topic in split.topics:
-        tokens = _topic_tokens(topic, split)
+        tokens = topic_tokens(topic.blocks)
         topics.append({"name": topic.name, "tokens": tokens, "lines": line_ranges(topic.blocks), **topic.triggers})
     report = {
         "file": split.file,
@@ -33,6 +35,7 @@ def print_split_json(split: Split, trial: Report | None, without_hook: list[str]
         "core_lines": line_ranges(split.rendering.core_blocks),
         "topics": topics,
         "why_whole": split.why_whole,
+        "largest_sections": [section._asdict() for section in split.proposal.largest_sections],
         "notes": _notes(split),
     }
     if trial:
@@ -52,16 +55,23 @@ def print_split_json(split: Split, trial: Report | None, without_hook: list[str]
 
 
 def print_why_whole(split: Split, file: Path) -> None:
-    say_paragraph(f"{file} stays whole. {split.why_whole}")
+    say_result(f"{file} stays whole. {split.why_whole}")
     for note in _notes(split):
         say_paragraph(note)
+    if split.proposal.largest_sections:
+        say("\nIts largest sections, and why each stays:")
+        for title, line, tokens, why in split.proposal.largest_sections:
+            say_paragraph(f"{title} (line {line}): {counted(tokens, 'token')}", indent="  ", hanging="  ")
+            say_paragraph(why, indent="    ", hanging="    ")
+        say()
+        say_next("Your agent can judge more, and plan a split. Tell it to run and follow:", "instroute brief")
 
 
 def print_topics(split: Split, trial: Report) -> None:
     say_result(f"Always loaded: {split.tokens_before:,} tokens before, {split.tokens_after:,} after.")
     say()
     for topic in split.topics:
-        size = counted(_topic_tokens(topic, split), "token")
+        size = counted(topic_tokens(topic.blocks), "token")
         say_paragraph(f"{topic.name}: {size}, lines {line_ranges(topic.blocks)}", hanging="    ")
         _print_triggers({key: value for key, value in topic.triggers.items() if key not in _RANKING_KEYS})
     say()
@@ -120,10 +130,6 @@ def _shown_item(item: object) -> str:
     return _shown(item)
 
 
-def _topic_tokens(topic: Topic, split: Split) -> int:
-    return loaded_tokens(split.rendering.bodies[topic.name])
-
-
 def _trial_notes(split: Split, trial: Report) -> list[str]:
     if not trial.conversations:
         return ["The saving is smaller, since topics arrive. There is no conversation or commit to measure it on."]
@@ -144,9 +150,10 @@ def _never_arrived(split: Split, trial: Report) -> list[str]:
 
 def _notes(split: Split) -> list[str]:
     notes = []
-    for why, blocks in groupby(in_file_order(split.fixed_in_plan), lambda block: block.why_fixed):
+    fixed = [block for topic in split.proposal.topics for block in topic.blocks if block.is_fixed]
+    for why, blocks in groupby(in_file_order(fixed), lambda block: block.why_fixed):
         notes.append(f"Lines {line_ranges(list(blocks))} stay in the core, since they contain {why}.")
-    moved = in_file_order(find_prohibitions(split.source.blocks) - set(split.rendering.core_blocks))
+    moved = in_file_order(find_prohibitions(section_tree(split.source.blocks)) - set(split.rendering.core_blocks))
     if moved:
         notes.append(f"The plan moves what looks like a prohibition out of the core: lines {line_ranges(moved)}.")
     return notes + _notes_on_globs(split) + _notes_on_topics(split) + _notes_on_small_topics(split)
@@ -154,10 +161,13 @@ def _notes(split: Split) -> list[str]:
 
 def _notes_on_globs(split: Split) -> list[str]:
     notes = []
-    if split.idle_globs:
-        notes.append(f"No file of the repository matches: {', '.join(split.idle_globs)}.")
-    for glob in dict.fromkeys(glob for topic in split.topics for glob in topic.globs):
-        sizes = [_topic_tokens(topic, split) for topic in split.topics if glob in topic.globs]
+    files = list_files(split.root)
+    globs = dict.fromkeys(glob for topic in split.topics for glob in topic.globs if not glob.startswith("!"))
+    idle = [glob for glob in globs if not paths_matching([glob], files)]
+    if files and idle:
+        notes.append(f"No file of the repository matches: {', '.join(idle)}.")
+    for glob in globs:
+        sizes = [topic_tokens(topic.blocks) for topic in split.topics if glob in topic.globs]
         if len(sizes) > 1 and not fit_one_reply(sizes):
             notes.append(f"The topics for {glob} do not fit one reply, so some of them will come late.")
     return notes
@@ -167,7 +177,7 @@ def _notes_on_topics(split: Split) -> list[str]:
     notes = []
     for topic in split.topics:
         if not any(map(topic.triggers.get, SENDING_KEYS.keys() - {"pause", "deny"})):
-            notes.append(f"{topic.name} has no trigger, so it may never be sent. Give it paths, commands or keywords.")
+            notes.append(f"{topic.name} has no trigger, so it may depend on its link alone. Only reference should.")
         notes += _notes_on_examples(topic)
         if is_too_large(topic.blocks):
             notes.append(f"{topic.name} is too large to send whole.")
@@ -177,7 +187,7 @@ def _notes_on_topics(split: Split) -> list[str]:
 def _notes_on_small_topics(split: Split) -> list[str]:
     """A rule that can hold is a topic in order to be checked, and not to save tokens."""
     others = [topic for topic in split.topics if not _can_hold(topic.triggers)]
-    small = [topic.name for topic in others if total_tokens(with_context(topic.blocks)) < MIN_TOPIC_TOKENS]
+    small = [topic.name for topic in others if topic_tokens(topic.blocks) < MIN_TOPIC_TOKENS]
     if not small:
         return []
     problem = (

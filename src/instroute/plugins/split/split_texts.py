@@ -24,8 +24,7 @@ _HORIZONTAL_RULE = re.compile(r"\s*+([-*_])(?: *+\1){2,}\s*+")
 class Rendering(NamedTuple):
     core: str
     core_blocks: list[Block]
-    bodies: dict[str, str]  # by topic name
-    files: dict[str, str]  # the same, with frontmatter
+    files: dict[str, str]  # the text of each topic, by its name
     places: tuple[Place, ...]
 
 
@@ -52,19 +51,18 @@ def render(source: Source, file: str, topics: list[Topic]) -> Rendering:
     contents = {topic_path(topic.name): _topic_blocks(topic, runs, source.blocks) for topic in topics}
     relinker = Relinker(file, _anchor_files(contents | {file: core_blocks}))
 
-    bodies = {}
     files = {}
+    links = []
     for topic in topics:
         path = topic_path(topic.name)
         body = _text_of(contents[path], path, relinker)
-        bodies[topic.name] = body
         files[topic.name] = with_frontmatter({**topic.triggers, "catalogue": False}, body, inline_lists=True)
+        links.append(_link_block(topic, _label(contents[path]), runs, file, core_blocks))
 
-    links = [_link_block(topic, runs, file, core_blocks) for topic in topics]
     core = _text_of(in_file_order(core_blocks + links), file, relinker)
     link_at = {link.start: link.text.strip() for link in links}
     places = [Place(name, run[0].start, run[-1].end, link_at.get(run[0].start, "")) for name, run in runs]
-    return Rendering(styled_like(source.text, core), core_blocks, bodies, files, tuple(places))
+    return Rendering(styled_like(source.text, core), core_blocks, files, tuple(places))
 
 
 def _anchor_files(blocks_by_file: dict[str, list[Block]]) -> dict[str, str]:
@@ -77,11 +75,11 @@ def _anchor_files(blocks_by_file: dict[str, list[Block]]) -> dict[str, str]:
     return anchor_files
 
 
-def _link_block(topic: Topic, runs: list[Run], file: str, core_blocks: list[Block]) -> Block:
+def _link_block(topic: Topic, label: str, runs: list[Run], file: str, core_blocks: list[Block]) -> Block:
     """Return the topic's link. It is a sentence, or an item or row if the core keeps part of the list."""
-    own = [run.blocks for run in runs if run.topic == topic.name]
-    first, last = own[0][0], own[0][-1]
-    link = f"[{_label(own) or topic.name}]({relative_url(topic_path(topic.name), file)})"
+    first_run = next(run.blocks for run in runs if run.topic == topic.name)
+    first, last = first_run[0], first_run[-1]
+    link = f"[{label or topic.name}]({relative_url(topic_path(topic.name), file)})"
     sentence = _sentence(one_line(topic.before), link)
     block = Block("link", first.start, last.end, text=f"{sentence}\n\n")
     if first.is_in_same_list(last) and any(first.is_in_same_list(other) for other in core_blocks):
@@ -100,25 +98,11 @@ def _sentence(before: str, link: str) -> str:
     return f"See {link}."
 
 
-def _label(runs: list[list[Block]]) -> str:
-    """Return the titles of the sections that a topic's `runs` take, including the heading right above its link."""
-    first, *later = runs
-    heading = first[0].heading_above()
-    if heading and heading.end == first[0].start:
-        first = [heading, *first]
-    titles = dict.fromkeys(title for run in (first, *later) for title in _titles(run))
+def _label(blocks: list[Block]) -> str:
+    """Return the titles of the outermost headings among a topic's `blocks`."""
+    headings = [block for block in blocks if block.kind == "heading"]
+    titles = dict.fromkeys(heading.title for heading in headings if heading.heading_above() not in headings)
     return _LINK_SYNTAX.sub("", ", ".join(titles)).strip()
-
-
-def _titles(run: list[Block]) -> list[str]:
-    """Return the titles of the outermost sections in `run`. It has none if it starts in the middle of one."""
-    titles = []
-    level = run[0].level
-    for block in run:
-        if 0 < block.level <= level:
-            titles.append(block.title)
-            level = block.level
-    return titles
 
 
 def _text_of(blocks: list[Block], file: str, relinker: Relinker) -> str:

@@ -13,10 +13,8 @@ from instroute.plugins.split.originals import (
     original_path,
     past_splits,
     read_inside,
-    refuse_during_join,
 )
 from instroute.plugins.split.proposal import Proposal, propose
-from instroute.plugins.split.repository import list_files, paths_matching
 from instroute.plugins.split.split_texts import INSTRUCTIONS, Rendering, find_runs, render, topic_path
 from instroute.plugins.split.topic_plan import Topic, fingerprint, load_plan
 from instroute.project.boundary import stays_inside
@@ -45,19 +43,21 @@ class Split(NamedTuple):
     names_in_use: set[str]  # of other instructions, in lower case
     interrupted: SplitRecord | None  # an earlier write that stopped before it changed the file
     original: Path  # where the unsplit file will be kept
-    why_whole: str  # the reason, if there are no topics
-    fixed_in_plan: list[Block]  # blocks that the plan takes, but that must stay in the core
-    idle_globs: list[str]  # globs of the plan that match no file
+    proposal: Proposal  # as it was made or read, before the blocks that must stay were taken out
+
+    @property
+    def why_whole(self) -> str:
+        return "" if self.topics else self.proposal.why_whole
 
     @property
     def tokens_before(self) -> int:
-        return loaded_tokens(self.source.text)
+        return _loaded_tokens(self.source.text)
 
     @property
     def tokens_after(self) -> int:
         if not self.topics:
             return self.tokens_before
-        return loaded_tokens(self.rendering.core)
+        return _loaded_tokens(self.rendering.core)
 
     @property
     def files(self) -> dict[Path, str]:
@@ -70,7 +70,6 @@ def plan_split(path: Path, saved_plan: Path | None = None) -> Split:
     """Plan the split of the file at `path`, as proposed or as `saved_plan` has it. This changes nothing."""
     root, file = locate(path)
     source = read_source(path, root, file)
-    refuse_during_join(root, file)
     records = [split.record for split in past_splits(root, file)]
     interrupted = None
     if records and records[-1].original == fingerprint(source.text):
@@ -91,9 +90,7 @@ def plan_split(path: Path, saved_plan: Path | None = None) -> Split:
         names_in_use=names_in_use,
         interrupted=interrupted,
         original=original_path(root, file, len(records) + 1),
-        fixed_in_plan=[block for topic in proposal.topics for block in topic.blocks if block.is_fixed],
-        idle_globs=_idle_globs(topics, root) if saved_plan else [],
-        why_whole="" if topics else proposal.why_whole,
+        proposal=proposal,
     )
 
 
@@ -127,13 +124,7 @@ def _that_move_something(topics: list[Topic], source: Source) -> list[Topic]:
     return [topic for topic in topics if topic.name in names]
 
 
-def _idle_globs(topics: list[Topic], root: Path) -> list[str]:
-    files = list_files(root)
-    globs = dict.fromkeys(glob for topic in topics for glob in topic.globs if not glob.startswith("!"))
-    return [glob for glob in globs if files and not paths_matching(glob, files)]
-
-
-def loaded_tokens(text: str) -> int:
+def _loaded_tokens(text: str) -> int:
     """Count the tokens of a file as the model gets it."""
     return count_tokens(without_comments(with_plain_lines(text)))
 

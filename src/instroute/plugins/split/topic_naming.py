@@ -1,22 +1,22 @@
 """Choosing a proposed topic's name, description and keywords from the words of its titles."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 
+from instroute.plugins.split.blocks import with_context
 from instroute.plugins.split.repository import Repository
-from instroute.plugins.split.section_tree import Section
+from instroute.plugins.split.section_tree import Section, blocks_in
 from instroute.text.english import everyday_prompts
 from instroute.text.rarity import rarities
-from instroute.text.words import BREAK, STOP_WORDS, terms, words
+from instroute.text.words import BREAK, STOP_WORDS, terms
 
 _MAX_NAME_WORDS = 4
 _MAX_NAME_LENGTH = 60
-_MAX_SUBTITLES = 6
+_MAX_TITLES = 7
 _MAX_SENTENCE = 160
 # These words say what kind of section it is, but nothing about its subject.
 _FILLER = """
-advanced category consideration design legacy module pattern phase section starter template topic
+advanced category codebase consideration design legacy module pattern phase section starter template topic
 adding additional architecture available basic case common concept core critical detail development directory example
 file flow general guide how implementation important information key layout main modifying new note option overview
 procedure project quick reference related repo repository setup step structure summary support supported system usage
@@ -30,7 +30,7 @@ _MAX_KEYWORDS = 5
 MAX_SHARE_OF_COMMITS = 0.03
 _MIN_RARITY = 0.55  # of a one-word keyword in English: "deployment" is rare enough, and "current" is not
 _MAX_PHRASE_WORDS = 3
-_OWN_SHARE = 0.4  # of the file's mentions of a word, that must be in the topic for the word to be its own
+_OWN_SHARE = 0.4  # of the file's mentions of a one-word keyword, that must be in its topic
 _PARTS = re.compile(r"[,:&/+–—]| - | (?:and|or|vs\.?|with|for|in|to|by|after|from) ", re.IGNORECASE)
 
 
@@ -49,10 +49,10 @@ def title_of(sections: list[Section]) -> str:
 def unused_name(sections: list[Section], taken: set[str]) -> str:
     """Name a topic after its title. If that name is taken or only filler, put the parent's title before it."""
     title = title_of(sections)
-    parent = sections[0].parent_title
+    parent = sections[0].parent
     stem = _slug(title)
-    if parent and parent != title and (stem in taken or _is_filler(title)):
-        stem = _slug(f"{parent} {title}")
+    if parent and parent.title != title and (stem in taken or _is_filler(title)):
+        stem = _slug(f"{parent.title} {title}")
     name = stem
     number = 1
     while name in taken:
@@ -67,20 +67,11 @@ def _slug(title: str) -> str:
 
 
 def describe(sections: list[Section]) -> str:
-    """Return a topic's description: the title, and then the opening sentence or the titles of the subsections."""
-    first = sections[0]
-    if len(sections) == 1:
-        sentence = _opening_sentence(first)
-        if sentence:
-            return f"{first.title}. {sentence}"
-        if first.children:
-            return _listed(first.title, first.children)
-    return _listed(first.parent_title, sections)
-
-
-def _listed(title: str, sections: list[Section]) -> str:
-    titles = ", ".join(section.title for section in sections[:_MAX_SUBTITLES])
-    return f"{title}: {titles}." if title else f"{titles}."
+    """Return a topic's description: its titles, or its one title and its opening sentence."""
+    titles = list(dict.fromkeys(inner.title for section in sections for inner in section.walk()))
+    if len(titles) > 1:
+        return ", ".join(titles[:_MAX_TITLES]) + "."
+    return f"{titles[0]}. {_opening_sentence(sections[0])}".strip()
 
 
 def _opening_sentence(section: Section) -> str:
@@ -93,60 +84,38 @@ def _opening_sentence(section: Section) -> str:
     return sentence[0]
 
 
-class KeywordChooser:
-    """Chooses few and specific keywords, since each sends its topic whenever a prompt has it."""
+def choose_keywords(sections: list[Section], file_text: str, repository: Repository) -> list[str]:
+    """Choose few and specific keywords from a topic's titles, since each sends the topic whenever a prompt has it."""
+    titles = [title_of(sections), *(section.title for section in sections)]
+    own_text = " ".join(block.text for block in with_context(blocks_in(sections)))
+    keywords = []
+    for phrase in dict.fromkeys(phrase for title in titles for phrase in _phrases(title)):
+        is_own = own_text.lower().count(phrase) > _OWN_SHARE * file_text.lower().count(phrase)
+        if (is_own or " " in phrase) and not _is_common(phrase, repository):
+            keywords.append(phrase)
+    return keywords[:_MAX_KEYWORDS]
 
-    def __init__(self, text: str, repository: Repository) -> None:
-        self._subjects = [_spaced(commit.subject) for commit in repository.commits]
-        self._everyday = list(map(_spaced, everyday_prompts()))
-        self._mentions = Counter(terms(text))
 
-    def choose(self, sections: list[Section]) -> list[str]:
-        """Choose from the topic's title, and from those of its subsections that have a word specific to the topic."""
-        mentions = Counter(terms(" ".join(block.text for section in sections for block in section.blocks)))
-        title = title_of(sections)
-        candidates = self._phrases(title) + self._own_words(title, mentions)
-        for inner in (inner for section in sections for inner in section.walk()):
-            candidates += [phrase for phrase in self._phrases(inner.title) if self._own_words(phrase, mentions)]
-        return self._shortest_rare(candidates)
+def _is_common(keyword: str, repository: Repository) -> bool:
+    commits = sum(has_keyword(commit.subject, [keyword]) for commit in repository.commits)
+    is_everyday = any(has_keyword(prompt, [keyword]) for prompt in everyday_prompts())
+    return commits > max(1, MAX_SHARE_OF_COMMITS * len(repository.commits)) or is_everyday
 
-    def _shortest_rare(self, candidates: list[str]) -> list[str]:
-        """Leave out common candidates, and those that contain a shorter keyword."""
-        chosen: list[str] = []
-        for candidate in sorted(dict.fromkeys(candidates), key=lambda phrase: phrase.count(" ")):
-            if not has_keyword(candidate, chosen) and not self._is_common(candidate):
-                chosen.append(candidate)
-        return chosen[:_MAX_KEYWORDS]
 
-    def _phrases(self, title: str) -> list[str]:
-        """Return the parts of a title that have two or three words, once filler is stripped from their ends."""
-        phrases = []
-        for part in _PARTS.split(title):
-            found = part.lower().split()
-            while found and _is_filler(found[0]):
-                del found[0]
-            while found and _is_filler(found[-1]):
-                del found[-1]
-            if 1 < len(found) <= _MAX_PHRASE_WORDS and STOP_WORDS.isdisjoint(found):
-                phrases.append(" ".join(found))
-        return phrases
-
-    def _own_words(self, title: str, mentions: Counter[str]) -> list[str]:
-        """Return the words of a title that are rare in English, and that this topic uses more than the rest."""
-        own = []
-        for word in words(title):
-            stem = "".join(terms(word))
-            is_noun = word.isalpha() and len(word) > 2 and not word.endswith("ing") and not _is_filler(word)
-            is_rare = rarities().get(stem, 1) >= _MIN_RARITY
-            if is_noun and is_rare and mentions[stem] >= max(1, _OWN_SHARE * self._mentions[stem]):
-                own.append(word)
-        return own
-
-    def _is_common(self, keyword: str) -> bool:
-        needle = _spaced(keyword)
-        commits = sum(needle in subject for subject in self._subjects)
-        is_everyday = any(needle in prompt for prompt in self._everyday)
-        return commits > max(1, MAX_SHARE_OF_COMMITS * len(self._subjects)) or is_everyday
+def _phrases(title: str) -> list[str]:
+    """Return the parts of a title, without filler at their ends, that have two or three words or one rare one."""
+    phrases = []
+    for part in _PARTS.split(title):
+        found = part.lower().split()
+        while found and _is_filler(found[0]):
+            del found[0]
+        while found and _is_filler(found[-1]):
+            del found[-1]
+        phrase = " ".join(found)
+        is_rare = rarities().get(_spaced(phrase).strip(), 1) >= _MIN_RARITY
+        if 0 < len(found) <= _MAX_PHRASE_WORDS and is_rare and STOP_WORDS.isdisjoint(found):
+            phrases.append(phrase)
+    return phrases
 
 
 def has_keyword(prompt: str, keywords: Iterable[str]) -> bool:

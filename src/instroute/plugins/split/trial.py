@@ -1,4 +1,4 @@
-"""Trying a split on the project's past conversations, before it is written."""
+"""The files that a split would write, for `instroute replay --plan` to try on past conversations."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -6,17 +6,11 @@ from pathlib import Path
 from instroute import InstrouteError
 from instroute.plugins.split.originals import fingerprint_of, project_root
 from instroute.plugins.split.repository import list_files
-from instroute.plugins.split.splitting import MAX_BYTES, Split, plan_split
+from instroute.plugins.split.splitting import MAX_BYTES, plan_split
 from instroute.plugins.split.topic_plan import fingerprint_in
 from instroute.project.walk import MARKDOWN
-from instroute.toolkit.replay import Report, replay
 
-_MAX_CONVERSATIONS = 100  # the latest, so that `split` stays quick
 _USUAL_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", ".claude/CLAUDE.md")
-
-
-def try_split(split: Split) -> Report:
-    return replay(split.root, planned=split.files, latest=_MAX_CONVERSATIONS)
 
 
 def planned_files(plan: Path) -> dict[Path, str]:
