@@ -9,6 +9,11 @@ from instroute.errors import InstrouteError
 FilePath = str | os.PathLike[str]
 
 _UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_IS_UTF_16 = (
+    "is not UTF-8 text but UTF-16, as Windows PowerShell's `>` writes. "
+    "Save it as UTF-8, as `Set-Content -Encoding utf8` does."
+)
+_BINARY_CHECK_BYTES = 8000  # git searches the same number of bytes for a NUL
 
 
 def read_bytes(path: FilePath, shown: str, limit: int, *, if_too_large: str = "Split it.") -> bytes:
@@ -24,6 +29,20 @@ def read_bytes(path: FilePath, shown: str, limit: int, *, if_too_large: str = "S
         raise unreadable(error, shown) from error
 
 
+def read_text_bytes(path: str, limit: int, *, if_too_large: str, if_binary: str) -> bytes:
+    """Read a text file that the user has named. Anything else is refused, with the cause."""
+    if not os.path.exists(path):
+        raise InstrouteError("cannot be read: it is missing. Check the path.", path)
+    if os.path.isdir(path):
+        raise InstrouteError("is a folder. Name the files in it.", path)
+    content = read_bytes(path, path, limit, if_too_large=if_too_large)
+    if content.startswith(_UTF_16_MARKS):
+        raise InstrouteError(_IS_UTF_16, path)
+    if b"\0" in content[:_BINARY_CHECK_BYTES] or content.startswith(b"%PDF-"):
+        raise InstrouteError(f"is binary, not UTF-8 text. {if_binary}", path)
+    return content
+
+
 def check_size(size: int, shown: str, limit: int, remedy: str = "Split it.") -> None:
     if size > limit:
         raise InstrouteError(f"is over the limit of {limit / 1_000_000:g} MB. {remedy}", shown)
@@ -32,8 +51,7 @@ def check_size(size: int, shown: str, limit: int, remedy: str = "Split it.") -> 
 def decode(content: bytes, shown: str) -> str:
     """Decode UTF-8. Any BOM and the line ends are kept, so that the file can be written back unchanged."""
     if content.startswith(_UTF_16_MARKS):
-        remedy = "Save it as UTF-8, as `Set-Content -Encoding utf8` does."
-        raise InstrouteError(f"is not UTF-8 text but UTF-16, as Windows PowerShell's `>` writes. {remedy}", shown, 1)
+        raise InstrouteError(_IS_UTF_16, shown, 1)
     try:
         text = content.decode()
     except UnicodeDecodeError as error:
@@ -42,6 +60,11 @@ def decode(content: bytes, shown: str) -> str:
     if "\0" in text:
         raise InstrouteError("is binary or UTF-16. Save it as UTF-8, or remove it.", shown, 1)
     return text
+
+
+def decode_leniently(content: bytes) -> str:
+    """Decode UTF-8, and replace any invalid byte, since logs often have some. Only a line feed ends a line."""
+    return content.replace(b"\r\n", b"\n").decode("utf-8-sig", "replace")
 
 
 def decode_piped(content: bytes, errors: str = "strict") -> str:

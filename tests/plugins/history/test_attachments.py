@@ -111,6 +111,7 @@ def test_a_minified_script_goes_whole_or_says_why_it_has_no_map(project):
     with pytest.warns(UserWarning, match="is minified.*raise summarize_over"):
         assert MINIFIED[:1000] in shown("What does it do?", file="large.min.js")
     assert MINIFIED in assemble("What does it do?", files="large.min.js", summarize_over=100_000).turn[0]
+    assert "function f1500(a){return a+1500}" in shown("What does f1500 do?", file="large.min.js")
 
 
 @pytest.mark.parametrize(

@@ -195,6 +195,13 @@ def test_reading_ends_after_a_thousand_broken_lines(name, text):
     assert find(outline(name, text), "not parsed").end == text.count("\n")
 
 
+def test_an_odd_cell_does_not_hide_the_range_of_its_column():
+    amounts = [*range(-5, 1994), "oops"]
+    found = outline("a.csv", "id,amount\n" + "".join(f"I{amount},{amount}\n" for amount in amounts))
+    assert find(found, "amount: integer, 1 other").detail == "-5 to 1993, and oops (1)"
+    assert find(found, "id: text").detail.startswith("e.g.")
+
+
 def test_a_table_as_a_spreadsheet_saves_it():
     found = outline("a.csv", 'Sales;;\n;;\nid;price;note\n1;1,5;"two\nlines"\n\n;;\n2;2,5;x\n3;4\n')
     assert found.title == "CSV with semicolons, 3 rows, 3 columns, 1 row of another width"
@@ -218,7 +225,7 @@ def test_one_odd_row_shows_in_the_statistics_of_a_table(count, odd):
         "status: text",
         "a: integer, 1 empty",
         "b: number",
-        "c: text",
+        "c: integer, 1 other",
     ]
     assert [part.detail for part in columns[:2]] == ["-7 to 999999", f"paid ({count - 2}), disputed (1)"]
 

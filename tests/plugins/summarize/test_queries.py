@@ -58,6 +58,42 @@ def test_no_record_stands_in_for_one_that_is_missing(project, name):
     assert "Nothing matches" in text or "Not in the file: W9999" in text
 
 
+def noted_orders(prefix):
+    orders = [{"id": f"{prefix}{n}", "status": STATES[n % 3]} for n in range(1, 300)]
+    for order in orders[100:104]:
+        order["note"] = "order lost in post"
+    return {
+        "a.jsonl": "".join(json.dumps(order) + "\n" for order in orders),
+        "minified.json": json.dumps(orders),
+        "keyed.json": json.dumps({order["id"]: order for order in orders}, indent=1),
+        "a.csv": "id,status,note\n" + "".join(f"{o['id']},{o['status']},{o.get('note', '')}\n" for o in orders),
+        "a.log": "".join(f"INFO {' '.join(order.values())}\n" for order in orders),
+    }
+
+
+@pytest.mark.parametrize("name", noted_orders(""))
+@pytest.mark.parametrize("prefix", ["W", "", "ORD-", "2024-"])
+def test_only_the_record_with_the_id_is_shown(project, name, prefix):
+    text = noted_orders(prefix)[name]
+    matches = ask(project, name, text, f"What is the status of order {prefix}17?").partition("Matches: ")[2]
+    assert matches.startswith("1. Shown: 1.") and "cancelled" in matches and "lost" not in matches
+    absent = ask(project, name, text, f"What is the status of order {prefix}999?")
+    assert re.search(f"Not in the file: .*{prefix}999", absent)
+    assert not re.search("e.g.|\t.*(shipped|pending|cancelled)", absent)
+
+
+@pytest.mark.parametrize("query", ["the last 5 timeouts", "top 3 slow timeouts", "a timeout over 50ms"])
+def test_a_quantity_is_not_an_id(project, query):
+    assert "\tERROR timeout" in ask(project, "a.log", "INFO fine\nERROR timeout\n", query)
+
+
+@pytest.mark.parametrize("count", [40, 2000])
+def test_a_minified_script_shows_the_text_around_the_word(project, count):
+    filler = "".join(f"function f{n}(a,b){{return a+{n}}};" for n in range(count))
+    text = ask(project, "a.js", filler + "function zebra(a,b){return 42};" + filler, "what does zebra do?", budget=300)
+    assert "function zebra(a,b){return 42}" in text and "at 1: f0" not in text
+
+
 def test_two_records_can_be_asked_for(project):
     text = ask(project, "a.jsonl", order_files(300)["a.jsonl"], "compare W1502 with W1600")
     assert re.findall(r'"(W\d+)"', text) == ["W1502", "W1600"]

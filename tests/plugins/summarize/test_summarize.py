@@ -101,9 +101,9 @@ def test_a_query_shows_what_matches_in_full(code, query, lines):
     assert all(f"{line}\t{CODE.splitlines()[line - 1]}" in text for line in lines)
 
 
-@pytest.mark.parametrize("query", ["zebra", "(*"])
-def test_a_query_without_a_match_says_so(code, query):
-    assert summarize(code, query=query).text == summarize(code).text + "\n\nNothing matches the query."
+@pytest.mark.parametrize(("query", "missing"), [("zebra", " Not in the file: zebra."), ("(*", "")])
+def test_a_query_without_a_match_says_so(code, query, missing):
+    assert summarize(code, query=query).text == summarize(code).text + "\n\nNothing matches the query." + missing
 
 
 def test_matches_that_the_budget_leaves_out_are_counted():
@@ -145,9 +145,12 @@ def test_json_reports_each_file_and_each_fault(code):
     assert result.exit_code == 1 and report["faults"][0]["file"] == "missing.py"
 
 
-@pytest.mark.parametrize(("name", "cause"), [("wide.txt", "UTF-16"), ("huge.log", "10 MB"), (".", "not a regular")])
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("wide.txt", "but UTF-16"), ("huge.log", "10 MB"), (".", "a folder"), ("a.png", "is binary,"), ("b", "missing")],
+)
 def test_what_has_no_map_is_refused_with_the_cause(project, name, cause):
-    write(project, {"wide.txt": "text".encode("utf-16"), "huge.log": ""})
+    write(project, {"wide.txt": "text".encode("utf-16"), "huge.log": "", "a.png": b"\x89PNG\0"})
     os.truncate("huge.log", 10_000_001)
     result = cli("summarize", name)
     assert result.exit_code == 1 and cause in result.stderr

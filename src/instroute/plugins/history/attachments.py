@@ -1,6 +1,5 @@
 """Turning attached files into text for the model, within one budget: each goes whole, in part or by name only."""
 
-import codecs
 import hashlib
 import html
 import os
@@ -11,11 +10,10 @@ from typing import NamedTuple
 from instroute import Fault, InstrouteError, summarize
 from instroute.plugins.history.wishes import vocabulary_of, wish_for
 from instroute.text.display import counted, one_line
-from instroute.text.files import decode, read_bytes, with_plain_lines
+from instroute.text.files import decode, decode_leniently, read_text_bytes, with_plain_lines
 from instroute.text.tokens import count_tokens, cut_to_tokens
 
 _MAX_BYTES = 10_000_000
-_BINARY_CHECK_BYTES = 8000
 # A summary gets about a quarter of the file's tokens, within these bounds.
 _CHARACTERS_PER_SUMMARY_TOKEN = 16
 _MIN_SUMMARY_TOKENS = 600
@@ -129,15 +127,10 @@ class _File:
 
 
 def _read(name: str, summarize_over: int) -> str:
-    if os.path.isdir(name):
-        raise InstrouteError("is a folder. Attach the files in it.", name)
-    content = read_bytes(name, name, _MAX_BYTES, if_too_large="Attach a piece of it.")
-    is_utf_16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not is_utf_16 and (b"\0" in content[:_BINARY_CHECK_BYTES] or content.startswith(b"%PDF-")):
-        remedy = "Put a picture or a PDF in a message of the history, as the provider's own block."
-        raise InstrouteError(f"is binary, and only UTF-8 text can be attached. {remedy}", name)
-    if len(content) > summarize_over and not is_utf_16:  # a stray byte in a long log is no reason to refuse it
-        return content.replace(b"\r\n", b"\n").decode("utf-8-sig", "replace")  # with the lines that its map has
+    if_binary = "Put a picture or a PDF in a message of the history, as the provider's own block."
+    content = read_text_bytes(name, _MAX_BYTES, if_too_large="Attach a piece of it.", if_binary=if_binary)
+    if len(content) > summarize_over:  # a stray byte in a long log is no reason to refuse it
+        return decode_leniently(content)  # with the lines that its map has
     try:
         return with_plain_lines(decode(content, name))
     except InstrouteError as error:  # like the other refusals of an attachment, this names no line

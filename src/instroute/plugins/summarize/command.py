@@ -1,17 +1,12 @@
 """The `instroute summarize` command."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
 from instroute import Fault, InstrouteError
 from instroute.terminal import SAVING_TOKENS, examples, exit_on, json_option, listed_under, say, say_json
 from instroute.text.tokens import ENCODING
 
-if TYPE_CHECKING:
-    from instroute.plugins.summarize.summary import Summary
+_JSON_FIELDS = ("kind", "lines", "tokens", "file_tokens", "text")
 
 
 @listed_under(SAVING_TOKENS)
@@ -34,7 +29,7 @@ def command(files: tuple[str, ...], budget: int | None, query: str | None, as_js
             continue
         faults += summary.faults
         if as_json:
-            maps.append(_as_json(file, summary))
+            maps.append({"path": file} | {name: getattr(summary, name) for name in _JSON_FIELDS})
         elif len(files) > 1:
             say(f"==> {file} <==\n{summary.text}\n")
         else:
@@ -44,14 +39,3 @@ def command(files: tuple[str, ...], budget: int | None, query: str | None, as_js
         fault_rows = [fault.as_json() for fault in faults]
         say_json({"maps": maps, "encoding": ENCODING, "faults": fault_rows})
     exit_on(faults)
-
-
-def _as_json(file: str, summary: Summary) -> dict[str, object]:
-    return {
-        "path": file,
-        "kind": summary.kind,
-        "lines": summary.lines,
-        "tokens": summary.tokens,
-        "file_tokens": summary.file_tokens,
-        "text": summary.text,
-    }

@@ -4,12 +4,15 @@ Each part gets its own line, except in maps of code, where the parts are run tog
 """
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from instroute import Part
 from instroute.text.display import shortened
+
+TokenCounter = Callable[[str], int]
 
 # Code maps give a length and not a last line, because a read takes a length and it has fewer digits.
 _COMPACT_LEGEND = "name:first line+number of lines {nested}"
@@ -31,8 +34,7 @@ def flatten(parts: list[Part]) -> list[NestedPart]:
     while stack:
         nested = stack.pop()
         flat.append(nested)
-        for child in reversed(nested.part.children):
-            stack.append(NestedPart(child, nested.depth + 1))
+        stack += [NestedPart(child, nested.depth + 1) for child in reversed(nested.part.children)]
     return flat
 
 
@@ -72,10 +74,7 @@ class GrowingMap:
         indexes_by_depth: dict[int, list[int]] = {}
         for index, nested in enumerate(self.parts):
             indexes_by_depth.setdefault(nested.depth, []).append(index)
-        order = []
-        for indexes in indexes_by_depth.values():
-            order += _spread_out(indexes)
-        return order
+        return [index for indexes in indexes_by_depth.values() for index in _spread_out(indexes)]
 
     @cached_property
     def _detail_order(self) -> list[int]:
@@ -93,8 +92,7 @@ def _spread_out(items: list[int]) -> list[int]:
         if high - low > 1:
             middle = (low + high) // 2
             order.append(items[middle])
-            gaps.append((low, middle))
-            gaps.append((middle, high))
+            gaps += [(low, middle), (middle, high)]
     return order
 
 

@@ -141,9 +141,7 @@ def _withheld_text(tool: Tool) -> str | None:
 
 
 def _tokens_read(tool: Tool) -> int:
-    if not tool.content:
-        return 0
-    return likely_tokens(tool.content)
+    return likely_tokens(tool.content or "")
 
 
 def _paths(session: Session, key: str) -> set[str]:

@@ -1,22 +1,23 @@
 """Shows the units of a file that match `--query`: as many as fit, each whole, under a line that counts them."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from instroute import Outline, Part
 from instroute.plugins.summarize.formats.line_offsets import Lines
-from instroute.plugins.summarize.growing_map import line_range
+from instroute.plugins.summarize.growing_map import TokenCounter, line_range
 from instroute.plugins.summarize.query_terms import Query
 from instroute.plugins.summarize.ranking import Ranking
 from instroute.plugins.summarize.units import Unit, blocks, units_of
 from instroute.text.display import counted, one_line, shortened
+from instroute.text.estimate import estimate_tokens
 
+_BEST_MATCH_ALLOWANCE = 16_000  # estimated tokens, if there is no budget
+_MATCHES_ALLOWANCE = 4000  # for the others
 _MOST_CHARACTERS_PER_TOKEN = 20  # a longer text cannot fit, so it is not counted
 _MAX_MISFITS = 20  # so many matches may be passed over for smaller ones
 _CUT_MATCHES = 4  # of the best few, one that does not fit is shown in part
 _SHARE_OF_A_CUT_MATCH = 0.6  # of the room, if other matches follow
 _PIECE = 600  # characters
-_MISSING_WORDS_LENGTH = 80
 _LONGEST_QUERY = 200  # words; of a longer one, the start and the end are taken
 
 
@@ -31,7 +32,9 @@ class QueryMatches:
         self._ranking = Ranking(Query(" ".join(words)), text, units_of(outline, text))
         self._matches = self._ranking.matches
         missing = [word.strip(".,;:?!") for word in dict.fromkeys(words) if self._is_missing(Query(word))]
-        self._missing_words = shortened(one_line(", ".join(missing)), _MISSING_WORDS_LENGTH)
+        self._missing_words = ""
+        if missing:
+            self._missing_words = f" Not in the file: {shortened(one_line(', '.join(missing)), 80)}."
 
     def _is_missing(self, word: Query) -> bool:
         return bool(self._ranking.missing & (word.terms | word.compounds))
@@ -52,20 +55,22 @@ class QueryMatches:
 
         return without_samples(parts)
 
-    def show_best(self) -> str:
-        return "".join(map(self._show_unit, self._matches[:1]))
+    def show_without_budget(self) -> str:
+        """Return the best match whole, and the others as far as the allowance goes."""
+        best = estimate_tokens("".join(map(self._show_unit, self._matches[:1])))
+        return self.show(min(best, _BEST_MATCH_ALLOWANCE) + _MATCHES_ALLOWANCE, estimate_tokens)
 
-    def show(self, room: float, count: Callable[[str], int]) -> str:
+    def show(self, room: float, count: TokenCounter) -> str:
         """Return the best matches that fit in `room` tokens, in the file's order, as text to follow the map."""
         if not self._matches:
-            return "\n\nNothing matches the query."
+            return "\n\nNothing matches the query." + self._missing_words
         best = self._matches[0]
         chosen = self._choose(room - count(self._show({best._replace(end=best.start): best})), count)
         while chosen and count(self._show(chosen)) > room:
             chosen.popitem()
         return self._show(chosen)
 
-    def _choose(self, room: float, count: Callable[[str], int]) -> dict[Unit, Unit]:
+    def _choose(self, room: float, count: TokenCounter) -> dict[Unit, Unit]:
         """Return what to show, best first: whole matches or pieces of them, each with the match that it is from."""
         chosen: dict[Unit, Unit] = {}
         misfits = 0
@@ -91,7 +96,7 @@ class QueryMatches:
                 chosen[piece] = unit
         return chosen
 
-    def _cost(self, unit: Unit, room: float, count: Callable[[str], int]) -> int:
+    def _cost(self, unit: Unit, room: float, count: TokenCounter) -> int:
         length = unit.end - unit.start
         if length > room * _MOST_CHARACTERS_PER_TOKEN:
             return length
@@ -111,9 +116,7 @@ class QueryMatches:
         line += "."
         if self._ranking.weaker:
             line += f" Left out: {counted(self._ranking.weaker, 'other')} with less of the query."
-        if self._missing_words:
-            line += f" Not in the file: {self._missing_words}."
-        return line
+        return line + self._missing_words
 
     def _show_unit(self, unit: Unit) -> str:
         """Return the numbered lines of a match. A heading says where it is, unless it is a row or a log's entry."""

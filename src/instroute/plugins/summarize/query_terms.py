@@ -16,6 +16,8 @@ _OTHER = "_"  # stands for any word that is not in the query
 _CAMEL_CASE_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SPACE_FOR_PUNCTUATION = re.sub(rb"[^\0a-zA-Z0-9\x80-\xff]", b" ", bytes(range(256)))
 _ESCAPE = re.compile(r"\\(?:u(?!0000)([0-9a-fA-F]{4})|[nt])")
+_QUANTITY = re.compile(r"\b\d+[a-z]+\b|(?<!\S)\d{1,3}(?: [a-z]+){1,2}(?<![aisu])s\b")  # "50ms", "5 slow requests"
+_ID = re.compile(r"(?:[a-zA-Z]*+\d[a-zA-Z\d]*+[-.:/]?)+")  # W1502, 17 or 2024-03-05
 _SHORTEST_ABBREVIATION = 3
 _SHARED_START = 5  # letters
 
@@ -35,14 +37,13 @@ class Query:
             self._terms_by_form.update(dict.fromkeys(stems(words(name)), " ".join(self._stems(name))))
         # The pieces of `2024-03-05`, `parse_args` or "room 12" mean little apart, so their pairs count as terms.
         self.compounds = {" ".join(pair) for word in text.split() for pair in pairwise(self._stems(word))}
-        self._phrases = set()
         for first, second in pairwise(sequence):
-            self._phrases.add(f"{first} {second}")
             if second.isdigit():
                 self.compounds.add(f"{first} {second}")
             elif first.isdigit():
                 self.compounds.add(f"{second} {first}")  # data has "5 doors" as `doors: 5`
-        self._phrases |= self.compounds
+        self._phrases = {*self.compounds, *map(" ".join, pairwise(sequence))}
+        self.ids = self._ids_in(text)
         self._prefixes = set(map(_prefix, self._terms_by_form))
         # A token that is not ASCII has to be folded before a prefix can be seen in it.
         self._may_match = re.compile("|".join([*self._prefixes, "[^ -~]"]).encode(), re.IGNORECASE).search
@@ -81,6 +82,12 @@ class Query:
         last_segment = name.rstrip("/").rpartition("/")[2]
         sequence = self.reduce([last_segment])[0].split()
         return sum(map(self.terms.__contains__, sequence)) / max(len(sequence), 1)
+
+    def _ids_in(self, text: str) -> list[set[str]]:
+        """Return the terms of each word that names one thing."""
+        ids = _ID.findall(_QUANTITY.sub(" ", text))
+        codes = [word for word in ids if word[0].isalpha()]  # a number beside W1502 only describes it
+        return [{*pieces, *map(" ".join, pairwise(pieces))} for pieces in map(self._stems, codes or ids)]
 
     def _count_in(self, text: str) -> Counter[str]:
         return self.count(self.reduce([text])[0])

@@ -2,7 +2,6 @@
 
 import heapq
 import math
-import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,12 +10,9 @@ from itertools import islice, pairwise
 from instroute.plugins.summarize.query_terms import NEAR, Query
 from instroute.plugins.summarize.units import Run, Unit
 
-_IDENTIFIER = re.compile(r"[a-z]+\d\w*")
-
 _SATURATION = 1.2  # BM25's k1
 _LENGTH_EFFECT = 0.75  # BM25's b
 _WEAK_WEIGHT = 0.4  # of a word that only resembles a term, and of two terms for standing together as in the query
-_IDENTIFIER_WEIGHT = 2  # of a word such as W1502
 _REPEAT_WEIGHT = 0.7  # of a log's entry that is like the one before
 _MOST_WITH_ONE_NAME = 3  # a name that more units share does not pick one out
 _MOST_RANKED = 10_000  # further matches are only counted
@@ -71,7 +67,7 @@ class Ranking:
         self.matches = self._best_first(kept)
         weaker = [group for group in set(groups).difference(kept) if query.terms.intersection(group.counts)]
         self.weaker = _unit_count(weaker)
-        self.passes_over_records = any(group.first.is_record for group in weaker)
+        self.passes_over_records = bool(query.ids and self.records) or any(group.first.is_record for group in weaker)
 
     def weight_in(self, piece: Unit) -> float:
         """Return the weight of the query's words in a piece of a unit."""
@@ -92,8 +88,6 @@ class Ranking:
         rarity = math.log(1 + (self._unit_count - frequency + 0.5) / (frequency + 0.5))
         if term not in self._query.terms:
             return rarity * _WEAK_WEIGHT
-        if _IDENTIFIER.fullmatch(term):
-            return rarity * _IDENTIFIER_WEIGHT
         return rarity
 
     def _strong_enough(self, groups: list[_Group]) -> Iterator[_Group]:
@@ -106,7 +100,9 @@ class Ranking:
                 yield group
 
     def _stands_out(self, group: _Group) -> bool:
-        """Every order has "status", so that word is no match if the order that is asked for is not in the file."""
+        """Only an id picks its record or log entry. Every order has "status", so that word does not pick one."""
+        if self._query.ids and len(group.run) > 1:
+            return any(map(group.terms.issuperset, self._query.ids))
         if not group.first.is_record or (group.words.intersection(group.counts) and not self.missing):
             return True
         return any(self._frequency[term] < self._record_count for term in group.words)

@@ -98,9 +98,7 @@ def _conflict_notice(text: str) -> str:
 def _is_readable_in_ranges(outline: Outline, text: str) -> bool:
     if outline.kind == "prose":
         return False  # it may contain instructions, which the model must see whole
-    if not outline.parts:
-        return False
-    return len(text) <= count_lines(text) * _MAX_MEAN_LINE_LENGTH
+    return bool(outline.parts) and len(text) <= count_lines(text) * _MAX_MEAN_LINE_LENGTH
 
 
 def _is_exempt(event: Event, session: Session, path: str) -> bool:

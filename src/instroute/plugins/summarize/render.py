@@ -1,21 +1,13 @@
 """Renders an outline as the largest map that fits a token budget."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from instroute import InstrouteError, Outline
-from instroute.plugins.summarize.growing_map import GrowingMap, flatten
+from instroute.plugins.summarize.growing_map import GrowingMap, TokenCounter, flatten
 from instroute.text.display import counted, one_line
 from instroute.text.estimate import estimate_tokens
 from instroute.text.tokens import count_tokens
-
-if TYPE_CHECKING:
-    from instroute.plugins.summarize.query_matches import QueryMatches
-
-TokenCounter = Callable[[str], int]
 
 MAX_BYTES = 10_000_000  # a larger file gets no map, since making one would keep the agent waiting
 
@@ -24,8 +16,6 @@ _DEFAULT_SHARE_OF_FILE = 0.05
 _SMALL_FILE_ALLOWANCE = 400
 _PROSE_HEADINGS_ALLOWANCE = 4000  # applies if it is more than the share of the file
 _MOST_LABELS = 1000  # except in code
-_BEST_MATCH_ALLOWANCE = 16_000
-_MATCHES_ALLOWANCE = 4000  # for the others
 
 _FIRST_GUESS = 16
 
@@ -55,12 +45,14 @@ def render(
         matches = QueryMatches(query, outline, text)
         parts = matches.parts_beside(parts)
     file_map = GrowingMap(heading, outline.kind, flatten(parts))
+    excerpt = ""
     if budget is None:
-        return file_map.show(_default_steps(file_map, text)) + _default_excerpt(matches)
+        if matches:
+            excerpt = matches.show_without_budget()
+        return file_map.show(_default_steps(file_map, text)) + excerpt
 
     # The matches get their room first, beside the shortest map. The map then grows into what is left.
     shortest_map = file_map.show(0)
-    excerpt = ""
     if matches:
         excerpt = matches.show(budget * query_share - count(shortest_map) - 1, count)  # joining can add a token
     needed = count(shortest_map + excerpt)
@@ -98,14 +90,6 @@ def _default_steps(file_map: GrowingMap, text: str) -> int:
         return file_map.show(labels + details)
 
     return labels + _most_that_fit(with_details, file_map.total_steps - labels, allowance, estimate_tokens)
-
-
-def _default_excerpt(matches: QueryMatches | None) -> str:
-    """Return the best match whole, and the others as far as the allowance goes."""
-    if matches is None:
-        return ""
-    best = min(estimate_tokens(matches.show_best()), _BEST_MATCH_ALLOWANCE)
-    return matches.show(best + _MATCHES_ALLOWANCE, estimate_tokens)
 
 
 def _most_that_fit(show: Callable[[int], str], limit: int, budget: float, count: TokenCounter) -> int:

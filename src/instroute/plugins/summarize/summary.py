@@ -7,10 +7,8 @@ from pathlib import Path
 from instroute import Fault, InstrouteError, Outline
 from instroute.plugins.summarize.code import outline_code
 from instroute.plugins.summarize.render import MAX_BYTES, count_lines, render
-from instroute.text.files import read_bytes
+from instroute.text.files import decode_leniently, read_text_bytes
 from instroute.text.tokens import count_tokens
-
-_BINARY_CHECK_BYTES = 8000  # git searches the same number of bytes for a NUL
 
 
 @dataclass(eq=False)
@@ -52,12 +50,17 @@ def summarize(
     from instroute import Plugins  # the hook imports this module for `builtin_outline`, and does not need this
 
     file = Path(path)
-    source = _read_leniently(file)
+    if_too_large = "Map a piece of it, cut with `tail`, `grep` or `split`."
+    content = read_text_bytes(str(file), MAX_BYTES, if_too_large=if_too_large, if_binary="Only text has a map.")
+    source = decode_leniently(content)
     plugins = Plugins()
-    outline = plugins.first("instroute_outline", Outline, path=file, text=source)
-    if outline is None:
-        # The plugin is turned off. That only stops the hook's maps, so an explicit request still gets one.
-        outline = builtin_outline(file, source)
+    try:
+        # Turning the plugin off only stops the hook's maps, so an explicit request still gets one.
+        outline = plugins.first("instroute_outline", Outline, path=file, text=source) or builtin_outline(file, source)
+    except InstrouteError:
+        if not query:
+            raise
+        outline = Outline("code", "Minified or too large for a map", [])
     text = render(outline, source, file.name, budget=budget, query=query, query_share=query_share)
     return Summary(text, outline, source, plugins.faults)
 
@@ -71,14 +74,3 @@ def builtin_outline(path: Path, text: str) -> Outline:
     from instroute.plugins.summarize.formats import outline_text  # a map of code need not wait for this
 
     return outline_text(path, text)
-
-
-def _read_leniently(file: Path) -> str:
-    """Read a file as UTF-8, and replace any invalid byte, since logs often have some. Only a line feed ends a line."""
-    if not os.path.isfile(file):
-        raise InstrouteError("cannot be read: it is missing, or not a regular file. Check the path.", file)
-    remedy = "Map a piece of it, cut with `tail`, `grep` or `split`."
-    content = read_bytes(file, str(file), MAX_BYTES, if_too_large=remedy)
-    if b"\0" in content[:_BINARY_CHECK_BYTES]:
-        raise InstrouteError("is binary or UTF-16, and only UTF-8 text has a map. Save it as UTF-8.", file)
-    return content.replace(b"\r\n", b"\n").decode("utf-8-sig", "replace")

@@ -5,6 +5,7 @@ What lies between them, and text without any structure, is divided into runs of 
 
 import re
 from array import array
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
@@ -18,7 +19,7 @@ _BLOCK = 1000  # characters
 _LOOSE_BLOCK = 500
 _LONGEST_OPENING = 6000
 _LONGEST_GROUP = 2000
-_BLOCK_ENDS = ("\n\n", "\n", ". ", ",", " ")  # the best first
+_BLOCK_ENDS = ("\n\n", "\n", ". ", ";", ",", " ")  # the best first
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _COMMENT = re.compile(r"[ \t]*+(?:#|//|/?\*)")
 _LOG_ENTRY = r"(?m)\n*+.+(?:\n(?:[ \t]|Traceback |Caused by|(?=[a-zA-Z])[\w.$]*(?:Error|Exception)(?::|$)).*)*+|\n+"
@@ -84,9 +85,10 @@ def _units_of_parts(text: str, whole_file: Part, is_prose: bool) -> Iterator[Uni
 
     def divide(part: Part, unit: Unit) -> Iterator[Unit]:
         position = unit.start
+        starts = Counter(child.start for child in part.children)
         for child in sorted(part.children, key=lambda child: child.start):
             last_line = min(child.end, whole_file.end)
-            if not 0 < child.start <= last_line:
+            if not 0 < child.start <= last_line or starts[child.start] > 1:  # lines cannot divide minified code
                 continue
             start = max(line_starts[child.start - 1], position)
             if not is_prose:

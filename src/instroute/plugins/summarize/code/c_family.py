@@ -145,13 +145,7 @@ _VALUES: dict[str, NameRule] = {
     "preproc_def": "name",
 }
 
-C = Language(
-    "C",
-    "tree_sitter_c.language",
-    _DEFINITIONS,
-    _VALUES,
-    prepare=_simplify_macros,
-)
+C = Language("C", "tree_sitter_c.language", _DEFINITIONS, _VALUES, prepare=_simplify_macros)
 CPP = Language(
     "C++",
     "tree_sitter_cpp.language",

@@ -169,7 +169,8 @@ def _descendants(root: Node, node_types: Container[str]) -> Iterator[Node]:
 def _last_line_of_code(node: Node) -> int:
     """Return the node's last line of code. Grammars may count trailing comments and a line end as part of it."""
     while node.child_count:
-        child = _last_child_of_code(node)
+        code = (child for child in reversed(node.children) if child.type != "comment" and not child.is_missing)
+        child = next(code, None)
         if child is None or child.start_byte == child.end_byte:
             break
         node = child
@@ -179,17 +180,8 @@ def _last_line_of_code(node: Node) -> int:
     return row + 1
 
 
-def _last_child_of_code(node: Node) -> Node | None:
-    for child in reversed(node.children):
-        if child.type != "comment" and not child.is_missing:
-            return child
-    return None
-
-
 def _group_methods(siblings: list[Part]) -> list[Part]:
     """Put each run of methods such as `Stack.push` under one `Stack.*`, so that the type is named only once."""
-    if len(siblings) < _SHORTEST_GROUP:
-        return siblings
     grouped = []
     for prefix, group in groupby(siblings, _owner_prefix):
         run = list(group)

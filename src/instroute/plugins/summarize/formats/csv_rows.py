@@ -105,7 +105,7 @@ def _regularity(sample: str, dialect: Dialect) -> tuple[float, int]:
 
 def _find_first_row(rows: list[Row]) -> int | None:
     """Return where the table starts. A title above it fills few cells, even when a spreadsheet has padded it."""
-    filled_cells = list(map(_count_filled, rows))
+    filled_cells = [len(list(filter(str.strip, row))) for row in rows]
     # Reversed, so that the later rows settle a tie.
     frequencies = Counter(filter(None, reversed(filled_cells)))
     if not frequencies:
@@ -117,10 +117,6 @@ def _find_first_row(rows: list[Row]) -> int | None:
         if (is_filled or has_unnamed_index) and not row[0].startswith("sep="):
             return position
     return None
-
-
-def _count_filled(row: Row) -> int:
-    return len([cell for cell in row if cell.strip()])
 
 
 def _is_header(row: Row) -> bool:

@@ -74,7 +74,7 @@ class _PartBuilder:
 
     def children(self, node: Node, budget: int, level: int) -> list[Part]:
         count = len(node.members)
-        if count == 0:
+        if not count:
             return []
         if count <= budget and _is_worth_listing(node):
             groups = [range(position, position + 1) for position in range(count)]
@@ -102,7 +102,9 @@ class _PartBuilder:
     def _shape_parts(self, node: Node) -> list[Part]:
         """Return a part with the shape of the members, unless they are the fields of one record."""
         sample = _sample_of(node.members)
-        if node.kind == "object" and not _are_alike(sample):
+        kinds = [member.kind for member in sample]
+        are_alike = kinds.count(kinds[len(kinds) // 2]) > 0.9 * len(kinds)
+        if node.kind == "object" and not are_alike:
             return []
         label = "each"
         if len(sample) < len(node.members):
@@ -118,8 +120,7 @@ class _PartBuilder:
         start, end = self._line_range(first, last)
         if first.key is None:
             label = f"[{group[0]}-{group[-1]}]"
-            name = _item_name(first)
-            if name:
+            if name := _item_name(first):
                 label += f" from {name}"
             return Part(label, start, end)
         keys = _keys_of(node, group)
@@ -153,12 +154,6 @@ def _group_by_size(node: Node, count: int) -> list[range]:
     return [range(start, stop) for start, stop in pairwise(sorted(cuts))]
 
 
-def _are_alike(members: list[Node]) -> bool:
-    kinds = [member.kind for member in members]
-    middle_kind = kinds[len(kinds) // 2]
-    return kinds.count(middle_kind) > 0.9 * len(kinds)
-
-
 def _short_shape(nodes: list[Node]) -> str:
     for depth in (3, 2):
         shape = _shape_of(nodes, depth)
@@ -187,10 +182,8 @@ def _item_name(item: Node) -> str:
         return ""
     kind = item.get("kind")
     metadata = item.get("metadata")
-    if kind and metadata:  # a Kubernetes resource
-        name = metadata.get("name")
-        if name:
-            return clip(f"{kind.text} {name.text}", 60)
+    if kind and metadata and (name := metadata.get("name")):  # a Kubernetes resource
+        return clip(f"{kind.text} {name.text}", 60)
     for key in _NAMING_KEYS:
         member = item.get(key)
         if member and member.text:

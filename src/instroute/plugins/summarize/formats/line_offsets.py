@@ -14,8 +14,7 @@ class Lines:
 
     @cached_property
     def last(self) -> int:
-        last_offset = max(len(self.text) - 1, 0)
-        return self.at(last_offset)
+        return self.at(max(len(self.text) - 1, 0))
 
     def at(self, offset: int) -> int:
         """Return the number of the line that contains `offset`."""
@@ -24,8 +23,7 @@ class Lines:
 
     def between(self, start: int, end: int) -> tuple[int, int]:
         """Return the first and the last line of the text between two offsets."""
-        last_offset = max(start, end - 1)
-        return self.at(start), self.at(last_offset)
+        return self.at(start), self.at(max(start, end - 1))
 
     @cached_property
     def _first_line_of_block(self) -> list[int]:

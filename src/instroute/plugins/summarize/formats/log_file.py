@@ -94,11 +94,9 @@ def _error_part(error: Template, text: str) -> Part:
     elif trace := traceback_below(message, list(map(message_of, following[:_MAX_TRACEBACK_LINES]))):
         part.end += len(trace)
         part.label = clip(message, 110)
-        cause = root_cause(trace)
-        if cause:
+        if cause := root_cause(trace):
             part.label += f" → {clip(cause, 90)}"
-    frame = innermost_frame(trace)
-    if frame:
+    if frame := innermost_frame(trace):
         part.label += f" at {frame[-45:]}"
     part.detail = _error_detail(line, trace)
     return part
@@ -107,8 +105,7 @@ def _error_part(error: Template, text: str) -> Part:
 def _error_detail(line: str, trace: list[str]) -> str:
     if len(trace) > 8:
         trace = [*trace[:3], "…", *trace[-4:]]
-    pieces = [time_of(line)]
-    pieces += [clip(frame, 100) for frame in trace]
+    pieces = [time_of(line), *(clip(frame, 100) for frame in trace)]
     return " ⏎ ".join(filter(None, pieces))
 
 
@@ -141,8 +138,7 @@ def _timeline(lines: Lines, count: int) -> list[Part]:
     text = lines.text
     ranges = []
     for start, end in chunks(text, len(text) // count):
-        time = time_of(text[start:end], 4000)
-        if time:
+        if time := time_of(text[start:end], 4000):
             ranges.append(Part(f"from {time}", *lines.between(start, end)))
     last_line = text[-MAX_LINE:].rstrip().rpartition("\n")[2]
     last_entry = clip(f"{time_of(last_line)} {message_of(last_line)}", 140)

@@ -28,7 +28,7 @@ _TIME = re.compile(
     r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:[A-Z][a-z]{2} +\d\d? |\d++[-/]\w++[-/]\d++[T :_]+)?"
     r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[-+]\d\d:?\d\d)?"
 )
-_LEADING_TIME = re.compile(rf"\[?{_TIME.pattern}\]? ?")
+_LEADING_TIME = re.compile(rf"\A\[?{_TIME.pattern}\]? ?")
 _VALUE = re.compile(r"(?<![\w.])(?:[a-fA-F]*+\d[\w.:+~-]*+)|\d++")
 _LEVEL = re.compile(
     r"\b(TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERR(?:OR)?|SEVERE|FATAL|CRIT(?:ICAL)?|PANIC|EMERG)\b"
@@ -59,10 +59,7 @@ _ERROR_HINT = re.compile(r'err|fatal|fail|exception|panic|crit|severe|emerg|trac
 def message_of(line: str) -> str:
     """Return `line` without its colours and the time that it opens with."""
     line = _COLOUR.sub("", line[:MAX_LINE])
-    time = _LEADING_TIME.match(line)
-    if time is None:
-        return line
-    return line[time.end() :]
+    return _LEADING_TIME.sub("", line, count=1)
 
 
 def time_of(text: str, reach: int = 120) -> str:
@@ -152,10 +149,7 @@ def _continues(error: str, line: str, position: int, has_frames: bool) -> bool:
 
 def root_cause(trace: list[str]) -> str:
     """Return the last line that names an exception, or "" if there is none."""
-    for line in reversed(trace):
-        if _CAUSE.match(line):
-            return line
-    return ""
+    return next(filter(_CAUSE.match, reversed(trace)), "")
 
 
 def innermost_frame(trace: list[str]) -> str:

@@ -91,10 +91,7 @@ def _merge_by(templates: list[Template], key: Callable[[Template], object]) -> l
     groups = defaultdict(list)
     for template in templates:
         groups[key(template)].append(template)
-    merged = []
-    for group in groups.values():
-        merged += _merge(group)
-    return merged
+    return [template for group in groups.values() for template in _merge(group)]
 
 
 def _merge(group: list[Template]) -> list[Template]:

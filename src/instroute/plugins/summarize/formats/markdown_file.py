@@ -26,7 +26,8 @@ def outline(text: str) -> Outline:
     body_offset = 0
     frontmatter = find_frontmatter(parsed, toml=True)
     if frontmatter:
-        fields = _fields(frontmatter.source)
+        # The top-level fields of YAML or TOML, valid or not.
+        fields = {key.lower(): value.strip("\"' ") for key, value in _FIELD.findall(frontmatter.source)}
         name = fields.get("title") or fields.get("name")
         if name:
             title += f', "{clip(name, 100)}"'
@@ -49,14 +50,6 @@ def outline(text: str) -> Outline:
     if len(parsed) + 1 < len(text):
         stop = Stop(len(parsed) + 1)
     return with_stop(Outline("prose", title, parts), Lines(text), stop)
-
-
-def _fields(frontmatter: str) -> dict[str, str]:
-    """Read the top-level fields of YAML or TOML, valid or not."""
-    fields = {}
-    for key, value in _FIELD.findall(frontmatter):
-        fields[key.lower()] = value.strip("\"' ")
-    return fields
 
 
 def _heading_tree(headings: list[Section], rows: list[str]) -> list[Part]:

@@ -6,7 +6,6 @@ from instroute import Outline, Part
 from instroute.plugins.summarize.formats import json_file
 from instroute.plugins.summarize.formats.data_nodes import Node
 from instroute.plugins.summarize.formats.folding import clip
-from instroute.plugins.summarize.formats.json_file import decode_string, parse_json
 from instroute.plugins.summarize.formats.line_offsets import Lines
 from instroute.plugins.summarize.formats.parse_stops import with_stop
 from instroute.plugins.summarize.units import DividedOutline, Unit, blocks
@@ -18,14 +17,15 @@ _INTRODUCTION_LENGTH = 500
 
 
 def outline(text: str) -> Outline:
-    root, stop = parse_json(text)
+    root, stop = json_file.parse_json(text)
     cells = root.get("cells")
     if cells is None or not 0 < len(cells.members) <= _MAX_CELLS:
         return json_file.outline(text)
     lines = Lines(text)
     parts = [_cell_part(cell, position, lines) for position, cell in enumerate(cells.members)]
     title = "Notebook"
-    language = clip(_language(root), 20)
+    language = _string_at(root, "metadata", "language_info", "name")
+    language = clip(language or _string_at(root, "metadata", "kernelspec", "language"), 20)
     if language:
         title += f", {language}"
     title += f", {counted(len(parts), 'cell')}"
@@ -51,11 +51,6 @@ def _units(text: str, cells: Node) -> Iterator[Unit]:
                 if text.count(" ", piece.start, piece.end):  # an encoded image has no spaces
                     yield piece
     yield from blocks(text, Unit(cells.end, len(text)))
-
-
-def _language(root: Node) -> str:
-    name = _string_at(root, "metadata", "language_info", "name")
-    return name or _string_at(root, "metadata", "kernelspec", "language")
 
 
 def _cell_part(cell: Node, position: int, lines: Lines) -> Part:
@@ -97,4 +92,4 @@ def _string_at(node: Node, *keys: str) -> str:
         node = member
     if node.kind != "string":
         return ""
-    return decode_string(node.text)
+    return json_file.decode_string(node.text)

@@ -67,10 +67,6 @@ def _landmarks(lines: Lines, start: int) -> list[Part]:
     parts = []
     for begin, end in chunks(text, step, start):
         nearby = text[begin : min(end, begin + _MAX_LANDMARK_SEARCH)].split("\n")
-        landmark = min(filter(_WORD.search, nearby), key=_indentation, default="")
+        landmark = min(filter(_WORD.search, nearby), key=lambda line: len(line) - len(line.lstrip()), default="")
         parts.append(Part(f"has {clip(landmark, 60)}", *lines.between(begin, end)))
     return parts
-
-
-def _indentation(line: str) -> int:
-    return len(line) - len(line.lstrip())

@@ -117,9 +117,7 @@ class _YamlTreeBuilder:
 
 
 def _scalar_kind(event: yaml.ScalarEvent) -> str:
-    if event.style:  # quoted, or a block
-        return "string"
     plain = _PLAIN_KINDS.fullmatch(event.value)
-    if plain and plain.lastgroup:
+    if plain and plain.lastgroup and not event.style:  # a style means quoted, or a block
         return plain.lastgroup
     return "string"
