@@ -91,7 +91,7 @@ CASES = {
     "`last`": case("last", "Prompts: 1"),
     "`list`": case("list", "{name}"),
     "`check`": case("check", r"\d instructions, 0 errors"),
-    "`eval`": case("eval cases.jsonl", r"cases +[\d,]+ +(100|9\d)\."),
+    "`eval`": case("eval cases.jsonl", r"hit +(100|9\d)\."),
     "`schema`": case("schema keymap", '"keywords"'),
     "`audit`": case("audit", "CLAUDE.md"),
     "`audit --prune --write`": prune,

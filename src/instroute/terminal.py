@@ -35,7 +35,7 @@ library_option = click.option(
     "--library",
     type=click.Path(exists=True, file_okay=False),
     envvar="INSTROUTE_LIBRARY",
-    help="Read only this library folder.",
+    help="Use this folder of rules, in place of the usual ones.",
 )
 _GAP = "  "
 _MIN_LAST_COLUMN = 30

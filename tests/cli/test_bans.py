@@ -197,10 +197,10 @@ def test_last_and_stats_show_holds_and_no_text_of_a_call(bans):
     for command in ["npm install zebra"] * 2 + ["git commit -m 'Co-Authored-By zebra'"] * 2:
         agent.tool("PreToolUse", "Bash", {"command": command})
     last = " ".join(cli("last").stdout.split())
-    assert "pnpm held denied every time" in last and "trailers overruled the agent repeated the call" in last
+    assert "pnpm held it forbids the call" in last and "trailers overruled the agent repeated the call" in last
     assert json.loads(cli("stats", "--json").stdout)["holds"] == [
         {"name": "pnpm", "cause": "deny", "times": 2, "overruled": 0},
         {"name": "trailers", "cause": "deny once", "times": 1, "overruled": 1},
     ]
-    assert "trailers denied once 1 1" in " ".join(cli("stats").stdout.split())
+    assert "trailers it has a rule against the call 1 1" in " ".join(cli("stats").stdout.split())
     assert "zebra" not in cli("last", "--json").stdout + cli("stats", "--json").stdout

@@ -7,7 +7,7 @@ from support import NOTES, Conversation, cli, write
 def test_route_says_what_is_sent_and_why(library):
     write(library, {"instructions/big.md": "word " * 2000})
     lines = cli("route", "I", "committed it").stdout.splitlines()
-    assert lines[1].split() == ["git", "whole", '"commit"']
+    assert " ".join(lines[1].split()) == 'git sent whole matched "commit"'
     assert lines[3].startswith("Costs ")
 
 
@@ -61,7 +61,10 @@ def test_last_shows_the_latest_conversation_in_this_project(library, project, tm
     write(tmp_path / "other/.instroute", NOTES)
     Conversation(tmp_path / "other", "elsewhere").prompt("publish")
     rows = [line.split() for line in cli("last").stdout.splitlines()[3:]]
-    assert rows == [["prompt", "1", "safety", "whole", "default"], ["prompt", "2", "git", "whole", '"commit"']]
+    assert list(map(" ".join, rows)) == [
+        "prompt 1 safety sent whole it is a default, and nothing matched",
+        'prompt 2 git sent whole matched "commit"',
+    ]
 
 
 def test_last_says_how_to_find_out_why_nothing_was_sent(project):
@@ -75,7 +78,7 @@ def test_a_match_past_max_files_is_no_near_miss(library, project):
     Conversation(project).prompt("hello")
     Conversation(project).may_write(project / "a.py")
     for report in (cli("last"), cli("route", "git lint pytest publish")):
-        assert report.stdout.count("overflow") == 1 and "near miss" not in report.stdout
+        assert report.stdout.count("max_files") == 1 and "almost matched" not in report.stdout
 
 
 @pytest.mark.parametrize(

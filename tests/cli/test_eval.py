@@ -24,9 +24,15 @@ def test_each_figure_follows_its_definition_and_a_default_is_no_selection(librar
     assert (figures["false_fire"], figures["whole"], figures["rejected"]) == (50, 100, 100)
 
 
+def test_each_figure_is_printed_with_what_it_counts(library, project):
+    lines = [" ".join(line.split()) for line in evaluate(project, CASES).stdout.splitlines()]
+    assert "hit 50.0% prompts that select an expected instruction" in lines
+    assert 'false fire 50.0% prompts marked "none" that select something' in lines
+
+
 def test_misses_come_worst_first_with_line_and_reason(library, project):
     text = evaluate(project, CASES).stdout
-    assert text.index("cases.jsonl:7: zebra\n  safety is missed") < text.index("git is selected on commit")
+    assert text.index("cases.jsonl:7: zebra\n  safety is missed") < text.index("git is wrongly selected, for commit")
 
 
 @pytest.mark.parametrize(

@@ -114,7 +114,7 @@ def test_route_tells_a_saving_from_a_miss_and_from_a_cost(split):
     assert "a cost of" in route("deploy the migration")
     assert "a miss and no saving" in route("hello") and "fewer" not in route("hello")
     (split / "CLAUDE.md").write_text("Be brief.")
-    assert "Without instroute, the host would load none" in route("deploy it")
+    assert "Without instroute, your agent would load none" in route("deploy it")
 
 
 def test_stats_counts_what_was_sent_and_suggests_lines_that_parse(library, project):

@@ -122,7 +122,7 @@ def test_a_turn_goes_on_once_and_the_echo_is_no_new_turn(agent):
 
     assert "not run: npm test" in cli("last").stdout and "Prompts: 1." in cli("last").stdout
     assert json.loads(cli("stats", "--json").stdout)["duties"] == {"verify": 1}
-    assert "required and not run" in cli("stats").stdout
+    assert "no run of a required command" in cli("stats").stdout
 
 
 def test_a_turn_ends_in_silence_when_nothing_is_due(agent):

@@ -129,7 +129,7 @@ def test_the_agents_own_read_of_an_instruction_is_noticed(rules, project):
     agent = Conversation(project)
     agent.prompt("hello")
     agent.tool("PreToolUse", "PowerShell", {"command": f"gc {path}"})
-    assert "fetched git itself" in CliRunner().invoke(main, ["stats"]).output
+    assert "read git itself" in CliRunner().invoke(main, ["stats"]).output
 
 
 def test_a_prompt_may_name_a_path_in_another_case(rules, no_case, project):

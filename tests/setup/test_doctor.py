@@ -61,6 +61,11 @@ def test_a_broken_rule_is_not_called_healthy(project, library):
     assert "Nothing is broken" not in CliRunner().invoke(main, ["doctor"]).stdout
 
 
+def test_the_verdict_counts_the_faults_and_each_has_its_remedy(project):
+    output = CliRunner().invoke(main, ["doctor"]).stdout
+    assert output.startswith("Found 2 faults.") and output.count("To mend: instroute init") == 2
+
+
 @pytest.mark.hook_shell
 def test_each_remedy_mends_its_fault(project):
     follow(doctor("fault")[0]["remedy"])
@@ -123,7 +128,7 @@ def test_a_plugins_event_that_no_hook_brings_is_named(project, monkeypatch):
     wanted = [On("prompt"), On("before_tool", "shell"), On("tool_failed", "agent")]
     monkeypatch.setattr(Plugins, "subscriptions", lambda _: {"watcher": wanted})
     (warning,) = [warning for warning in doctor("warning") if "watcher" in warning["message"]]
-    assert "watcher these events: tool_failed (agent). Codex does not give them" in warning["message"]
+    assert warning["message"].endswith("Codex does not report these events: tool_failed (agent).")
 
 
 @pytest.mark.git

@@ -14,7 +14,8 @@ def offered():
 def test_no_committed_file_is_needed_to_ignore_the_settings(project):
     git("init")
     exclude = put(".git/info/exclude", "*.log")
-    init()
+    assert f"adds {SETTINGS} to .git/info/exclude" in init().replace("\\", "/")
+    assert "exclude" not in init()
     assert offered() == []
     assert exclude.read_text() == f"*.log\n/{SETTINGS}\n"
 

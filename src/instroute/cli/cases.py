@@ -1,7 +1,8 @@
 """Labelled prompts: reading them from a JSON Lines file, routing them, and scoring the outcomes."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from statistics import StatisticsError, fmean
 from typing import Any, NamedTuple
 
 from instroute.cli.compiled_library import DEFAULT_CAP, CompiledLibrary, normalize_prompt
@@ -15,6 +16,7 @@ from instroute.text.files import FilePath, read_text
 _MAX_BYTES = 50_000_000
 _SAMPLE = '{"prompt": "commit this", "expect": ["git"]}'
 _FOLDS = 5
+NO_WORD_MATCHES = "no word of the prompt matches it"
 
 
 class Case(NamedTuple):
@@ -137,29 +139,22 @@ def scores_of(outcomes: Sequence[Outcome]) -> Scores:
     expecting = [outcome for outcome in outcomes if outcome.case.expect]
     expecting_none = [outcome for outcome in outcomes if outcome.case.none]
     rejecting = [outcome for outcome in outcomes if outcome.case.reject and not outcome.case.none]
-    selected = sum(len(outcome.selected) for outcome in expecting)
-    sent_whole = sum(len(outcome.sent_whole) for outcome in expecting)
     return Scores(
-        hit=_percent(expecting, "is_hit"),
-        first=_percent(expecting, "is_first"),
-        files=_ratio(selected, len(expecting)),
-        false_fire=_percent(expecting_none, "unwanted"),
-        reach=_percent(expecting, "is_reached"),
-        whole=_ratio(100 * sent_whole, selected),
-        rejected=_percent(rejecting, "unwanted"),
+        hit=_mean(100 * outcome.is_hit for outcome in expecting),
+        first=_mean(100 * outcome.is_first for outcome in expecting),
+        files=_mean(len(outcome.selected) for outcome in expecting),
+        false_fire=_mean(100 * bool(outcome.unwanted) for outcome in expecting_none),
+        reach=_mean(100 * outcome.is_reached for outcome in expecting),
+        whole=_mean(100 * (name in outcome.sent_whole) for outcome in expecting for name in outcome.selected),
+        rejected=_mean(100 * bool(outcome.unwanted) for outcome in rejecting),
     )
 
 
-def _percent(outcomes: list[Outcome], attribute: str) -> float | None:
-    """Return the percentage of the outcomes whose `attribute` is true."""
-    count = sum(bool(getattr(outcome, attribute)) for outcome in outcomes)
-    return _ratio(100 * count, len(outcomes))
-
-
-def _ratio(amount: int, total: int) -> float | None:
-    if not total:
+def _mean(values: Iterable[int]) -> float | None:
+    try:
+        return fmean(values)
+    except StatisticsError:  # there are none
         return None
-    return amount / total
 
 
 def example_cases(library: CompiledLibrary) -> list[Case]:
@@ -209,14 +204,14 @@ def run_case(router: Router, case: Case) -> Outcome:
     for candidate in candidates:
         if candidate.name in outcome.unwanted:
             causes = ", ".join(candidate.keywords or candidate.terms)
-            problems.append(f"{candidate.name} is selected on {causes}: {candidate.why}")
+            problems.append(f"{candidate.name} is wrongly selected, for {causes}: {candidate.why}")
     return outcome._replace(problem="; ".join(problems))
 
 
 def _why_missed(outcome: Outcome, candidates: Sequence[Candidate]) -> str:
     expected = outcome.case.expect
-    verdict = "only pointed to" if outcome.is_reached else "missed"
+    verdict = "only named" if outcome.is_reached else "missed"
     for candidate in candidates:
         if candidate.name in expected:
             return f"{candidate.name} is {verdict}: {candidate.why}"
-    return f"{expected[0]} is {verdict}: no word of the prompt speaks for it"
+    return f"{expected[0]} is {verdict}: {NO_WORD_MATCHES}"

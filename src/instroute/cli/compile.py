@@ -9,9 +9,9 @@ from instroute.text.display import one_line
 
 @click.command("compile", epilog=examples("compile"))
 def command() -> None:
-    """Compile what was too large for the hook.
+    """Index a library that is too large for the hook to index.
 
-    The hook tells you when this is needed. It works from any folder.
+    The hook tells you when this is needed. You can run it in any folder.
     """
     from instroute.index.compiler.workload import compile_postponed  # `instroute --help` loads every command
 

@@ -20,7 +20,7 @@ _COLOURS = {"ok": "green", "fault": "red"}
 @click.command("doctor", epilog=examples("doctor"))
 @json_option
 def command(as_json: bool) -> None:
-    """Try each registered hook, and say what mends one that fails.
+    """Test the hook in each coding agent, and say how to mend a fault.
 
     Exits with status 1 if there is a fault.
     """
@@ -38,26 +38,21 @@ def command(as_json: bool) -> None:
 
 
 def _report(findings: list[Diagnosis]) -> None:
-    """Print the verdict, and then the findings. Those that share a remedy stand together, above it."""
-    by_remedy: dict[str | int, list[Diagnosis]] = {}
-    for position, finding in enumerate(findings):
-        by_remedy.setdefault(finding.remedy or position, []).append(finding)
-    causes = sum(any(finding.status == "fault" for finding in group) for group in by_remedy.values())
-    if causes:
-        say_result(f"{counted(causes, 'thing')} to mend.", "red")
-    elif any(finding.status == "warning" for finding in findings):
+    statuses = [finding.status for finding in findings]
+    if "fault" in statuses:
+        say_result(f"Found {counted(statuses.count('fault'), 'fault')}.", "red")
+    elif "warning" in statuses:
         say_result("The hook works, but see the warnings.", "yellow")
     else:
         say_result("Nothing is broken.", "green")
-    for group in by_remedy.values():
-        _say_group(group)
+    for finding in findings:
+        _say_finding(finding)
 
 
-def _say_group(group: list[Diagnosis]) -> None:
-    for finding in group:
-        colour = _COLOURS.get(finding.status, "yellow")
-        say_labelled(f"{finding.status:<8} {finding.host:<8}", finding.message, colour, hanging=_INDENT)
-    remedy = one_line(group[0].remedy)
+def _say_finding(finding: Diagnosis) -> None:
+    colour = _COLOURS.get(finding.status, "yellow")
+    say_labelled(f"{finding.status:<8} {finding.host:<8}", finding.message, colour, hanging=_INDENT)
+    remedy = one_line(finding.remedy)
     if remedy.endswith("."):  # a sentence, and not a command
         say_lines(f"{_INDENT}To mend: {remedy}")
     elif remedy:

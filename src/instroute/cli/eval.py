@@ -1,6 +1,7 @@
 """`instroute eval` scores a library on a file of cases, and on its own examples."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import click
 
@@ -11,24 +12,37 @@ from instroute.errors import Fault, InstrouteError, did_you_mean
 from instroute.terminal import examples, exit_on, json_option, library_option, say, say_json, say_lines, say_table
 from instroute.text.display import one_line, shortened
 
-_PERCENT = click.FloatRange(0, 100)
+_percent_option = partial(click.option, type=click.FloatRange(0, 100), metavar="PERCENT")
 _MAX_PROMPT_CHARACTERS = 101  # with the ellipsis
-_EXAMPLES_NOTE = "\nEach example is routed as if it were not saved, to test other wordings. Add a keyword for a miss."
+_EXAMPLES_NOTE = "\nEach example is tried as if it were not saved, to test other wordings. For a miss, add a keyword."
+_MEANINGS = {
+    "hit": "prompts that select an expected instruction",
+    "first": "prompts whose first choice is an expected one",
+    "reach": "prompts that select it, or at least name it",
+    "files": "instructions selected for a prompt, on average",
+    "whole": "selected instructions that are sent in full",
+    "false_fire": 'prompts marked "none" that select something',
+    "rejected": 'prompts that select one listed in "reject"',
+}
 
 
 @click.command("eval", epilog=examples("eval", "eval cases.jsonl --min-hit 90"))
 @click.argument("cases", required=False, type=click.Path(exists=True, dir_okay=False))
-@click.option("--min-hit", type=_PERCENT, help="Fail under this percentage of hits.")
-@click.option("--min-first", type=_PERCENT, help="Fail under this percentage with the right file first.")
-@click.option("--min-reach", type=_PERCENT, help="Fail under this percentage selected or pointed to.")
-@click.option("--max-false-fire", type=_PERCENT, help="Fail over this percentage of false fires.")
+@_percent_option("--min-hit", help="Fail if fewer prompts select an expected instruction.")
+@_percent_option("--min-first", help="Fail if fewer prompts select it as their first choice.")
+@_percent_option("--min-reach", help="Fail if fewer prompts select it or at least name it.")
+@_percent_option("--max-false-fire", help='Fail if more prompts marked "none" select something.')
 @click.option("--misses", type=click.IntRange(0), default=10, show_default=True, help="How many misses to list.")
 @library_option
 @json_option
 def command(cases: str | None, misses: int, library: str | None, as_json: bool, **limits: float | None) -> None:
-    """Score routing on labelled prompts and on examples.
+    """Measure how often prompts get the instructions that they should.
 
-    CASES has one JSON object a line: {"prompt": "commit this", "expect": ["git"]}
+    This tries the `examples` of your instructions, and the prompts in CASES, a file with one JSON object on each line:
+
+    \b
+      {"prompt": "commit this", "expect": ["git"], "reject": ["testing"]}
+      {"prompt": "thanks", "none": true}
     """
     compiled = compile_in_memory(router_for(library).libraries)
     exit_on(compiled.index.faults)  # the scores of a broken library would mislead
@@ -89,11 +103,11 @@ def _check_limit(scores: dict[str, Scores], option: str, limit: float | None) ->
     values = {name: getattr(scored, figure) for name, scored in scores.items()}
     measured = {name: value for name, value in values.items() if value is not None}
     if not measured:
-        yield f"No case measures {flag}. Add some, or leave the option out."
+        yield f"None of the prompts counts for {flag}. Add some that do, or leave the option out."
     for name, value in measured.items():
         fails = {"min": value < limit, "max": value > limit}
         if fails[bound]:
-            yield f"The {name} score {value:.1f}%, which fails {flag} {limit:g}."
+            yield f"For the {name}, {figure.replace('_', ' ')} is {value:.1f}%, which fails {flag} {limit:g}."
 
 
 def _failure_as_json(failure: Outcome) -> dict[str, object]:
@@ -101,18 +115,19 @@ def _failure_as_json(failure: Outcome) -> dict[str, object]:
 
 
 def _say_scores(sets: dict[str, list[Case]], scores: dict[str, Scores]) -> None:
-    figures = [figure.replace("_", " ") for figure in Scores._fields]
-    say_table(["", "prompts", *figures], [[name, len(sets[name]), *_cells(scores[name])] for name in sets])
+    rows = [["prompts", *(f"{len(cases):,}" for cases in sets.values()), ""]]
+    for figure, meaning in _MEANINGS.items():
+        cells = [_cell(figure, getattr(scored, figure)) for scored in scores.values()]
+        rows.append([figure.replace("_", " "), *cells, meaning])
+    say_table(["", *sets, "what it counts"], rows)
 
 
-def _cells(scores: Scores) -> Iterator[str]:
-    for figure, value in scores._asdict().items():
-        if value is None:
-            yield "-"
-        elif figure == "files":
-            yield f"{value:.2f}"
-        else:
-            yield f"{value:.1f}%"
+def _cell(figure: str, value: float | None) -> str:
+    if value is None:
+        return "-"
+    if figure == "files":
+        return f"{value:.2f}"
+    return f"{value:.1f}%"
 
 
 def _say_failures(failures: list[Outcome], limit: int) -> None:

@@ -17,8 +17,8 @@ from instroute.terminal import examples, json_option, say_json, say_lines
 @click.option(
     "--starter",
     type=click.Choice(STARTERS),
-    help="The instructions to start from. By default: notes in an Obsidian vault, "
-    "none beside rules of your own, otherwise code.",
+    help="The ready-made rules to copy in. The default is `notes` in an Obsidian vault, "
+    "`none` if the project has rules of its own, and otherwise `code`.",
 )
 @click.option(
     "--host",
@@ -27,12 +27,12 @@ from instroute.terminal import examples, json_option, say_json, say_lines
     type=click.Choice(list(host_setups())),
     help=f"A coding agent to register with. By default: each that the project uses, or else {DEFAULT_HOST}.",
 )
-@click.option("--adopt", is_flag=True, help="Also route the rule folders of other tools, such as .cursor/rules.")
+@click.option("--adopt", is_flag=True, help="Also send other tools' rules, such as those in .cursor/rules.")
 @json_option
 def command(
     folder: Path | None, starter: str | None, hosts: tuple[str, ...], adopt: bool, as_json: bool, **options: object
 ) -> None:
-    """Create .instroute/ and register the hook.
+    """Create the library of rules, .instroute/, and register the hook.
 
     This sets up FOLDER, or else the project that you are in. It is safe to run again.
     The hook goes in the project's own settings, such as .claude/settings.local.json, and not in your home folder.

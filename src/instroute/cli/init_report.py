@@ -34,7 +34,7 @@ def report_text(done: Initialized) -> str:
     titles = " or ".join(hook.host.title for hook in done.hooks if hook.outcome != "plugin")
     if titles:
         lines.append(f"To use the hook, start {titles} in {done.root}")
-    lines.append("To have your instructions mended and turned into checks, tell your agent:")
+    lines.append("Your agent can review your instructions, and have the hook enforce some of them. Tell it:")
     lines.append("  Run `instroute brief` and follow it.")
     return "\n".join(lines)
 
@@ -44,12 +44,15 @@ def _adoption_lines(done: Initialized) -> list[str]:
     cost, further_cost = _costs(done)
     lines = []
     if adopted:
-        lines += ["", f"The files in {'/, '.join(adopted)}/ are routed where they are."]
+        lines += [
+            "",
+            f"The files in {'/, '.join(adopted)}/ stay where they are, and are sent when they apply.",
+        ]
     if cost:
         lines.append(cost.sentence())
     if not_adopted:
-        lines += ["", f"Found {'/, '.join(not_adopted)}/, whose files are not routed."]
-        lines.append("To route them: instroute init --adopt")
+        lines += ["", f"Found {'/, '.join(not_adopted)}/, whose rules instroute does not send."]
+        lines.append("To have them sent when they apply: instroute init --adopt")
     if further_cost:
         lines.append(further_cost.sentence())
     return lines
@@ -74,9 +77,9 @@ def _library_line(done: Initialized) -> str:
         because = f", as {done.starter.reason}"
     if done.library.added:
         names = ", ".join(done.library.added)
-        return f"Put the {done.starter.name} starter in {PROJECT_LIBRARY}/{because}: {names}."
+        return f"Put the starter rules for {done.starter.name} in {PROJECT_LIBRARY}/{because}: {names}."
     if done.library.config.exists and done.library.adopted:
-        return f"Added to `sources` in {done.library.config.name}."
+        return f"Added the folders of rules to `sources` in {done.library.config.name}."
     if done.library.files:
         return f"Set up {PROJECT_LIBRARY}/ with no starter files{because}."
     return f"Kept {PROJECT_LIBRARY}/ as it is."

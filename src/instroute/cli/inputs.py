@@ -11,7 +11,7 @@ def router_for(library: str | None) -> Router:
     """Return a router on `library`, or else on the libraries around the working folder. Raise if there is none."""
     router = Router(library)
     if not router.libraries:
-        raise InstrouteError("There is no library here. Create one with `instroute init`, or pass --library.")
+        raise InstrouteError("There is no library (.instroute/) here. Run `instroute init`, or pass --library.")
     return router
 
 

@@ -20,14 +20,14 @@ def make_command(name: str, plan: Planner, summary: str, *, needs_host: bool = T
     """Make `install` or `uninstall`. Without `needs_host`, the default is every host that has the hook."""
     host_help = "The coding agent."
     if not needs_host:
-        host_help += " Without it, each that has the hook."
+        host_help += " By default, each one that has the hook."
 
     @click.command(
         name, help=summary, epilog=examples(f"{name} --host codex", f"{name} --host claude --user --dry-run")
     )
     @click.option("--host", required=needs_host, type=click.Choice(list(host_setups())), help=host_help)
-    @click.option("--user", is_flag=True, help="In your own settings, for every project.")
-    @click.option("--shared", is_flag=True, help="In the project's committed settings, with no local path.")
+    @click.option("--user", is_flag=True, help="Change your own settings, which apply to every project.")
+    @click.option("--shared", is_flag=True, help="Change the settings that the project commits for the team.")
     @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
     @json_option
     def command(host: str | None, user: bool, shared: bool, dry_run: bool, as_json: bool) -> None:

@@ -11,12 +11,19 @@ from instroute.hook.state_file import stored_states
 from instroute.routing.state import State
 from instroute.terminal import examples, json_option, library_option, say, say_json, say_next, say_table
 
+_OCCASIONS = {
+    "before_tool": "before a call",
+    "after_tool": "after a call",
+    "tool_failed": "after a call",
+    "compact": "compaction",
+}
+
 
 @click.command("last", epilog=examples("last"))
 @library_option
 @json_option
 def command(library: str | None, as_json: bool) -> None:
-    """Show what the latest conversation here was sent or held for, and why."""
+    """Show what was sent and held in the latest conversation."""
     _, folder = router_for(library).libraries[-1]
     state = _latest_conversation(folder)
     if as_json:
@@ -60,7 +67,7 @@ def _occasion_of(reply: dict[str, Any]) -> str:
     event: str = reply["event"]
     if event == "prompt":
         return f"prompt {reply['prompt']}"
-    return event.replace("_", " ")
+    return _OCCASIONS.get(event, event.replace("_", " "))
 
 
 def _rows(reply: dict[str, Any]) -> list[list[str]]:

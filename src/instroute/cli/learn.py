@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import click
 
+from instroute.cli.cases import NO_WORD_MATCHES
 from instroute.cli.compiled_library import DEFAULT_CAP, CompiledLibrary, compile_in_memory, normalize_prompt
 from instroute.cli.inputs import read_prompt, router_for
 from instroute.errors import InstrouteError, did_you_mean
@@ -24,7 +25,10 @@ _MAX_CHARACTERS = 500
 @library_option
 @json_option
 def command(name: str, prompt: tuple[str, ...], library: str | None, as_json: bool) -> None:
-    """Save a prompt that should select an instruction. "-" reads it from stdin."""
+    """Save a prompt as an example of when to send an instruction.
+
+    NAME is the instruction's, as `instroute list` shows it. With "-" for PROMPT, the prompt is read from stdin.
+    """
     text = _usable(read_prompt(prompt))
     with one_writer():
         learned = _learn(router_for(library), name, text)
@@ -76,7 +80,7 @@ def _usable(prompt: str) -> str:
         problem = f"The prompt has {len(prompt):,} characters, and an example may have {_MAX_CHARACTERS}"
         raise InstrouteError(f"{problem}. Give the sentence that says what you want; nothing was saved.")
     if not key_of_example(prompt):
-        raise InstrouteError("The prompt has no words to route on. Code blocks, URLs and absolute paths do not count.")
+        raise InstrouteError("The prompt has no words to match. Code blocks, URLs and absolute paths do not count.")
     if redacted(prompt) != prompt:
         raise InstrouteError(f'This seems to have a secret: "{redacted(prompt)}". Leave it out; nothing was saved.')
     return prompt
@@ -119,7 +123,7 @@ def _file_with(prompt: str, instruction: Instruction) -> str:
 
 def _candidate(router: Router, prompt: str, name: str) -> Candidate:
     candidates = router.route(prompt, cap=DEFAULT_CAP, explain=True).candidates
-    absent = Candidate(name, 0, [], [], "dropped", "no word of the prompt speaks for it")
+    absent = Candidate(name, 0, [], [], "dropped", NO_WORD_MATCHES)
     return next((candidate for candidate in candidates if candidate.name == name), absent)
 
 
@@ -139,8 +143,8 @@ def _for_other_wordings(router: Router, instruction: Instruction, without: Candi
         return ""
     text_match = instruction.value("text_match") and router.read(lambda index: index.config.text_match)
     if text_match and "text_match" not in without.why:
-        reach = "Its words now count for similar prompts too. To be sure of those"
+        reach = "A similar prompt may now select it too. To be sure of that"
     else:
-        reach = "Since text_match is off, only these very words do. For other wordings"
-    remedy = f"add the word or phrase that marks the topic to the `keywords` of {instruction.name}"
-    return f"{reach}, {remedy}. Until then `instroute eval`, which tests other wordings, counts this one as a miss."
+        reach = "Since text_match is off, only this exact prompt selects it. For other wordings"
+    remedy = f"add a word or phrase from the prompt to the `keywords` of {instruction.name}"
+    return f"{reach}, {remedy}. Until then, `instroute eval` counts this example as a miss."

@@ -15,6 +15,7 @@ from instroute.terminal import (
     say,
     say_faults,
     say_json,
+    say_lines,
     say_next,
     say_paragraph,
     say_result,
@@ -24,13 +25,21 @@ from instroute.text.display import counted
 from instroute.text.tokens import ENCODING
 
 _TRIGGERS_WIDTH = 70
+_MARKS = {
+    "[always]": "is sent at the start of every conversation.",
+    "[default]": "is sent when a prompt matches no instruction.",
+    "[deny]": "forbids the edits, commands and tools that it names.",
+    "[deny once]": "holds an edit, command or tool that it names, but lets a repeat run.",
+    "[pause]": "holds an edit, command or tool that it names, until the agent has read it.",
+    "[user]": "is from your own library, which applies to every project.",
+}
 
 
 @click.command("list", epilog=examples("list"))
 @library_option
 @json_option
 def command(library: str | None, as_json: bool) -> None:
-    """List the instructions, with their sizes and triggers."""
+    """List the instructions, with their sizes and what brings each."""
     router = router_for(library)
     inventory = read_inventory(router)
     if as_json:
@@ -72,9 +81,12 @@ def _report(inventory: Inventory, folder: str) -> None:
 
 def _report_files(inventory: Inventory) -> None:
     rows = [(file.name, file.tokens, _describe_triggers(file)) for file in inventory.files]
-    say_result(f"{counted(len(rows), 'instruction')}, {inventory.tokens:,} tokens ({ENCODING}).")
+    say_result(f"{counted(len(rows), 'instruction')}, {inventory.tokens:,} tokens.")
     say()
-    say_table(["instruction", "tokens", "triggers"], rows)
+    say_table(["instruction", "tokens", "what brings it: keywords, paths and `commands`"], rows)
+    meanings = [f"{mark} {meaning}" for mark, meaning in _MARKS.items() if any(mark in row[2] for row in rows)]
+    if meanings:
+        say_lines("\n".join(["", *meanings]))
 
 
 def _describe_triggers(file: ListedFile) -> str:
@@ -90,4 +102,4 @@ def _describe_triggers(file: ListedFile) -> str:
     if file.library == "user":
         marks.append("[user]")
     text = " ".join([*sorted(marks), ", ".join(values)])
-    return textwrap.shorten(text, _TRIGGERS_WIDTH, placeholder=" …") or "(its text only)"
+    return textwrap.shorten(text, _TRIGGERS_WIDTH, placeholder=" …") or "a prompt that is like its text"

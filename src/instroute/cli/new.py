@@ -17,17 +17,17 @@ _TEMPLATE = """\
 ---
 # What this file is about and when it applies, in the words that a prompt would use.
 description:
-# Words or phrases that always select it, such as [migration, alter table].
+# Words or phrases in a prompt that always bring it, such as [migration, alter table].
 keywords: []
-# Prompts that should select it. `instroute check` tries each.
+# Prompts that should bring it. `instroute check` tries each.
 examples: []
 # To hold a commit once if a check has not run since the last edit:
 # commands: [git commit]
 # requires: [make test]
-# Or, to hold a command every time ("once" lets its repeat run):
+# Or, to forbid a command (with "deny: once", the agent may insist):
 # commands: [npm install, "!npm install -g"]
 # deny: true
-# Or, to hold an edit once if it adds a match:
+# Or, to hold an edit once if it adds text that matches a regular expression:
 # writes: ['console\\.log']
 ---
 # {title}

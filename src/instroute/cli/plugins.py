@@ -13,13 +13,13 @@ from instroute.terminal import examples, exit_on, json_option, library_option, s
 @library_option
 @json_option
 def command(library: str | None, as_json: bool) -> None:
-    """List the installed plugins, with their hooks and faults."""
+    """List instroute's plugins, and say which are on."""
     registry = Plugins(library)
     plugins = _list_plugins(registry)
     if as_json:
         say_json({"plugins": plugins, "faults": registry.faults})
     elif plugins:
-        say_table(["plugin", "status", "events", "hooks"], list(map(_row, plugins)))
+        say_table(["plugin", "status", "events that it gets", "functions that it defines"], list(map(_row, plugins)))
     else:
         say("No plugins are installed.")
     exit_on(registry.faults)

@@ -24,6 +24,7 @@ from instroute.text.tokens import ENCODING
 
 _MAX_EXPLAINED = 10
 _JSON_KEYS = ("names", "reason", "pointers", "text", "tokens", "library_tokens", "moved_tokens", "sent", "keywords")
+_VERDICTS = {"selected": "selected", "pointed": "only named", "dropped": "not sent"}
 _OBJECTION_KEYS = ("name", "cause", "details", "quote")
 _EXAMPLES = examples(
     'route "commit this"',
@@ -35,17 +36,17 @@ _EXAMPLES = examples(
 
 @click.command("route", epilog=_EXAMPLES)
 @click.argument("prompt", nargs=-1)
-@click.option("--command", "line", metavar="LINE", help="Try a shell line in place of a prompt. It is not run.")
-@click.option("--edit", "path", metavar="FILE", help="Try an edit that adds PROMPT to this file. It is not made.")
+@click.option("--command", "line", metavar="LINE", help="Try a shell command in place of a prompt. It is not run.")
+@click.option("--edit", "path", metavar="FILE", help="Try an edit that adds PROMPT to FILE. The file is not changed.")
 @click.option("--tool", metavar="NAME", help="Try a call of this tool, with PROMPT as its argument.")
 @click.option(
     "--host",
     type=click.Choice(host_names()),
     default=DEFAULT_HOST,
-    help="Whose size cap and own rule files to allow for.",
+    help="The coding agent. Each has its own size limit, and loads some rules by itself.",
 )
 @click.option("--text", "show_text", is_flag=True, help="Print only what the model would see.")
-@click.option("--explain", is_flag=True, help="Show each candidate's words, score and fate.")
+@click.option("--explain", is_flag=True, help="Say why each instruction was selected or not.")
 @library_option
 @json_option
 def command(
@@ -100,7 +101,7 @@ def _say_candidates(candidates: list[Candidate]) -> None:
     if not candidates:
         return
     for candidate in candidates[:_MAX_EXPLAINED]:
-        say_lines(f"{candidate.name}: {candidate.verdict}, because {candidate.why}")
+        say_lines(f"{candidate.name}: {_VERDICTS[candidate.verdict]}, because {candidate.why}")
         say_lines(f"  {_describe_evidence(candidate)}")
     unlisted = len(candidates) - _MAX_EXPLAINED
     if unlisted > 0:
@@ -133,13 +134,13 @@ def _compare(routed: Routed, catalogue_tokens: int) -> str:
     """Compare the tokens of a first prompt's reply with what the host would have loaded without instroute."""
     tokens = routed.tokens + catalogue_tokens
     moved = routed.moved_tokens
-    brought = f"{tokens:,} tokens ({ENCODING})"
+    brought = f"{tokens:,} tokens"
     if catalogue_tokens:
-        brought += f", {catalogue_tokens:,} of them for the catalogue"
+        brought += f", {catalogue_tokens:,} of them for the list of instructions that starts a conversation"
     if not moved and not tokens:
         return "Costs no tokens."
     if not moved:
-        return f"Costs {brought}. Without instroute, the host would load none."
+        return f"Costs {brought}. Without instroute, your agent would load none of this."
     comparison = f"{brought}, against {moved:,} for the topics in the unsplit file"
     if tokens >= moved:
         return f"{comparison}: a cost of {tokens - moved:,}."

@@ -29,7 +29,10 @@ _KINDS: dict[str, Schema] = {
 @click.argument("kind", type=click.Choice(["keymap", "config"]))
 @click.option("--json", is_flag=True, expose_value=False, help="Print JSON, as it does anyway.")
 def command(kind: str) -> None:
-    """Print the JSON Schema of a keymap or of config.yaml."""
+    """Print a JSON Schema, so that an editor can check your YAML.
+
+    `keymap` is for the files in .instroute/keymaps/, and `config` for .instroute/config.yaml.
+    """
     if kind == "config":
         schema = _mapping_schema(CONFIG_KEYS)
     else:

@@ -1,7 +1,6 @@
 """`instroute stats` adds up what `routing.usage` counted in the stored conversations, and suggests keymap changes."""
 
 import json
-import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -9,14 +8,13 @@ from typing import Any
 import click
 
 from instroute.cli.inputs import router_for
-from instroute.cli.reply_rows import HOLD_CAUSES
+from instroute.cli.reply_rows import HOLD_CAUSES, reason_in_words
 from instroute.hook.state_file import stored_states
 from instroute.routing.inventory import read_inventory
 from instroute.routing.router import Router
 from instroute.routing.usage import BASELINE, READ, ROUTED, SHORTENED, with_request_counted
 from instroute.storage.folders import KEPT_DAYS
 from instroute.terminal import (
-    WIDTH,
     examples,
     json_option,
     library_option,
@@ -27,15 +25,15 @@ from instroute.terminal import (
     say_result,
     say_table,
 )
-from instroute.text.display import counted
+from instroute.text.display import counted, shortened
 from instroute.text.tokens import ENCODING
 from instroute.text.words import STOP_WORDS, words
 
-_MIN_REASONS_WIDTH = 20
+_REASONS_WIDTH = 110
 _TOKEN_LABELS = {
     ROUTED: "sent by instroute",
     READ: "instructions that the agent read itself",
-    BASELINE: "split topics that were not loaded at the start",
+    BASELINE: "not loaded at the start, because `split` moved it",
     SHORTENED: "kept out by plugins",
 }
 _MIN_PROMPTS = 10
@@ -155,11 +153,11 @@ def _report(stats: Stats) -> None:
     if stats["holds"]:
         say()
         holds = [(one["name"], HOLD_CAUSES[one["cause"]], one["times"], one["overruled"]) for one in stats["holds"]]
-        say_table(["held by", "why", "times", "overruled"], holds)
+        say_table(["held by", "why", "times", "agent went on"], holds)
     if stats["plugins"]:
         say()
         rows = [(name, *tokens.values()) for name, tokens in stats["plugins"].items()]
-        say_table(["plugin", "tokens added", "saved"], rows)
+        say_table(["plugin", "tokens added", "tokens saved"], rows)
     for suggestion in stats["suggestions"]:
         say()
         say_paragraph(suggestion["why"])
@@ -184,29 +182,25 @@ def _say_tokens(stats: Stats) -> None:
         say()
     extra_tokens = tokens["pointers_reminders_catalogue"]
     notes = [
-        f"There were {counted(stats['prompts'], 'prompt')}, {counted(stats['contexts'], 'context')}",
-        f"and about {counted(stats['requests'], 'request')} to the model.",
-        f"Of the tokens sent ({ENCODING}), {extra_tokens:,} were pointers, reminders and the catalogue.",
+        f"{counted(stats['prompts'], 'prompt')} led to about {counted(stats['requests'], 'request')} to the model.",
+        f"Of the tokens sent, {extra_tokens:,} only named instructions, or reminded the model of them.",
     ]
     if stats["extra_requests"]:
         extra = counted(stats["extra_requests"], "extra request")
-        notes.append(f"Holds and the agent's own reads of instructions caused {extra}.")
+        notes.append(f"Held calls, and instructions that the agent had to read itself, caused {extra}.")
     say_paragraph(" ".join(notes))
 
 
 def _say_files(stats: Stats) -> None:
-    if sent := stats["sent"]:
-        name_width = max(len("instruction"), *(len(file["name"]) for file in sent))
-        width = max(WIDTH - name_width - len("  99,999  "), _MIN_REASONS_WIDTH)
-        rows = [(file["name"], file["times"], _describe_reasons(file["why"], width)) for file in sent]
-        say_table(["instruction", "times", "why"], rows)
+    if rows := [(file["name"], file["times"], _describe_reasons(file["why"])) for file in stats["sent"]]:
+        say_table(["instruction", "times sent", "why"], rows)
     if stats["never_sent"]:
         say_paragraph(f"Never sent: {', '.join(stats['never_sent'])}")
 
 
-def _describe_reasons(times_by_reason: dict[str, int], width: int) -> str:
-    reasons = [f"{why} {times}x" for why, times in times_by_reason.items()]
-    return textwrap.wrap("; ".join(reasons), width, max_lines=1)[0]
+def _describe_reasons(times_by_reason: dict[str, int]) -> str:
+    reasons = [f"{reason_in_words(why)} ({times}x)" for why, times in times_by_reason.items()]
+    return shortened("; ".join(reasons), _REASONS_WIDTH)
 
 
 def _drop_frequent_keywords(usage: _Usage, files: TriggersByName) -> Iterator[Suggestion]:
@@ -218,7 +212,7 @@ def _drop_frequent_keywords(usage: _Usage, files: TriggersByName) -> Iterator[Su
             continue
         keywords = files[name]["keywords"]
         if keyword in keywords and times > _MAX_KEYWORD_SHARE * prompts:
-            why = f'"{keyword}" fired on {times} of {prompts} prompts. Replace the keywords of {name}:'
+            why = f'"{keyword}" matched {times} of {prompts} prompts. To drop it, replace the keywords of {name}:'
             others = [other for other in keywords if other != keyword]
             yield why, _keymap_line(name, keywords=others)
 
@@ -231,7 +225,10 @@ def _send_frequent_files_always(usage: _Usage, files: TriggersByName) -> Iterato
         if name not in files or files[name]["always"]:
             continue
         if times >= _ALWAYS_SHARE * contexts:
-            why = f"{name} was sent in {min(times, contexts)} of {contexts} contexts. Free its slot:"
+            why = (
+                f"{name} was sent in {min(times, contexts) / contexts:.0%} of the conversations. "
+                "To send it at the start, and leave room for another match, add this to a keymap:"
+            )
             yield why, _keymap_line(name, always=True)
 
 
@@ -240,8 +237,8 @@ def _add_keywords_to_fetched_files(usage: _Usage, files: TriggersByName) -> Iter
         if name not in files:
             continue
         why = (
-            f"The model fetched {name} itself ({times}x) when routing had not sent it. "
-            "`instroute replay` finds the prompts to save with `instroute learn`. Or add words that you use:"
+            f"The agent read {name} itself ({times}x), since instroute had not sent it. "
+            "`instroute replay` finds the prompts to save with `instroute learn`. Or add keywords in a keymap:"
         )
         keywords = _keywords_from_name(name, files[name]["keywords"])
         yield why, _keymap_line(name, keywords=keywords)

@@ -23,9 +23,9 @@ from instroute.routing.steps import Answer
 from instroute.terminal import say, say_lines, say_paragraph, say_result
 
 _EFFECTS = {
-    "due": "That is due before this call, taking as given that a change has not been checked.",
-    "owed": "This call is a change, after which that must run.",
-    "met": "This call runs all of that, so nothing is due.",
+    "due": "This trial assumes that a file has changed since that last ran.",
+    "owed": "This call changes a file, so that would have to run afterwards.",
+    "met": "This call runs all of that.",
     "partly met": "This call runs only part of that.",
 }
 
@@ -92,9 +92,9 @@ def say_verdict(routed: Routed, duties: list[DutyEffect]) -> None:
     elif any(objection.cause == DENY for objection in routed.objections):
         say_result("The call would be held every time.")
     else:
-        say_result("The call would be held once. Its repeat would run.")
+        say_result("The call would be held once. If the agent repeats it, it would run.")
     for objection in routed.objections:
         say_lines(f"  {why([objection]) or ' '.join(objection.details)}")  # a plugin gives its own reasons
     for duty in duties:
-        say_paragraph(f"{duty.name} requires: {', '.join(duty.requires)}. {_EFFECTS[duty.effect]}")
+        say_paragraph(f"The instruction {duty.name} requires: {', '.join(duty.requires)}. {_EFFECTS[duty.effect]}")
     say()

@@ -1,14 +1,13 @@
 """`instroute doctor`: checking whether each host would run the hook here, and saying what to do if not."""
 
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from instroute.errors import InstrouteError
 from instroute.events import OFF_VALUES, On
-from instroute.hosts import DEFAULT_HOST, Trigger
+from instroute.hosts import DEFAULT_HOST
 from instroute.hosts.setup import HostSetup, InstalledPlugin, Registration, host_setup, host_setups, hosts_in_use
 from instroute.project.ignore import same_place_in_other_worktrees
 from instroute.project.root import find_libraries, find_root
@@ -123,7 +122,7 @@ def _check_routing(cwd: Path, outer_library: Path | None) -> Iterator[Diagnosis]
     if os.environ.get("INSTROUTE", "").lower() in OFF_VALUES:
         yield Diagnosis("", "fault", "The variable INSTROUTE switches the hook off.", "unset INSTROUTE")
     if not find_libraries(None, str(cwd)):
-        yield Diagnosis("", "fault", "There is no library here, so nothing is sent.", "instroute init")
+        yield Diagnosis("", "fault", "There is no library (.instroute/) here, so nothing is sent.", "instroute init")
     if outer_library:
         yield Diagnosis("", "ok", f"{find_root(cwd)} has no library of its own, so the hook uses {outer_library}.")
 
@@ -153,7 +152,7 @@ def _check_host(hooks: _HostHooks, subscriptions: dict[str, list[On]], root: Pat
         yield from _check_entries(host, registration, root)
         yield from _check_permission(host, registration, root)
     if hooks.registrations:
-        yield from _check_coverage(hooks, subscriptions)
+        yield from _check_coverage(host, subscriptions)
         yield from _check_reach(hooks, root, cwd)
     elif not hooks.unreadable and not hooks.has_plugin and host in hosts_in_use(root):
         message = f"The project uses {host.title}, which has no hook."
@@ -173,7 +172,7 @@ def _check_entries(host: HostSetup, registration: Registration, root: Path) -> I
     present = [entry.trigger for entry in registration.entries]
     missing = [trigger.event for trigger in host.triggers if trigger not in present]
     if missing:
-        problem = f"The entry is missing or out of date for {', '.join(missing)}."
+        problem = f"The hook is missing or out of date for these events: {', '.join(missing)}."
         yield _registration_fault(host, registration, problem)
 
 
@@ -187,7 +186,7 @@ def _check_permission(host: HostSetup, registration: Registration, root: Path) -
         yield Diagnosis(host.name, "warning", message, f"Start {host.title} in {root}, and say that you trust it.")
     events = [entry.trigger.event for entry in host.unapproved(registration)]
     if events:
-        problem = f"Not approved, or switched off: {', '.join(events)}."
+        problem = f"Not approved, or switched off, for these events: {', '.join(events)}."
         yield _registration_fault(host, registration, problem, host.approval)
 
 
@@ -198,7 +197,7 @@ def _check_reach(hooks: _HostHooks, root: Path, cwd: Path) -> Iterator[Diagnosis
     host = hooks.host
     remedy = host.cli_command("install", "user")
     if not _is_found_from(cwd, hooks, root):
-        message = f"Started in this subfolder, {host.title} can miss the hook in {root}."
+        message = f"If you start {host.title} in this subfolder, it can miss the hook in {root}."
         yield Diagnosis(host.name, "warning", message, remedy)
     for worktree in same_place_in_other_worktrees(root, root):
         if worktree.is_dir() and not _find_hooks(host, worktree).registrations:
@@ -245,46 +244,20 @@ def _check_environment(host: str, plugin: InstalledPlugin) -> Diagnosis:
     return Diagnosis(host, "ok", f"{name} brings the hook, and its environment starts.")
 
 
-def _check_coverage(hooks: _HostHooks, subscriptions: dict[str, list[On]]) -> Iterator[Diagnosis]:
-    """Check that the registered entries bring the events that instroute's plugins ask for."""
-    registered = []
-    for registration in hooks.registrations:
-        registered += [entry.trigger for entry in registration.entries]
+def _check_coverage(host: HostSetup, subscriptions: dict[str, list[On]]) -> Iterator[Diagnosis]:
+    """Warn of the events that instroute's plugins ask for, and that this host never reports."""
+    events = {kind for trigger in host.triggers for kind in host.protocol.kinds_from(trigger)}
+    tools = {*host.protocol.tool_kinds.values(), "other", None}
     for plugin, wanted in subscriptions.items():
-        missed = [on for on in wanted if not _is_covered(on, registered, hooks.host)]
-        yield from _warnings(hooks, plugin, missed)
+        missed = [_describe(on) for on in wanted if on.event not in events or on.tool not in tools]
+        if missed:
+            problem = f"Part of the plugin {plugin} cannot work in {host.title}, and there is nothing to mend."
+            cause = f"{host.title} does not report these events: {', '.join(dict.fromkeys(missed))}."
+            yield Diagnosis(host.name, "warning", f"{problem} {cause}")
 
 
-def _warnings(hooks: _HostHooks, plugin: str, missed: list[On]) -> Iterator[Diagnosis]:
-    host = hooks.host
-    unregistered = [on for on in missed if _is_covered(on, host.triggers, host)]
-    if unregistered:
-        yield Diagnosis(
-            host.name, "warning", _missing(plugin, unregistered), host.cli_command("install", hooks.scopes[0])
-        )
-    lacking = [on for on in missed if on not in unregistered]
-    if lacking:
-        cause = f"{host.title} does not give them to instroute, so there is nothing to mend."
-        yield Diagnosis(host.name, "warning", f"{_missing(plugin, lacking)} {cause}")
-
-
-def _missing(plugin: str, missed: list[On]) -> str:
-    names = [f"{on.event} ({on.tool})" if on.tool else on.event for on in missed]
-    events = ", ".join(dict.fromkeys(names))
-    return f"No hook brings the plugin {plugin} these events: {events}."
-
-
-def _is_covered(wanted: On, triggers: Sequence[Trigger], host: HostSetup) -> bool:
-    tool_kinds = host.protocol.tool_kinds
-    for trigger in triggers:
-        if wanted.event not in host.protocol.kinds_from(trigger):
-            continue
-        kinds = {*tool_kinds.values(), "other"}
-        if trigger.matcher is not None:
-            kinds = {tool_kinds.get(name, "other") for name in re.findall(r"\w+", trigger.matcher)}
-        if wanted.tool is None or wanted.tool in kinds:
-            return True
-    return False
+def _describe(on: On) -> str:
+    return f"{on.event} ({on.tool})" if on.tool else on.event
 
 
 def _registration_fault(host: HostSetup, registration: Registration, problem: str, remedy: str = "") -> Diagnosis:

@@ -54,9 +54,9 @@ def _check_safe_to_run(host: HostSetup, command: str, root: Path) -> None:
         if script is None:
             raise TrialError(f"{SCRIPT} is not on PATH.", "uv tool update-shell, or pipx ensurepath")
         if _belongs_to_project(script, root):
-            raise TrialError(f"Not run, as {script} is the project's own.", "Take its folder off PATH.")
+            raise TrialError(f"Not run, as {script} is the project's own program.", "Take its folder off PATH.")
     elif not any(command in hook_command(host.name, root, scope).forms(shell) for scope in SCOPES):
-        raise TrialError(f"Not run, as it is not this installation's command: {command[:200]}")
+        raise TrialError(f"Not run, as this installation of instroute did not write the command: {command[:200]}")
 
 
 def _belongs_to_project(script: Path, root: Path) -> bool:

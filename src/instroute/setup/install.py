@@ -1,5 +1,6 @@
 """Planning the hook's registration with one host. Nothing is written here."""
 
+import os
 import shlex
 from pathlib import Path
 
@@ -53,11 +54,8 @@ def _choose_command(change: HookChange, settings: SettingsFile, root: Path) -> H
 
     if scope == "local":
         change.add_ignore_rule(root)
-    if change.files and not host.has_personal_file:
-        change.notes.append(
-            f"git now ignores {host.local_settings}, as it has a local path. "
-            f"To commit it: {host.cli_command('install', 'shared')}"
-        )
+    if change.files:
+        change.notes.append(_ignored_note(change, root))
     return hook_command(host.name, root, scope)
 
 
@@ -66,8 +64,17 @@ def _must_stay_shared(settings: SettingsFile) -> bool:
     return settings.has_shared_entry() and not settings.host.has_personal_file
 
 
+def _ignored_note(change: HookChange, root: Path) -> str:
+    host = change.host
+    ignore_file = change.receipt.ignore_file.removeprefix(f"{root}{os.sep}")
+    note = f"This adds {host.local_settings} to {ignore_file}, since the hook's command has a path on this machine."
+    if host.has_personal_file:
+        return note
+    return f"{note} For a hook that you can commit: {host.cli_command('install', 'shared')}"
+
+
 def _tracked_note(settings: SettingsFile, scope: str, root: Path) -> str:
-    note = f"git tracks {settings.path.name}, so its entry has no local path and finds instroute-hook on PATH."
+    note = f"git tracks {settings.path.name}, so the hook is written without a path, and needs instroute-hook on PATH."
     if scope == "user" or not settings.host.has_personal_file:
         return note
     name = real_path(settings.path).relative_to(root).as_posix()
