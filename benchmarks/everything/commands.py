@@ -100,7 +100,7 @@ CASES = {
     "`split --write`": case(SPLIT, "Wrote the topics", after=UNDO),
     "`split --undo`": case(UNDO, "Restored", before=SPLIT),
     "`join`": case("join CLAUDE.md", "back into", before=SPLIT),
-    "`stats`": case("stats", "over [1-9]"),
+    "`stats`": case("stats", "In [1-9]"),
     "`replay`": case("replay transcript.jsonl", "1 conversation"),
     "`replay --plan`": case("replay transcript.jsonl --plan CLAUDE.md", "1 conversation"),
     "`view`": case("view --no-open", "Wrote"),

@@ -52,7 +52,7 @@ def test_a_denied_command_stays_denied_and_its_text_goes_once(agent):
     assert agent.shell("npm install x").declined
     agent.start("compact")
     assert agent.shell("npm install x").declined and agent.shell("npm install x", agent_id="one").declined
-    assert "denied" in cli("last").stdout
+    assert "it forbids the call" in cli("last").stdout
 
 
 def test_only_a_final_denial_is_made_where_nothing_can_be_stored(agent, project):

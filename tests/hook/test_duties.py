@@ -120,7 +120,8 @@ def test_a_turn_goes_on_once_and_the_echo_is_no_new_turn(agent):
     agent.edit()
     assert not agent.stop().context
 
-    assert "not run: npm test" in cli("last").stdout and "Prompts: 1." in cli("last").stdout
+    last = " ".join(cli("last").stdout.split())
+    assert "was seen: npm test" in last and "Prompts: 1." in last
     assert json.loads(cli("stats", "--json").stdout)["duties"] == {"verify": 1}
     assert "no run of a required command" in cli("stats").stdout
 

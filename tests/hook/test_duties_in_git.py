@@ -149,7 +149,8 @@ def test_the_user_is_told_of_the_hold_and_of_the_skip(start):
     assert held.declined.startswith(f"instroute held this call: {why}.\n") and "CHECKS-RULE" in held.declined
     assert held.notice == f"instroute: held `{COMMIT}`: {why}"
     assert not repeated.declined and repeated.notice == f"instroute: the agent went on with `{COMMIT}`, although {why}"
-    assert "not run: make test or make ci" in cli("last").stdout and "skipped" in cli("last").stdout
+    last = " ".join(cli("last").stdout.split())
+    assert "was seen: make test or make ci" in last and "skipped" in last
 
 
 def test_each_new_change_is_held_again_in_the_same_turn(start):

@@ -144,11 +144,11 @@ def why(objections: Sequence[Objection]) -> str:
 
 def _reason(objection: Objection) -> str:
     if objection.quote:
-        return f"{objection.file} objects to `{objection.quote}`"
+        return f"{objection.file} has a rule against `{objection.quote}`"
     commands = quoted(objection.details)
     return {
         DENY: f"{objection.file} forbids it",
-        DENY_ONCE: f"{objection.file} objects to it",
+        DENY_ONCE: f"{objection.file} has a rule against it",
         DUTY: f"no run of {commands} was seen since the last change ({objection.name})",
         FAILED: f"the last run of {commands} failed ({objection.name})",
         PAUSE: f"the agent must first read an instruction ({objection.name})",
