@@ -53,18 +53,18 @@ def test_a_rule_is_routed_only_after_adopt(project):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("# Ours\n", "# Ours\nsources: [@]\n"),
-        ("# Ours\nnotify: false", "# Ours\nnotify: false\nsources: [@]\n"),
+        ("# Ours\n", "# Ours\nsources:\n  - @\n"),
+        ("# Ours\nnotify: false", "# Ours\nnotify: false\nsources:\n  - @\n"),
         ("# sources: []\nnotify: false\n", "sources: [@]\nnotify: false\n"),
         ("\ufeffsources: []  # [none]\n", "\ufeffsources: [@]  # [none]\n"),
-        ("Sources: [docs, !old-[ab]]\nnotify: no\n", "Sources: [docs, !old-[ab], @]\nnotify: no\n"),
+        ("Sources: [docs, !*.old.md]\nnotify: no\n", "Sources: [docs, !*.old.md, @]\nnotify: no\n"),
         ("sources: [\n  docs,  # ours\n]\n", "sources: [\n  docs, @,  # ours\n]\n"),
         ("sources:\n  - docs  # ours\nnotify: no\n", "sources:\n  - docs  # ours\n  - @\nnotify: no\n"),
-        ("sources:\n- docs", "sources:\n- docs\n- @"),
-        ("sources: 'docs'  # ours\n", "sources: ['docs', @]  # ours\n"),
-        ("sources: docs\n", "sources: [docs, @]\n"),
-        ("sources:\nnotify: no\n", "sources: [@]\nnotify: no\n"),
-        ("sources: ~ # none\n", "sources: [@] # none\n"),
+        ("sources:\n- docs", "sources:\n- docs\n- @\n"),
+        ("sources: 'docs'  # ours\n", "sources:\n- 'docs'  # ours\n- @\n"),
+        ("sources: docs\n", "sources:\n- docs\n- @\n"),
+        ("sources:\nnotify: no\n", "sources:\n  - @\nnotify: no\n"),
+        ("sources: ~ # none\n", "sources: # none\n  - @\n"),
     ],
 )
 def test_adopting_adds_to_sources_and_changes_nothing_else(project, before, after, newline):
@@ -75,7 +75,9 @@ def test_adopting_adds_to_sources_and_changes_nothing_else(project, before, afte
     assert config.read_bytes() == expected.replace("@", ".cursor/rules").encode()
 
 
-@pytest.mark.parametrize("text", ["{notify: no}", "notify: [", "- a", "notify: no\n...\n", "a: b".encode("utf-16")])
+@pytest.mark.parametrize(
+    "text", ["{notify: no}", "sources: [!old-[ab]]", "notify: [", "- a", "notify: no\n...\n", "a: b".encode("utf-16")]
+)
 def test_a_config_that_cannot_be_changed_safely_is_left_alone(project, text):
     put(".cursor/rules/api.mdc", RULE)
     put(CONFIG, text)

@@ -1,16 +1,12 @@
 """What routing more folders of rules would have cost, found by replaying past work with and without them."""
 
-from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from instroute.hosts.recordings import Recording, Request
 from instroute.replay.costs import add_totals
 from instroute.replay.report import Totals
 from instroute.replay.run import Replayer
 from instroute.replay.sources import commits_as_conversations, read_transcript, transcripts_of
-from instroute.setup.scaffold import ConfigFile
 from instroute.text.display import counted
 
 # These keep `init` quick.
@@ -40,58 +36,41 @@ class AdoptionCost(NamedTuple):
         return f"{text}."
 
 
-class PastWork:
-    """The project's latest conversations, or else its latest commits."""
+def adoption_cost(root: Path, config: str, text: str, *, is_adopted: bool) -> AdoptionCost | None:
+    """Compare the file `config` as it is with another `text` for it. Return None if there is nothing to replay.
 
-    def __init__(self, root: Path, config: ConfigFile) -> None:
-        self._root = root
-        self._config = config
-        self._totals: dict[tuple[str, ...], list[Totals]] = {}
+    `text` has the folders in its `sources`, or lacks them if they are adopted already.
+    """
+    replayer = Replayer(root, {root / config: text})
+    replayer.add(read_transcript(path, root) for path in _latest_transcripts(root))
+    unit = "conversation"
+    if not replayer.outcomes:
+        replayer.add(commits_as_conversations(root)[:_MAX_COMMITS])
+        unit = "commit"
+    each = [outcome.report.totals for outcome in replayer.outcomes]
+    if not each:
+        return None
+    sign = -1 if is_adopted else 1
+    totals = add_totals(each)
+    return AdoptionCost(
+        replayed=len(each),
+        unit=unit,
+        tokens=sign * _added_tokens(totals),
+        most_tokens=max(sign * _added_tokens(one) for one in each),
+        share_of_bill=totals.share_of_bill_saved and -sign * totals.share_of_bill_saved,
+    )
 
-    def cost_of(self, folders: Sequence[str], *, beside: Sequence[str]) -> AdoptionCost | None:
-        """Return what `folders` add once those in `beside` are routed, or None if there is nothing to replay."""
-        if not folders or not self._recordings:
-            return None
-        each_before = self._totals_with(*beside)
-        each_after = self._totals_with(*beside, *folders)
-        before, after = add_totals(each_before), add_totals(each_after)
-        share = None
-        if after.bill:
-            share = (after.dollars_with - before.dollars_with) / after.bill
-        return AdoptionCost(
-            replayed=len(each_after),
-            unit="conversation" if self._conversations else "commit",
-            tokens=_added_tokens(before, after),
-            most_tokens=max(map(_added_tokens, each_before, each_after)),
-            share_of_bill=share,
-        )
 
-    def _totals_with(self, *folders: str) -> list[Totals]:
-        if folders not in self._totals:
-            text = self._config.with_sources(folders)
-            replayer = Replayer(self._root, {self._root / self._config.name: text})
-            replayer.add(self._recordings)
-            self._totals[folders] = [outcome.report.totals for outcome in replayer.outcomes]
-        return self._totals[folders]
-
-    @cached_property
-    def _recordings(self) -> list[Recording]:
-        return self._conversations or commits_as_conversations(self._root)[:_MAX_COMMITS]
-
-    @cached_property
-    def _conversations(self) -> list[Recording]:
-        recordings = []
-        room = _MAX_TRANSCRIPT_BYTES
-        for path in transcripts_of(self._root)[:_MAX_TRANSCRIPTS]:
-            size = path.stat().st_size
-            if size > room:
-                continue
+def _latest_transcripts(root: Path) -> list[Path]:
+    paths = []
+    room = _MAX_TRANSCRIPT_BYTES
+    for path in transcripts_of(root)[:_MAX_TRANSCRIPTS]:
+        size = path.stat().st_size
+        if size <= room:
+            paths.append(path)
             room -= size
-            recording = read_transcript(path, self._root)
-            if recording and any(isinstance(step, Request) for step in recording.steps):
-                recordings.append(recording)
-        return recordings
+    return paths
 
 
-def _added_tokens(before: Totals, after: Totals) -> int:
-    return after.tokens_with - before.tokens_with
+def _added_tokens(totals: Totals) -> int:
+    return totals.tokens_with - totals.tokens_without

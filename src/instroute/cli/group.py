@@ -108,15 +108,11 @@ def _set_encodings() -> None:
 
 
 def _sections() -> dict[str, list[str]]:
-    """Return the commands under each heading. Plugin commands without a heading come last."""
+    """Return the commands under each heading."""
     sections = {heading: list(names) for heading, names in _CORE_COMMANDS.items()}
-    unplaced = []
     for name, command in _plugin_commands().items():
-        if heading := getattr(command, "help_heading", None):
-            sections.setdefault(str(heading), []).append(name)
-        else:
-            unplaced.append(name)
-    sections.setdefault("From plugins", []).extend(unplaced)
+        heading = getattr(command, "help_heading", None) or "From plugins"
+        sections.setdefault(str(heading), []).append(name)
     return sections
 
 

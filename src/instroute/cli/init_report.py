@@ -1,6 +1,8 @@
 """Telling the user what `instroute init` did, what other tools' rules cost, and what to try next."""
 
-from instroute.cli.adoption_cost import AdoptionCost, PastWork
+from contextlib import suppress
+
+from instroute.cli.adoption_cost import AdoptionCost, adoption_cost
 from instroute.errors import InstrouteError
 from instroute.project.root import PROJECT_LIBRARY, VAULT_INSTRUCTIONS
 from instroute.setup.initialize import Initialized
@@ -8,14 +10,13 @@ from instroute.setup.starters import SAMPLE_PROMPTS
 
 
 def report_json(done: Initialized) -> dict[str, object]:
-    costs = zip(("adopted", "not_adopted"), _costs(done), strict=True)
     return {
         "root": str(done.root),
         "starter": done.starter.name,
         "instructions": done.library.added,
         "adopted": done.library.adopted,
         "not_adopted": done.library.not_adopted,
-        "costs": {name: cost._asdict() for name, cost in costs if cost},
+        "costs": {name: cost._asdict() for name, cost in _costs(done).items() if cost},
         "hooks": [hook.as_json() for hook in done.hooks],
         **done.from_plugins.json,
         "written": [str(path) for path in done.written],
@@ -41,34 +42,36 @@ def report_text(done: Initialized) -> str:
 
 def _adoption_lines(done: Initialized) -> list[str]:
     adopted, not_adopted = done.library.adopted, done.library.not_adopted
-    cost, further_cost = _costs(done)
+    costs = _costs(done)
     lines = []
     if adopted:
         lines += [
             "",
             f"The files in {'/, '.join(adopted)}/ stay where they are, and are sent when they apply.",
         ]
-    if cost:
+    if cost := costs.get("adopted"):
         lines.append(cost.sentence())
     if not_adopted:
         lines += ["", f"Found {'/, '.join(not_adopted)}/, whose rules instroute does not send."]
         lines.append("To have them sent when they apply: instroute init --adopt")
-    if further_cost:
-        lines.append(further_cost.sentence())
+    if cost := costs.get("not_adopted"):
+        lines.append(cost.sentence())
     return lines
 
 
-def _costs(done: Initialized) -> tuple[AdoptionCost | None, AdoptionCost | None]:
+def _costs(done: Initialized) -> dict[str, AdoptionCost | None]:
     """Return the cost of the folders that were adopted, and the further cost of those that were not."""
-    library = done.library
+    library, config = done.library, done.library.config
     # A vault's folder takes the place of a starter, so it is part of what the others are compared with.
     vault = [folder for folder in library.adopted if folder == VAULT_INSTRUCTIONS]
-    others = [folder for folder in library.adopted if folder != VAULT_INSTRUCTIONS]
-    past = PastWork(done.root, library.config)
-    try:
-        return past.cost_of(others, beside=vault), past.cost_of(library.not_adopted, beside=vault + others)
-    except (InstrouteError, OSError):  # the project is set up all the same
-        return None, None
+    costs = {}
+    with suppress(InstrouteError, OSError):  # the project is set up all the same
+        if library.adopted != vault:
+            costs["adopted"] = adoption_cost(done.root, config.name, config.with_sources(vault), is_adopted=True)
+        if library.not_adopted:
+            with_all = config.with_sources(library.adopted + library.not_adopted)
+            costs["not_adopted"] = adoption_cost(done.root, config.name, with_all, is_adopted=False)
+    return costs
 
 
 def _library_line(done: Initialized) -> str:

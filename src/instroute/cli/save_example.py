@@ -14,17 +14,17 @@ import yaml
 from instroute.errors import InstrouteError
 from instroute.library.documents import parse_document
 from instroute.library.folder import LibraryFolder
+from instroute.library.keymaps import read_triggers
 from instroute.library.schema import given_values
-from instroute.library.yamltree import items, parse_yaml, plain
+from instroute.library.yamltree import items, parse_yaml
 from instroute.project.boundary import is_inside
 from instroute.project.files import read_text, write_all
-from instroute.text.files import with_plain_lines
+from instroute.setup.yaml_text import split_bom, with_item, with_last_line_ended
+from instroute.text.files import newline_of, with_plain_lines
 from instroute.text.frontmatter import find_frontmatter
 
 _KEYMAP = "learned.yaml"
-_BOM = "\ufeff"
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_FIRST_INDENT = re.compile(r"^( *)[^\s#]", re.MULTILINE)
 
 
 def save_example(place: LibraryFolder, name: str, path: str, prompt: str) -> str:
@@ -83,23 +83,18 @@ def _keymap_values(text: str) -> list[tuple[str, str, str]]:
         return []
     values = []
     for key, _, entry in items(node):
-        triggers = plain(entry)
-        if not isinstance(triggers, dict):
-            triggers = {"keywords": triggers}
-        for trigger, given in triggers.items():
-            if not isinstance(given, list):
-                given = [given]
-            values += [(key, trigger, str(value)) for value in given if value not in (None, "")]
+        for trigger, given in read_triggers(entry, "", []).items():
+            values += [(key, trigger, str(value)) for value, _, _ in given]
     return values
 
 
 def _frontmatter_with_example(text: str, prompt: str) -> str:
     """Return an instruction's text with `prompt` among its examples."""
-    newline = _newline_of(text)
+    newline = newline_of(text)
     frontmatter = find_frontmatter(text, toml=True)
     if frontmatter is None:
-        after_bom = len(text) - len(text.removeprefix(_BOM))
-        return _inserted(text, after_bom, f"---{newline}{_with_example('', prompt, newline)}---{newline}")
+        bom, body = split_bom(text)
+        return f"{bom}---{newline}{_with_example('', prompt, newline)}---{newline}{body}"
     lines = _LINE.findall(text)
     lines[frontmatter.opening_line : frontmatter.closing_line - 1] = _with_example(frontmatter.source, prompt, newline)
     return "".join(lines)
@@ -107,10 +102,9 @@ def _frontmatter_with_example(text: str, prompt: str) -> str:
 
 def _keymap_with_example(text: str, key: str, prompt: str, file: str) -> str:
     """Return a keymap's text with `prompt` among the examples of the entry `key`, which is created if need be."""
-    newline = _newline_of(text)
-    if text.removeprefix(_BOM) and not text.endswith("\n"):
-        text += newline
-    node = parse_yaml(text.removeprefix(_BOM).replace("\r\n", "\n"), file)
+    newline = newline_of(text)
+    text = with_last_line_ended(text)
+    node = parse_yaml(with_plain_lines(text), file)
     entries = items(node) if isinstance(node, yaml.MappingNode) else []
     lines = _LINE.findall(text)
     ends = [line - 1 for _, line, _ in entries[1:]] + [len(lines)]
@@ -121,12 +115,6 @@ def _keymap_with_example(text: str, key: str, prompt: str, file: str) -> str:
     return f"{text}{_quoted(key)}:{newline}{_with_example('', prompt, newline, '  ')}"
 
 
-def _newline_of(text: str) -> str:
-    if text.partition("\n")[0].endswith("\r"):
-        return "\r\n"
-    return "\n"
-
-
 def _quoted(text: str) -> str:
     """Return `text` as a quoted YAML string: JSON, with escapes for the characters that YAML does not accept."""
     quoted = json.dumps(text, ensure_ascii=False)
@@ -134,48 +122,4 @@ def _quoted(text: str) -> str:
 
 
 def _with_example(mapping: str, prompt: str, newline: str, indent: str = "") -> str:
-    """Add `prompt` to `examples` in the lines of a YAML mapping. Only that key is parsed: others may be loose YAML."""
-    if first := _FIRST_INDENT.search(mapping):
-        indent = first[1]
-    item = _quoted(prompt)
-    key_pattern = rf"""^{indent}["']?examples["']? *:"""
-    # The value goes on over lines that are deeper, blank, comments, items or a closing bracket.
-    value_pattern = rf".*\n(?:(?:{indent}[ \t\]-].*|[ \t]*(?:#.*)?\r?)\n)*"
-    entry = re.search(f"({key_pattern}){value_pattern}", mapping, re.MULTILINE | re.IGNORECASE)
-    if not entry:
-        return f"{mapping}{indent}examples:{newline}{indent}  - {item}{newline}"
-    try:
-        node = yaml.compose(entry[0], yaml.SafeLoader)
-    except yaml.YAMLError:
-        return mapping
-    if not isinstance(node, yaml.MappingNode):
-        return mapping
-    changed = _with_item(entry[0], len(entry[1]), node.value[0][1], item, newline, indent)
-    return mapping[: entry.start()] + changed + mapping[entry.end() :]
-
-
-def _with_item(entry: str, after_colon: int, value: yaml.Node, item: str, newline: str, indent: str) -> str:
-    """Add `item` to an `examples` entry, whether its value is a list in either style, empty, or a single text."""
-    start, end = value.start_mark.index, value.end_mark.index
-    if isinstance(value, yaml.SequenceNode) and value.flow_style:
-        if not value.value:
-            return _inserted(entry, start + 1, item)
-        return _inserted(entry, value.value[-1].end_mark.index, f", {item}")
-    if isinstance(value, yaml.SequenceNode):
-        dash_indent = " " * value.start_mark.column
-        return _inserted(entry, _line_end(entry, value.value[-1].end_mark.index), f"{dash_indent}- {item}{newline}")
-    if value.tag.endswith(":null") or not value.value:
-        entry = entry[:after_colon] + entry[end:]
-        return _inserted(entry, _line_end(entry, after_colon), f"{indent}  - {item}{newline}")
-    # A single text becomes the first item. Its other lines are deep enough for a dash right below the key.
-    entry = _inserted(entry, _line_end(entry, end), f"{indent}- {item}{newline}")
-    return _inserted(entry, after_colon, f"{newline}{indent}-")
-
-
-def _line_end(text: str, position: int) -> int:
-    """Return the end of the line that contains the character before `position`."""
-    return text.index("\n", position - 1) + 1
-
-
-def _inserted(text: str, position: int, addition: str) -> str:
-    return text[:position] + addition + text[position:]
+    return with_item(mapping, "examples", _quoted(prompt), newline, indent)

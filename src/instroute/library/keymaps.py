@@ -81,12 +81,12 @@ def _read_keymap(place: LibraryFolder, path: str, faults: list[Fault]) -> Iterat
         return
     try:
         for key, line, value in items(node):
-            yield KeymapEntry(key, file, line, _read_triggers(value, file, faults))
+            yield KeymapEntry(key, file, line, read_triggers(value, file, faults))
     except ValueError as error:
         raise InstrouteError(f'{error}, such as "git.md: [commit, branch]".', file, line_of(node)) from error
 
 
-def _read_triggers(node: yaml.Node, file: str, faults: list[Fault]) -> Fields:
+def read_triggers(node: yaml.Node, file: str, faults: list[Fault]) -> Fields:
     """Read a mapping of trigger keys. Anything else is short for `keywords`."""
     if isinstance(node, yaml.MappingNode):
         return read_fields(node, TRIGGER_KEYS, file, faults)

@@ -57,7 +57,7 @@ def run_checks(cwd: Path) -> list[Diagnosis]:
     findings = list(_check_routing(cwd, outer_library))
     try:
         subscriptions = Plugins(cwd=cwd).subscriptions()
-        findings += _check_library(cwd)
+        findings += _check_library(Router(cwd=cwd))
     except InstrouteError as error:
         subscriptions = {}
         findings.append(Diagnosis("", "fault", str(error), "instroute check"))
@@ -121,18 +121,15 @@ def _find_hooks(host: HostSetup, root: Path) -> _HostHooks:
 def _check_routing(cwd: Path, outer_library: Path | None) -> Iterator[Diagnosis]:
     if os.environ.get("INSTROUTE", "").lower() in OFF_VALUES:
         yield Diagnosis("", "fault", "The variable INSTROUTE switches the hook off.", "unset INSTROUTE")
-    if not find_libraries(None, str(cwd)):
-        yield Diagnosis("", "fault", "There is no library (.instroute/) here, so nothing is sent.", "instroute init")
     if outer_library:
         yield Diagnosis("", "ok", f"{find_root(cwd)} has no library of its own, so the hook uses {outer_library}.")
 
 
-def _check_library(cwd: Path) -> Iterator[Diagnosis]:
-    """Warn of errors in the library. They are no fault, as the hook goes on with the other files."""
-    if not find_libraries(None, str(cwd)):
-        return
-    faults = Router(cwd=cwd).read(lambda index: index.header.faults)
-    if faults:
+def _check_library(router: Router) -> Iterator[Diagnosis]:
+    """Errors in the library are no fault, as the hook goes on with the other files."""
+    if not router.libraries:
+        yield Diagnosis("", "fault", "There is no library (.instroute/) here, so nothing is sent.", "instroute init")
+    elif faults := router.read(lambda index: index.header.faults):
         message = f"The library has {counted(len(faults), 'error')}, so some rules may not be sent."
         yield Diagnosis("", "warning", message, "instroute check")
 

@@ -12,6 +12,7 @@ from instroute.contract.results import InitPlan, UninstallPlan
 from instroute.errors import InstrouteError
 from instroute.project.boundary import check_destination, real_path, stays_inside
 from instroute.project.files import read_bytes
+from instroute.terminal import say_faults
 
 
 def plugin_options() -> list[click.Option]:
@@ -34,7 +35,7 @@ def plan_for_plugins(root: Path, options: Mapping[str, object]) -> InitPlan:
         hosts += plan.hosts
         lines += plan.lines
         json |= plan.json
-    _report_faults(registry)
+    say_faults(registry.faults)
     return InitPlan(files=files, hosts=hosts, lines=lines, json=json)
 
 
@@ -42,13 +43,8 @@ def plan_removals(root: Path, host: str, scope: str) -> list[UninstallPlan]:
     """Return the plugins' parts of `uninstall`, each with only the paths that will go."""
     registry = Registry(installed_plugins(), {})
     plans = registry.collect("instroute_uninstall", UninstallPlan, root=root, host=host, scope=scope)
-    _report_faults(registry)
+    say_faults(registry.faults)
     return [replace(plan, deleted=_deletable(plan.deleted, root)) for plan in plans]
-
-
-def _report_faults(registry: Registry) -> None:
-    for fault in registry.faults:
-        click.echo(str(fault), err=True)
 
 
 def _deletable(paths: Sequence[Path], root: Path) -> list[Path]:

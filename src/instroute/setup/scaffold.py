@@ -1,21 +1,30 @@
 """Planning the files that a project's library lacks. No file is changed, except that `--adopt` adds to `sources`."""
 
 import os
+import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from itertools import chain, count, filterfalse
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from instroute.errors import InstrouteError
+from instroute.library.fields import read_fields
 from instroute.library.folder import LibraryFolder
 from instroute.library.formats import SKILL_RULES, find_sources
 from instroute.library.keymaps import names_in_keymaps
 from instroute.library.loader import CONFIG_NAMES
+from instroute.library.schema import CONFIG_KEYS, given_values
+from instroute.library.yamltree import is_empty, parse_yaml
 from instroute.project.boundary import check_destination, real_path, stays_inside
 from instroute.project.files import read_text
 from instroute.project.root import PROJECT_LIBRARY, VAULT_INSTRUCTIONS
-from instroute.setup.config_sources import listed_sources, with_sources
 from instroute.setup.starters import KEYMAP_HEAD, starter_entries, starter_files
+from instroute.setup.yaml_text import split_bom, with_item, with_last_line_ended
 from instroute.storage.stamps import Watch
+from instroute.text.files import newline_of, with_plain_lines
+
+_PLACEHOLDER = re.compile(r"^# (?=sources: \[\]\r?$)", re.MULTILINE)  # the template has the key as a comment
 
 
 class ConfigFile(NamedTuple):
@@ -31,7 +40,18 @@ class ConfigFile(NamedTuple):
         """Return its text with `folders` added to `sources`. Raises InstrouteError."""
         if self.error:
             raise self.error
-        return with_sources(self.text, folders, self.name)
+        expected = _settings(self.text, self.name)
+        bom, text = split_bom(with_last_line_ended(self.text))
+        if folders and "sources" not in expected:
+            text = _PLACEHOLDER.sub("", text, count=1)
+        for folder in folders:
+            text = with_item(text, "sources", folder, newline_of(text))
+            expected.setdefault("sources", []).append(folder)
+        with suppress(InstrouteError):
+            if _settings(text, self.name) == expected:
+                return bom + text
+        remedy = f"Add {', '.join(folders)} to `sources`."
+        raise InstrouteError(f"has a form that cannot be changed safely. {remedy}", self.name)
 
 
 class Scaffold(NamedTuple):
@@ -102,12 +122,24 @@ def _read_config(root: Path) -> ConfigFile:
     try:
         check_destination(path, root)
         text = read_text(path)
-        written = listed_sources(text, name)
+        written = _settings(text, name).get("sources", [])
     except InstrouteError as error:  # routing reports it, and only a change of this file needs to
         return ConfigFile(name, "", exists=True, sources=[], error=error)
     place = LibraryFolder("project", str(library), Watch())
     sources = [real_path(Path(place.resolve(source.removesuffix(SKILL_RULES)))) for source in written]
     return ConfigFile(name, text, exists=True, sources=sources)
+
+
+def _settings(text: str, file: str) -> dict[str, list[Any]]:
+    """Return the values in the text of a config.yaml, as routing reads them. Raises InstrouteError."""
+    node = parse_yaml(with_plain_lines(text), file)
+    if node is None or is_empty(node):
+        return {}
+    try:
+        fields = read_fields(node, CONFIG_KEYS, file, [])
+    except ValueError as error:
+        raise InstrouteError(f"{error}.", file) from error
+    return {name: given_values(fields, name) for name in fields}
 
 
 def _names_in(folder: Path, root: Path) -> set[str]:
@@ -135,13 +167,7 @@ def _plan_keymap(root: Path, starter: str, entries: dict[str, str], names: set[s
 
 
 def _unused_keymap_path(folder: Path, starter: str) -> Path:
-    path = folder / "default.yaml"
-    if not os.path.lexists(path):
-        return path
     stem = "notes" if starter == "none" else starter  # without a starter, the entries are a vault's
-    path = folder / f"{stem}.yaml"
-    number = 1
-    while os.path.lexists(path):
-        number += 1
-        path = folder / f"{stem}-{number}.yaml"
-    return path
+    names = chain(["default", stem], (f"{stem}-{number}" for number in count(2)))
+    paths = (folder / f"{name}.yaml" for name in names)
+    return next(filterfalse(os.path.lexists, paths))

@@ -186,7 +186,7 @@ class _Reader(Recorder):
 
     def _add_nested_call(self, item: Row) -> None:
         """Add a call that a script made. Hooks never see the script, so its first call takes its place and sizes."""
-        seen = _nested_call(item, self._cwd, self.with_texts)
+        seen = _nested_call(item, self._cwd)
         if seen is None:
             return
         call = Call(self._tool(item["id"], seen), seen.cwd, failed=item.get("status") == "declined")
@@ -254,14 +254,14 @@ def _direct_call(item: Row, cwd: str) -> _HookCall:
     return _HookCall(name, arguments, cwd)
 
 
-def _nested_call(item: Row, cwd: str, with_texts: bool) -> _HookCall | None:
+def _nested_call(item: Row, cwd: str) -> _HookCall | None:
     """Return the call that a script made in code mode, from the record of its completion."""
     kind = item.get("type")
     if kind == "CommandExecution":
         folder = unquote(text_at(item, "cwd").removeprefix("file://"))
         return _shell_call(_command_line(item.get("command")), folder or cwd)
     if kind == "FileChange":
-        return _HookCall("apply_patch", {"command": _patch_of(object_at(item, "changes"), with_texts)}, cwd)
+        return _HookCall("apply_patch", {"command": _patch_of(object_at(item, "changes"))}, cwd)
     if kind == "McpToolCall":
         return _HookCall(f"mcp__{text_at(item, 'server')}__{text_at(item, 'tool')}", object_at(item, "arguments"), cwd)
     return None
@@ -293,15 +293,15 @@ def _shell_call(line: str, cwd: str) -> _HookCall:
     return _HookCall("Bash", {"command": line}, cwd)
 
 
-def _patch_of(changes: Row, with_texts: bool) -> str:
-    """Return a patch that names the same files. Only `with_texts` does it have their lines."""
+def _patch_of(changes: Row) -> str:
+    """Return a patch that makes the same changes."""
     lines = [_PATCH_START]
     for path in changes:
         change = object_at(changes, path)
         lines.append(f"*** {_PATCH_VERBS.get(text_at(change, 'type'), 'Update')} File: {path}")
         if text_at(change, "move_path"):
             lines.append(f"*** Move to: {change['move_path']}")
-        if with_texts and change.get("type") != "delete":
+        if change.get("type") != "delete":
             lines += [f"+{line}" for line in text_at(change, "content").splitlines()]
             lines += text_at(change, "unified_diff").splitlines()
     return "\n".join([*lines, _PATCH_END])
