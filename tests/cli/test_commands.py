@@ -47,7 +47,7 @@ def test_explain_gives_each_candidates_words_score_and_fate(library):
     for candidate in report["candidates"]:
         fates[candidate["name"]] = (candidate["verdict"], candidate["keywords"], candidate["why"])
     assert fates["git"] == ("selected", ["commit", "git"], "a keyword or pattern fired")
-    assert fates["release"] == ("pointed", ["publish"], "it matches, but max_files is 1")
+    assert fates["release"] == ("pointed", ["publish"], "it matches, but a prompt brings only 1 (max_files)")
     assert fates["style"] == ("dropped", ["lint"], '"later" excludes it')
     assert "git: selected, because" in cli("route", "--explain", prompt).stdout
 

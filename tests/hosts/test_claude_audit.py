@@ -136,7 +136,7 @@ SERVER = """
 import json, sys
 SERVER = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "w", "version": "1"}}
 ANSWERS = {
-    "initialize": {"result": SERVER | {"instructions": "Ask the wiki. " * 40}},
+    "initialize": {"result": SERVER | {"instructions": "Ask the wiki. " * 100}},
     "tools/list": {"result": {"tools": [{"name": "find_page", "inputSchema": {"type": "object"}}]}},
 }
 for line in sys.stdin:

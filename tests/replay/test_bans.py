@@ -100,5 +100,5 @@ def test_the_list_groups_a_rules_calls_and_redacts_their_lines(project, home):
         shell(written(transcript.prompt("Go"), text), "npm install").reply("Done.")
     text = cli("replay", transcript.save(home)).stdout
     assert "pnpm, 3 holds: it forbids the call.\n  3x Bash npm install\n" in text
-    assert "rule, 3 holds: it objects to the call once.\n  3x Write src/a.js\n     > console.log(1)\n     > con" in text
+    assert "rule, 3 holds: the call goes against it.\n  3x Write src/a.js\n     > console.log(1)\n     > con" in text
     assert secret not in text

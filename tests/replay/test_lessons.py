@@ -7,6 +7,7 @@ import pytest
 from support import cli, write
 from transcript_support import ClaudeTranscript
 
+from instroute.plugins.audit.report import audit_folder
 from instroute.plugins.view.html_page import render_page
 from instroute.toolkit.replay import replay
 
@@ -33,7 +34,7 @@ def reading(project, *prompts):
 
 def test_the_page_shows_the_line_as_text(project, home):
     reading(project, PROMPT).reply("Done.").save(home)
-    page = render_page(project, replay(project))
+    page = render_page(project, replay(project), audit_folder(project))
     (shown,) = re.findall('<code class="command">([^<]*)</code>', page)
     assert shlex.split(html.unescape(shown)) == ["instroute", "learn", "--", "billing", PROMPT]
 

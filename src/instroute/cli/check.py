@@ -2,11 +2,8 @@
 
 import click
 
-from instroute.cli.compiled_library import compile_in_memory
 from instroute.cli.inputs import router_for
-from instroute.errors import Fault
 from instroute.terminal import examples, json_option, library_option, say_faults, say_json, say_result
-from instroute.text.display import counted
 
 
 @click.command("check", epilog=examples("check", "check --strict"))
@@ -20,31 +17,15 @@ def command(strict: bool, library: str | None, as_json: bool) -> None:
     FILES, as pre-commit passes them, are ignored: an edit to one file can break another.
     """
     # Imported late, since `instroute --help` loads every command.
-    from instroute.cli.checks import find_errors, find_warnings
+    from instroute.cli.checks import check_library
 
-    compiled = compile_in_memory(router_for(library).libraries)
-    errors = find_errors(compiled)
-    warnings = find_warnings(compiled)
+    checked = check_library(router_for(library))
     if as_json:
-        say_json({"errors": errors, "warnings": warnings})
+        say_json({"errors": checked.errors, "warnings": checked.warnings})
     else:
-        _report(len(compiled.instructions), errors, warnings)
-    if errors or (strict and warnings):
+        colour = "yellow" if checked.warnings else "green"
+        say_result(checked.verdict, "red" if checked.errors else colour)
+        say_faults(checked.errors, "error", err=False)
+        say_faults(checked.warnings, "warning", err=False)
+    if checked.errors or (strict and checked.warnings):
         raise click.exceptions.Exit(1)
-
-
-def _report(instructions: int, errors: list[Fault], warnings: list[Fault]) -> None:
-    counts = [
-        counted(instructions, "instruction"),
-        counted(len(errors), "error"),
-        counted(len(warnings), "warning"),
-    ]
-    colour = "green"
-    if errors:
-        colour = "red"
-    elif warnings:
-        colour = "yellow"
-    say_result(", ".join(counts) + ".", colour)
-    say_faults(errors, "error", err=False)
-    said = {fault.row() for fault in errors}
-    say_faults([fault for fault in warnings if fault.row() not in said], "warning", err=False)

@@ -10,10 +10,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from instroute.cli.cases import Case, example_cases, run_case, run_cases
-from instroute.cli.compiled_library import DEFAULT_CAP, CompiledLibrary
+from instroute.cli.compiled_library import DEFAULT_CAP, CompiledLibrary, compile_in_memory
 from instroute.cli.dead_duties import dead_duties
 from instroute.cli.stale_paths import stale_paths
 from instroute.errors import Fault, InstrouteError, did_you_mean
@@ -29,8 +30,10 @@ from instroute.routing import Plan
 from instroute.routing.evidence import decide, gather_evidence
 from instroute.routing.keywords import find_keywords
 from instroute.routing.pack import pack
+from instroute.routing.router import Router
 from instroute.routing.state import Context
 from instroute.terminal import with_progress
+from instroute.text.display import counted
 from instroute.text.english import everyday_prompts
 from instroute.text.files import read_text
 from instroute.text.markdown import blocks
@@ -43,14 +46,37 @@ _PLACEHOLDER = re.compile(r"[*{$]|/NAME\.md$")
 _MAX_SUGGESTIONS = 20  # each is slow, since it compares a name with all the others
 
 
-def find_errors(library: CompiledLibrary) -> list[Fault]:
+class Checked(NamedTuple):
+    instructions: int
+    errors: list[Fault]
+    warnings: list[Fault]
+
+    @property
+    def verdict(self) -> str:
+        counts = [
+            counted(self.instructions, "instruction"),
+            counted(len(self.errors), "error"),
+            counted(len(self.warnings), "warning"),
+        ]
+        return ", ".join(counts) + "."
+
+
+def check_library(router: Router) -> Checked:
+    library = compile_in_memory(router.libraries)
+    errors = _find_errors(library)
+    said = {fault.row() for fault in errors}
+    warnings = [fault for fault in _find_warnings(library) if fault.row() not in said]
+    return Checked(len(library.instructions), errors, warnings)
+
+
+def _find_errors(library: CompiledLibrary) -> list[Fault]:
     faults = library.index.faults + library.index.overflow_errors
     faults += _failing_examples(library)
     faults += _dead_links(library)
     return _sorted_without_repeats(faults)
 
 
-def find_warnings(library: CompiledLibrary) -> list[Fault]:
+def _find_warnings(library: CompiledLibrary) -> list[Fault]:
     checks = (
         _empty_files,
         _unreachable_files,

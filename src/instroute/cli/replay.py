@@ -151,7 +151,7 @@ def _say_next_step(report: Report) -> None:
         say()
         say_next("To try a split:", shlex.join(["instroute", "replay", "--plan", file]))
     elif not report.instructions:
-        _say_apart("No instruction is routed here yet. `instroute init` creates a library.")
+        _say_apart("No instruction is routed here yet. Tell your agent to run `instroute brief` and follow it.")
 
 
 def _say_sources(report: Report) -> None:
@@ -195,9 +195,9 @@ def _say_instructions(report: Report) -> None:
         for name, one in zip(names, shown, strict=True)
     ]
     say()
-    say_table(["instruction", "tokens", "arrives", "request", "first brought by"], rows)
+    say_table(["instruction", "tokens", "came in", "request", "first brought by"], rows)
     noun = "conversations" if report.source == "transcripts" else "commits"
-    say_paragraph(f"arrives: in how many {noun}. request: the first that has it (median).")
+    say_paragraph(f"came in: how many {noun}. request: the first that usually has it.")
     if len(arrived) > _MAX_ROWS:
         say(f"{len(arrived) - _MAX_ROWS:,} more arrive less often; --json lists them.")
 
@@ -215,6 +215,9 @@ def _say_missing(report: Report) -> None:
     if report.tokens_never_sent:
         tokens = counted(report.tokens_never_sent, "token")
         say_paragraph(f"That saves up to {tokens} a request, but is a loss if the work needed them.")
+    named = [one for one in report.instructions if one.conversations and one.only_named == one.conversations]
+    if named:
+        _say_apart(f"Only named, since they are skills or too long to send: {_names(named)}.")
     untested = [one for one in report.instructions if one.is_untested]
     if untested:
         _say_apart(f"Commits do not show the commands and tools that would bring: {_names(untested)}.")
@@ -310,8 +313,8 @@ def _say_context(report: Report) -> None:
     size = sum(report.context.values())
     if size:
         say()
-        rows = [(part, tokens, f"{tokens / size:5.0%}") for part, tokens in report.context.items()]
-        say_table(["the mean request, as billed", "tokens", "share"], [*rows, ("all", size, "")])
+        rows = [(part, f"{tokens / size:5.0%}") for part, tokens in report.context.items()]
+        say_table([f"what fills the mean request of {size:,} tokens", "share"], rows)
 
 
 def _say_read_savings(report: Report) -> None:

@@ -29,7 +29,7 @@ _REASONS = {
     FAILED: "the last run failed: {}",
     PAUSE: "it must be read first",
     DENY: "it forbids the call",
-    DENY_ONCE: "it objects to the call once",
+    DENY_ONCE: "the call goes against it",
 }
 
 
@@ -53,7 +53,7 @@ def _report(objection: Objection, recording: Recording, answers: Sequence[Answer
         instruction=objection.name,
         transcript=recording.path,
         time=f"{datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M:%SZ}",
-        why=_why(objection),
+        why=why_held(objection),
         cause=objection.cause,
         conversation=recording.id,
         call=redacted_start(describe(answers[-1].event), _MAX_COMMAND),
@@ -62,6 +62,7 @@ def _report(objection: Objection, recording: Recording, answers: Sequence[Answer
         commands=_latest_commands(answers[last_edit:]),
         earlier_commands=_latest_commands(answers[first_edit:last_edit]),
         has_unread_subagent=any(isinstance(step, Call) and step.has_unread_subagent for step in steps),
+        request=answers[-1].request,
     )
 
 
@@ -92,7 +93,7 @@ def _without_files(command: str) -> str:
     return " ".join([program, *kept])
 
 
-def _why(objection: Objection) -> str:
+def why_held(objection: Objection) -> str:
     reason = _REASONS.get(objection.cause, objection.cause + " {}")
     return redacted_start(reason.format("; ".join(objection.details)).strip(), 4 * _MAX_COMMAND)
 

@@ -4,26 +4,23 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from instroute.events import Event
 from instroute.hosts.recordings import Prompt, Recording
 from instroute.replay.context import context_parts, read_savings
 from instroute.replay.costs import Pricing, reply_tokens, totals_of
-from instroute.replay.holds import describe, holds_in
+from instroute.replay.holds import holds_in
 from instroute.replay.lessons import missing_examples
 from instroute.replay.library import HostLibrary
 from instroute.replay.player import Answered, OwnRead, own_reads, play
-from instroute.replay.report import ConversationReport, HoldReport, Moment, ReadSaving
-from instroute.text.display import shortened
+from instroute.replay.report import ConversationReport, HoldReport, ReadSaving
+from instroute.replay.timeline import timeline_of
 from instroute.text.prices import Prices
-from instroute.text.secrets import redacted_start
-
-_MAX_TEXT = 300  # characters of a prompt or a command
 
 
 class Arrival(NamedTuple):
     why: str
     request: int  # the first that had it, from 1
     tokens: int  # of the reply that brought it
+    is_only_named: bool
 
 
 class Outcome(NamedTuple):
@@ -41,13 +38,13 @@ class Outcome(NamedTuple):
 
 
 def outcome_of(recording: Recording, library: HostLibrary, prices: Prices, with_timeline: bool) -> Outcome:
-    answers = list(play(recording, library))
+    answers = list(play(recording, library, explain=with_timeline))
     reads = own_reads(recording, library.index, answers)
     pricing = Pricing(recording, prices, library.setup.tokens_billed)
     totals = totals_of(recording, library, pricing, answers, reads)
     timeline = []
     if with_timeline:
-        timeline = [_moment(one) for one in answers if _is_worth_showing(one)]
+        timeline = timeline_of(answers)
     prompts = sum(isinstance(step, Prompt) for step in recording.steps)
     occasions, skipped = _count_duties(answers)
     return Outcome(
@@ -65,47 +62,20 @@ def outcome_of(recording: Recording, library: HostLibrary, prices: Prices, with_
     )
 
 
-def _is_worth_showing(answered: Answered) -> bool:
-    return answered.event.kind in ("start", "prompt") or bool(answered.answer.packed.text)
-
-
-def _moment(answered: Answered) -> Moment:
-    event, answer = answered.event, answered.answer
-    return Moment(
-        kind=_kind_of(event),
-        request=answered.request,
-        text=shortened(redacted_start(describe(event), 2 * _MAX_TEXT), _MAX_TEXT),
-        sent={name: answer.plan.why(name) for name in _names_sent(answered)},
-        missing=answer.hold.missing,
-        tokens=reply_tokens(answer.packed.text),
-        held=bool(answer.hold),
-    )
-
-
-def _names_sent(answered: Answered) -> list[str]:
-    """Return the files whose text was sent, and the skills, which are only ever named."""
-    packed = answered.answer.packed
-    names = [delivery.entry.name for delivery in packed.deliveries if delivery.form != "named"]
-    return names + [skill.name for skill in packed.skills]
-
-
-def _kind_of(event: Event) -> str:
-    if event.tool:
-        return "call"
-    if event.source == "compact":
-        return "compaction"
-    return event.kind
-
-
 def _arrivals(answers: Sequence[Answered]) -> dict[str, Arrival]:
-    arrivals: dict[str, Arrival] = {}
+    """An instruction that is only named at first may still come with its text."""
+    named: dict[str, Arrival] = {}
+    sent: dict[str, Arrival] = {}
     for answered in answers:
         answer = answered.answer
-        request = answered.request + 1
-        for name in (*_names_sent(answered), *answered.in_context):
-            if name not in arrivals:
-                arrivals[name] = Arrival(answer.plan.why(name), request, reply_tokens(answer.packed.text))
-    return arrivals
+        forms = dict.fromkeys(answered.in_context, "whole") | answer.packed.forms
+        for name, form in forms.items():
+            arrivals = named if form == "named" else sent
+            is_new = name not in arrivals and (name in answer.packed.forms or name not in named)
+            if is_new:
+                tokens = reply_tokens(answer.packed.text)
+                arrivals[name] = Arrival(answer.plan.why(name), answered.request + 1, tokens, form == "named")
+    return named | sent
 
 
 def _fired(answers: Sequence[Answered]) -> set[tuple[str, str]]:

@@ -27,7 +27,7 @@ class Answered(NamedTuple):
     in_context: Sequence[str] = ()  # the files that it asked for and the model now has, if only through another file
 
 
-def play(recording: Recording, library: HostLibrary) -> Iterator[Answered]:
+def play(recording: Recording, library: HostLibrary, explain: bool = False) -> Iterator[Answered]:
     """Yield the answer to each event. The agent does what it really did, whatever the answers say."""
     store = StateStore()
     driver = library.router.driver(library.host.cap, store)
@@ -47,7 +47,7 @@ def play(recording: Recording, library: HostLibrary) -> Iterator[Answered]:
             continue
         in_same_batch = library.host.has_batch_end and event.tool is not None and request == batch
         batch = request
-        answer, state = driver.answer(event, store.load(), in_same_batch=in_same_batch)
+        answer, state = driver.answer(event, store.load(), in_same_batch=in_same_batch, explain=explain)
         if answer and event.tool and (objections := answer.hold.because_of(DENY_ONCE)):
             state = insist(state, event.tool, objections)  # the call was made, after all
         store.save(state)

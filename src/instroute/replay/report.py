@@ -54,9 +54,12 @@ class Moment(NamedTuple):
 
     kind: str  # "start", "prompt", "call", "compaction" or "turn_end"
     request: int  # how many requests came before it
-    text: str = ""  # the start of the prompt, or the call in one line
-    sent: Mapping[str, str] = {}  # each instruction that came with it, and why
-    missing: Mapping[str, Sequence[str]] = {}  # the required commands that had not run, by instruction
+    text: str = ""  # the start of the user's own words, or the call in one line
+    # Each of these four gives a reason, by the instruction's name.
+    sent: Mapping[str, str] = {}  # its text came
+    named: Mapping[str, str] = {}  # only its name came
+    unsent: Mapping[str, str] = {}  # the prompt had something for it, and it did not come; best first
+    holds: Mapping[str, str] = {}  # it objected
     tokens: int = 0  # of the hook's reply
     held: bool = False  # the call or the turn's end was held
 
@@ -79,6 +82,7 @@ class InstructionReport(NamedTuple):
     read_by_agent: int  # the conversations in which the agent read it without having been sent it
     was_loaded: bool  # without instroute the host would load its text, so its absence counts as a saving
     is_untested: bool  # it never arrived, but it waits for commands or tools, which commits do not show
+    only_named: int = 0  # of `conversations`, those in which only its name came
 
 
 class BusyTrigger(NamedTuple):
@@ -111,6 +115,7 @@ class HoldReport(NamedTuple):
     commands: Sequence[str]  # that ran since the last of those edits and may be checks, latest first
     earlier_commands: Sequence[str]  # and those that ran between the edits
     has_unread_subagent: bool  # one worked since that edit, and its commands are unknown
+    request: int = 0  # how many requests of the conversation came before it
 
 
 class Lesson(NamedTuple):

@@ -182,6 +182,7 @@ def _arrival_report(name: str, outcomes: Sequence[Outcome]) -> InstructionReport
         read_by_agent=sum(any(read.name == name for read in outcome.missed) for outcome in outcomes),
         was_loaded=False,
         is_untested=False,
+        only_named=sum(arrival.is_only_named for arrival in arrivals),
     )
 
 

@@ -111,11 +111,11 @@ def _why_not_selected(index: Index, evidence: Evidence, number: int, matched: bo
     if number in evidence.vetoed:
         return f'"{evidence.vetoed[number][0]}" excludes it'
     if matched:
-        return f"it matches, but max_files is {index.config.max_files}"
+        return f"it matches, but a prompt brings only {index.config.max_files} (max_files)"
     if not index.config.text_match or number in evidence.ranking.keywords_only:
         return "no keyword fired, and text_match is off"
     if evidence.score(number) >= SELECT_SCORE:
         return "another file scores much higher"
     if evidence.is_near(number):
-        return f"its score is under the {SELECT_SCORE} that selects"
-    return "too little in the prompt sets it apart"
+        return f"its text resembles the prompt, but not enough (it needs a score of {SELECT_SCORE})"
+    return "the prompt has too little in common with it"

@@ -14,6 +14,7 @@ class ListedFile(NamedTuple):
     library: str  # "user", "project" or "named"
     tokens: int
     triggers: dict[str, Any]
+    summary: str  # the start of its description
 
 
 class Inventory(NamedTuple):
@@ -37,7 +38,7 @@ def _read_index(index: Index, libraries: list[tuple[str, str]]) -> Inventory:
     for entry in index.entries():
         if not entry.fault:
             kind, _ = libraries[entry.library]
-            files.append(ListedFile(entry.name, entry.path, kind, entry.tokens, entry.triggers))
+            files.append(ListedFile(entry.name, entry.path, kind, entry.tokens, entry.triggers, entry.summary))
     tokens = sum(file.tokens for file in files)
     left_out = [LeftOut(*row) for row in index.header.left_out]
     return Inventory(files, tokens, left_out, index.faults, index.warnings)

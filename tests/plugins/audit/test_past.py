@@ -13,7 +13,7 @@ from .test_audit import audit, run
 STAT = ("gh pr diff 7 --stat 2>&1", "Exit code 1\nunknown flag: --stat\n\nUsage: gh pr diff", True)
 NAME_ONLY = ("gh pr diff 7 --name-only", "a.py", False)
 WRAPPED = ("cd app && wrap bun run test", "Exit code 2\nerror: unrecognized subcommand 'bun'\n\nUsage: wrap", True)
-DESCRIPTION = "Use this when the user wants to do one particular thing, in any of several ways. " * 8
+DESCRIPTION = "Use this when the user wants to do one particular thing, in any of several ways. " * 25
 
 
 @pytest.fixture

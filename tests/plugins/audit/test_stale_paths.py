@@ -22,11 +22,11 @@ def commit(project, files):
 def test_a_named_file_that_is_renamed_in_a_commit_is_found(project, save, line):
     commit(project, FILES | {"CLAUDE.md": save(f"{line}\n")})
     assert found(audit()) == []
-    git("mv", "src/tax/rates.py", "src/levies.py")
-    (project / "src/tax").rmdir()
+    new_name = "src/levies.py" if "rates.py" in line else "src/levies"
+    git("mv", "src/tax/rates.py" if "rates.py" in line else "src/tax", new_name)
     commit(project, {})
     assert found(audit()) == [("stale-path", "CLAUDE.md", 1)]
-    assert "moved src/tax/rates.py to src/levies.py" in audit()["findings"][0]["message"]
+    assert f"moved it to `{new_name}`" in audit()["findings"][0]["message"]
 
 
 @pytest.mark.parametrize("file", ["GEMINI.md", "src/AGENTS.md", ".instroute/instructions/tax.md"])

@@ -1,6 +1,7 @@
 """The page, in a real browser."""
 
 import datetime
+import itertools
 import json
 import re
 from pathlib import Path
@@ -11,8 +12,8 @@ from support import cli, write
 from transcript_support import ClaudeTranscript
 
 from instroute import Memory
+from instroute.plugins.audit.report import audit_folder
 from instroute.plugins.view.html_page import render_page, write_page
-from instroute.replay.report import HoldReport
 from instroute.text.prices import Prices
 from instroute.toolkit.replay import (
     BusyTrigger,
@@ -25,14 +26,15 @@ from instroute.toolkit.replay import (
     Totals,
 )
 
-TABS = ("Savings", "Conversations", "Library", "Notes")
+TABS = ("Overview", "Conversations", "Library", "Notes")
 SAVING = Totals(requests=10, carried_without=50_000, carried_with=20_000, dollars_without=3, dollars_with=1, bill=50)
 COST = Totals(requests=10, carried_without=0, carried_with=7_000, dollars_without=0, dollars_with=1.5, bill=50)
 TIMELINE = [
     Moment("start", 0),
     Moment("prompt", 0, "Run pytest", sent={"testing": "keyword pytest"}, tokens=40),
-    Moment("call", 3, "git commit", missing={"git": ["make lint"]}, held=True),
+    Moment("call", 3, "git commit", holds={"git": "no run was seen of make lint"}, held=True),
 ]
+NUMBERS = itertools.count()
 MARKUP = [
     "</script><script>window.ran = 1</script>",
     "<img src=x onerror=window.ran=1>",
@@ -42,7 +44,7 @@ MARKUP = [
 
 
 def conversation(timeline=TIMELINE, totals=SAVING):
-    return ConversationReport("id", "claude", 1_800_000_000, 1, totals, timeline)
+    return ConversationReport(f"id{next(NUMBERS)}", "claude", 1_800_000_000, 1, totals, timeline)
 
 
 def arrivals(name, conversations, trigger="keyword"):
@@ -54,15 +56,15 @@ def report_of(*conversations, totals=SAVING, **fields):
     return report._replace(**fields)
 
 
-def show(tab, report, name="Savings"):
+def show(tab, report, name="Overview"):
     file = Path.home() / "page.html"
-    write_page(file, render_page(Path.cwd(), report))
+    write_page(file, render_page(Path.cwd(), report, audit_folder(Path.cwd())))
     tab.goto(file.as_uri())
     return switch_to(tab, name)
 
 
 def switch_to(tab, name):
-    tab.get_by_role("link", name=name).click()
+    tab.locator("nav").get_by_role("link", name=name).click()
     section = tab.locator(f"[data-tab={name.lower()}]")
     expect(section).to_be_visible()
     return section
@@ -81,7 +83,7 @@ def test_a_saving_is_shown_with_its_share_of_the_bill_and_the_context(tab, libra
     )
     expect(section).to_contain_text("could not be read: 2")
     row = section.get_by_role("listitem").filter(has_text="file reads")
-    expect(row).to_contain_text("750 · 75%")
+    expect(row).to_contain_text("75%")
     track, bar = (rect.bounding_box()["width"] for rect in row.locator("rect").all())
     assert bar / track == pytest.approx(0.75, abs=0.01)
 
@@ -89,47 +91,37 @@ def test_a_saving_is_shown_with_its_share_of_the_bill_and_the_context(tab, libra
 def test_a_cost_is_shown_as_a_cost(tab, library):
     section = show(tab, report_of(conversation(totals=COST), conversation(totals=COST), totals=COST))
     expect(section).to_contain_text(re.compile(r"added to a request\s+700\s+Extra cost, on a bill of \$50.00\s+\$1.50"))
-    expect(section).to_contain_text("2 cost more")
-    expect(switch_to(tab, "Conversations")).to_contain_text("700 tokens more")
+    expect(section).to_contain_text("2 cost more money")
+    expect(switch_to(tab, "Conversations")).to_contain_text("$1.50 more")
 
 
 def test_a_timeline_says_which_rule_came_when_and_why(tab, library):
     section = show(tab, report_of(conversation([Moment("prompt", 0, "Hello")]), conversation()), "Conversations")
     section.get_by_role("button", name="Run pytest").click()
     expect(section.locator(".timeline li")).to_contain_text(
-        ["Start", "request 1Run pytesttesting trigger: keyword pytest", "heldrequest 4git commit"]
+        ["Start", "request 1Run pytesttesting arrived, brought by keyword pytest", "heldrequest 4git commit"]
     )
-    expect(section).to_contain_text("git had not run make lint")
-
-
-def test_a_conversation_names_the_rule_of_each_hold(tab, library):
-    write(library, {"keymaps/bans.yaml": "git: {commands: [git reset], deny: once}"})
-    hold = HoldReport("git", "file", "time", "denied once", "deny once", "id", "Bash git reset", "", [], [], [], False)
-    report = report_of(conversation(), holds=[hold])
-    expect(show(tab, report, "Conversations")).to_contain_text("git held Bash git reset: denied once")
-    expect(show(tab, report, "Library")).to_contain_text("deny once")
+    expect(section).to_contain_text("git held it: no run was seen of make lint")
 
 
 def test_long_conversations_keep_what_instroute_did_and_say_what_is_left_out(tab, library):
     long = conversation([Moment("prompt", number, f"Step {number} " * 50) for number in range(1000)] + TIMELINE)
-    section = show(tab, report_of(*[long] * 301), "Conversations")
+    section = show(tab, report_of(*(long._replace(id=str(number)) for number in range(301))), "Conversations")
     expect(section).to_contain_text("Only the latest 300 are listed")
     section.get_by_role("button").last.click()
     expect(section.locator(".timeline")).to_contain_text("803 steps left out")
-    expect(section.locator(".timeline")).to_contain_text("git had not run make lint")
+    expect(section.locator(".timeline")).to_contain_text("git held it: no run was seen of make lint")
 
 
-def test_the_library_has_triggers_arrivals_and_duties(tab, library):
+def test_the_library_has_triggers_and_arrivals(tab, library):
     report = report_of(
         conversation(),
         conversation(),
         instructions=[arrivals("testing", 1), arrivals("git", 0)],
-        duties=[DutyReport("git", ["make lint"], 4, 3)],
     )
     section = show(tab, report, "Library")
     expect(section.get_by_role("listitem")).to_contain_text(["pytest", "commit"])
     expect(section.get_by_role("listitem")).to_contain_text(["Arrived in 1 of 2", "Never arrived"])
-    expect(section.locator("#duties")).to_contain_text("git make lint 3 of 4")
 
 
 def test_search_and_neighbours_work_with_5000_notes(tab, memory):
@@ -151,7 +143,7 @@ def test_search_and_neighbours_work_with_5000_notes(tab, memory):
     neighbours.last.click()
     expect(neighbours).to_have_text([f"Note {number}" for number in range(1234, 1239)])
 
-    section.get_by_role("searchbox").fill("zeppelin (.*")
+    section.get_by_role("searchbox").fill("balloon (.*")
     expect(status).to_contain_text("No note")
     expect(switch_to(tab, "Conversations").locator(".timeline")).to_contain_text("keyword pytest")
 
@@ -164,7 +156,9 @@ def test_a_long_note_is_cut_and_says_where_the_rest_is(tab, memory):
 
 
 def report_full_of(text):
-    timeline = [Moment("prompt", 0, text, sent={text: text}, missing={text: [text]})]
+    timeline = [
+        Moment("prompt", 0, text, sent={text: text}, named={text: text}, unsent={text: text}, holds={text: text})
+    ]
     return report_of(
         conversation(timeline)._replace(host=text),
         verdict=text,
@@ -181,7 +175,8 @@ def test_markup_stays_text(tab, library, memory, text):
     name = text.replace("/", "")
     write(library, {f"instructions/{name}.md": f"---\ncommands: [{json.dumps(text)}]\n---\nA rule.\n"})
     memory.add(text, text)
-    show(tab, report_full_of(text))
+    show(tab, report_full_of(text), "Conversations")
+    switch_to(tab, "Notes")
     places = [
         ".verdict",
         ".bars span",
@@ -196,7 +191,7 @@ def test_markup_stays_text(tab, library, memory, text):
     for place in places:
         assert text in tab.locator(place).all_text_contents(), place
     assert any(name in heading for heading in tab.locator(".instructions h3").all_text_contents())
-    assert tab.evaluate("[window.ran, document.images.length, document.scripts.length]") == [None, 0, 3]
+    assert tab.evaluate("[window.ran, document.images.length, document.scripts.length]") == [None, 0, 4]
 
 
 def test_a_lone_surrogate_does_not_break_the_page(tab, memory):
@@ -238,7 +233,7 @@ def test_without_a_library_the_context_and_the_conversations_are_shown(tab, proj
         ClaudeTranscript(project).prompt("Fix the login").reply("Done.").save(home)
     assert cli("view", "--no-open", "--output", home / "page.html").exit_code == 0
     tab.goto((home / "page.html").as_uri())
-    section = switch_to(tab, "Savings")
+    section = switch_to(tab, "Overview")
     expect(section).to_contain_text("instroute init")
     expect(section).to_contain_text("What fills the context")
     expect(section).not_to_contain_text("By conversation")
@@ -256,8 +251,8 @@ def test_the_command_shows_a_real_transcript(tab, project, library, home):
     ClaudeTranscript(project).prompt(prompt).reply("Done.").save(home)
     assert cli("view", "--no-open", "--output", home / "page.html").exit_code == 0
     tab.goto((home / "page.html").as_uri())
-    expect(switch_to(tab, "Savings")).to_contain_text("Extra cost")
+    expect(switch_to(tab, "Overview")).to_contain_text("Extra cost")
     section = switch_to(tab, "Conversations")
-    expect(section.locator(".text")).to_have_text(prompt)
-    expect(section.locator(".reason")).to_contain_text(re.compile("testing.*pytest"))
+    expect(section.locator(".prompt .text")).to_have_text(prompt)
+    expect(section.locator(".reason").first).to_contain_text(re.compile("testing.*pytest"))
     expect(switch_to(tab, "Library").get_by_role("listitem").first).to_contain_text("Arrived in 1 of 1")

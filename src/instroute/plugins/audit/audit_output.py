@@ -72,16 +72,14 @@ def _print_findings(audit: Audit) -> None:
     """Those from conversations stand apart. The others are one line each, and may share it."""
     faults = []
     for finding in audit.findings:
-        fault = Fault(short_path(finding.path, audit.start), finding.line, finding.message)
+        fault = Fault(audit.file_of(finding), finding.line, finding.message)
         if not finding.dollars and not finding.settings:
             faults.append(fault)
             continue
         say()
         say_faults([fault], err=False)
-        say(f"  It has cost about {show_dollars(finding.dollars)}.")
+        say_paragraph(finding.cost, indent="  ", hanging="  ")
         if finding.settings:
-            sizes = ", ".join(f"{name} {tokens:,}" for name, tokens in finding.tokens.items())
-            say_paragraph(f"Tokens: {sizes}.", indent="  ", hanging="    ")
             say(f"  {json.dumps(finding.settings, ensure_ascii=False)}")  # on one line, so that it can be pasted
     if faults:
         say()

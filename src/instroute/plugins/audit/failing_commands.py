@@ -20,7 +20,6 @@ from instroute.plugins.audit.usage_errors import (
     forms_of,
     leading_words,
     refusal_in,
-    usage_error,
 )
 from instroute.project.git import run_git
 from instroute.text.markdown import code_spans
@@ -65,7 +64,7 @@ def _failures_by_form(past: list[PastConversation]) -> dict[Form, list[_Failure]
     failures = defaultdict(list)
     for number, conversation in enumerate(past):
         for at, run in enumerate(conversation.runs):
-            if refusal := refusal_in(run):
+            if refusal := refusal_in(run.line, run.shell, run.error):
                 retries = conversation.runs[at + 1 : at + 1 + _RETRIES]
                 failures[refusal.form].append(_Failure(number, run, refusal, retries))
     return failures
@@ -83,7 +82,7 @@ def _has_worked(form: Form, run: Run) -> bool:
 
 def _accepted_commands(run: Run) -> list[list[str]]:
     """Return the commands that surely gave no usage error. If a line fails, only its first surely ran."""
-    if not run.has_run or "2>/dev/null" in run.line or usage_error(run):
+    if not run.has_run or "2>/dev/null" in run.line or run.error:
         return []
     commands = [words for words in commands_in(run.line, run.shell) if words[0] != "cd"]
     if run.failed:
@@ -117,7 +116,7 @@ def _wrapper(form: Form, way: Form) -> str:
 def _finding(failures: list[_Failure], way: Form, total: int, pages: list[Page], root: Path) -> Finding:
     form = failures[0].refusal.form
     last_time = max(failure.run.time for failure in failures)
-    known = " ".join([form[-1], failures[0].run.output.partition("\n")[2], *(page.source for page in pages)])
+    known = " ".join([form[-1], failures[0].run.error.partition("\n")[2], *(page.source for page in pages)])
     command = _shown(form, known)
     evidence = (
         f'{command} failed with "{failures[0].refusal.error}" in {_conversations(failures):,} of {total:,} '

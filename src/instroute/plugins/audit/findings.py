@@ -15,6 +15,7 @@ from instroute.hosts.claude.native.problems import Reason
 from instroute.hosts.claude.native.reader import MAX_FOLDERS, Reader, is_allowed
 from instroute.hosts.claude.native.skills import MAX_DESCRIPTION
 from instroute.project.boundary import real_path
+from instroute.text.prices import show_dollars
 from instroute.text.words import BREAK, words
 
 _KINDS_AND_MESSAGES = {
@@ -37,7 +38,10 @@ _KINDS_AND_MESSAGES = {
         "not-counted",
         "@{detail} is outside the project or a .env file, so it is not counted. Check that you want it.",
     ),
-    Reason.IMPORT_MISSING: ("dead-link", "@{detail} does not exist. Mend the path, or remove the import."),
+    Reason.IMPORT_MISSING: (
+        "dead-link",
+        "@{detail} does not exist in this file's folder, where an import starts. Mend the path, or remove it.",
+    ),
     Reason.IMPORT_TOO_DEEP: (
         "not-loaded",
         f"@{{detail}} is over {MAX_IMPORT_DEPTH} imports deep, so the model never sees it. Import it higher up.",
@@ -62,11 +66,11 @@ _SECTION_START = re.compile(r"#|\*\*|.*:\W*$")  # a heading, a bold title or the
 _TODAY = re.compile(r"\b(?:today is|today['\u2019]s date(?: is|:)|current (?:date|time)(?: is|:))", re.IGNORECASE)
 _STAMP = re.compile(r"\W*+(?:last )?(?:updated|modified|generated|date)\b.{0,20}\d", re.IGNORECASE)
 _STATUS_NAME = (
-    r"to[- ]?dos?(?: list)?|(?:current|project) (?:status|sprint|tasks?|focus|work)|(?:work )?in progress"
+    r"to[- ]?dos?(?: list)?|(?:current|project) (?:sprint|tasks?|focus|work)|(?:work )?in progress"
     r"|next steps|recent changes|backlog|wip"
 )
-_STATUS_HEADING = re.compile(rf"#\W*+(?:{_STATUS_NAME}|status|progress)\W*+(?:\(.*)?$", re.IGNORECASE)
-_STATUS_LINE = re.compile(rf"[-*+] \[x\] |[-*+> ]*+(?:{_STATUS_NAME}|fixme)\**:", re.IGNORECASE)
+_STATUS_HEADING = re.compile(rf"#\W*+(?:{_STATUS_NAME})\W*+(?:\(.*)?$", re.IGNORECASE)
+_STATUS_LINE = re.compile(rf"[-*+] \[x\] |[-*+> ]*+(?:{_STATUS_NAME}|current status|fixme)\**:", re.IGNORECASE)
 _OPEN_BOX = re.compile(r"[-*+] \[ \] ")
 _CHECKLIST = re.compile(r"check|before|after|review|when|done|verif", re.IGNORECASE)
 LONG_INDEX_LINES = 150
@@ -82,6 +86,16 @@ class Finding(NamedTuple):
     dollars: float = 0  # what it cost in past conversations, where they show that
     tokens: Mapping[str, int] = {}  # of each thing that is unused
     settings: Mapping[str, object] = {}  # that turn those off
+
+    @property
+    def cost(self) -> str:
+        """The sentences on what it has cost."""
+        sentences = []
+        if self.dollars:
+            sentences.append(f"It has cost about {show_dollars(self.dollars)}.")
+        if self.tokens:
+            sentences.append(f"Tokens: {', '.join(f'{name} {size:,}' for name, size in self.tokens.items())}.")
+        return " ".join(sentences)
 
 
 def check_files(context: ClaudeContext) -> Iterator[Finding]:

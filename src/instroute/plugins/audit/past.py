@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from instroute.plugins.audit.usage_errors import usage_error
 from instroute.text.prices import Prices
 from instroute.toolkit.replay import Call, Offer, Prompt, Recording, Request
+
+_USAGE_CHARACTERS = 500  # after an error, in which a program shows how it is used
 
 
 class Run(NamedTuple):
@@ -13,7 +16,7 @@ class Run(NamedTuple):
 
     line: str
     shell: str
-    output: str  # its start
+    error: str  # the lines of its output around a usage error
     has_run: bool  # it was not refused or cancelled
     failed: bool
     time: float
@@ -50,7 +53,11 @@ def _as_run(call: Call, request: Request, prices: Prices) -> Run:
     tool = call.tool
     has_run = not call.failed or tool.exit_code is not None
     dollars = prices.dollars(**request.usage._asdict())
-    return Run(tool.command, tool.shell, call.output, has_run, call.failed, request.time, dollars)
+    error = ""
+    if found := usage_error(call.output):
+        start = call.output.rfind("\n", 0, found.start()) + 1
+        error = call.output[start : found.end() + _USAGE_CHARACTERS]
+    return Run(tool.command, tool.shell, error, has_run, call.failed, request.time, dollars)
 
 
 def _names_called(call: Call) -> Iterator[str]:

@@ -58,6 +58,9 @@ class Audit(NamedTuple):
             return f"{findings} in the instructions. There is no past conversation to read yet."
         return f"{findings} in the instructions and {counted(self.conversations, 'past conversation')}."
 
+    def file_of(self, finding: Finding) -> str:
+        return short_path(finding.path, self.start)
+
     def cost(self, requests: int) -> Cost:
         # Nearly all that Claude Code writes to the cache is kept for an hour.
         dollars = self.prices.dollars(cache_write_1h=self.tokens, cache_read=self.tokens * (requests - 1))

@@ -85,7 +85,8 @@ def _existed_when_written(place: str, file: Path, text: str, git: Callable[..., 
 def _describe(path: str, commit: str, file: str, present: set[str], git: Callable[..., str]) -> str:
     options = ["-r", "-z", "--relative", "--find-renames", "--diff-filter=R", "--name-status", "--no-commit-id"]
     words = git("diff-tree", *options, commit).split("\0")
-    new_name = dict(zip(words[1::3], words[2::3], strict=True)).get(file)
-    if new_name in present:
-        return f"{path} is gone: commit {commit[:8]} moved {file} to {new_name}. Correct the line."
+    new_name = dict(zip(words[1::3], words[2::3], strict=True)).get(file, "")
+    below = file.rpartition(path.rstrip("/"))[2]  # the rest of the file's path, if `path` is a folder
+    if new_name in present and new_name.endswith(below):
+        return f"{path} is gone: commit {commit[:8]} moved it to `{new_name.removesuffix(below)}`. Correct the line."
     return f"{path} has been gone since commit {commit[:8]}. Correct the line, or remove it."

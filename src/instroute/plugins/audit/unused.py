@@ -18,7 +18,7 @@ _MIN_CONVERSATIONS = 20
 _MIN_TIMES_OFFERED = 10  # only newer clients record their offers
 _MIN_REQUESTS = 3  # a shorter conversation did no work
 _MIN_TOKENS = 15  # of one name
-_MIN_TOKENS_IN_ALL = 100
+_MIN_TOKENS_IN_ALL = 300  # of one kind; less is not worth a setting
 _SETTINGS = ".claude/settings.local.json"
 # Claude Code works without these tools. With each is what it would then lack.
 _OPTIONAL_TOOLS = {

@@ -5,7 +5,6 @@ import re
 from itertools import takewhile
 from typing import NamedTuple
 
-from instroute.plugins.audit.past import Run
 from instroute.shell.line import ShellLine
 
 Form = tuple[str, ...]  # a command without its values, as in ("gh", "pr", "diff", "--stat")
@@ -26,7 +25,11 @@ _ERRORS = [
         rf"command {_WORD} (?P<error>not found)",
     )
 ]
-_MAY_HAVE_ERROR = re.compile(rf"{_WRONG}|not found|missing script|no rule|not defined|is not ")  # and is far quicker
+# Each of those errors has one of these, which are far quicker to search for.
+_SIGNS = (
+    *("unknown ", "unrecogni", "illegal ", "invalid ", "unexpected ", "no such", "no rule", "missing script"),
+    *("not found", "not defined", "is not a ", "is not recognized"),
+)
 
 
 class Refusal(NamedTuple):
@@ -35,26 +38,27 @@ class Refusal(NamedTuple):
     words: list[str]  # of the whole command
 
 
-def usage_error(run: Run) -> re.Match[str] | None:
-    if not _MAY_HAVE_ERROR.search(run.output.lower()):
+def usage_error(output: str) -> re.Match[str] | None:
+    lower = output.lower()
+    if not any(sign in lower for sign in _SIGNS):
         return None
-    return next(filter(None, (error.search(run.output) for error in _ERRORS)), None)
+    return next(filter(None, (error.search(output) for error in _ERRORS)), None)
 
 
-def refusal_in(run: Run) -> Refusal | None:
+def refusal_in(line: str, shell: str, output: str) -> Refusal | None:
     """A line that goes on after a failure, or prints its status, expected it."""
-    error = usage_error(run)
-    if not error or "||" in run.line or "$?" in run.line:
+    error = usage_error(output)
+    if not error or "||" in line or "$?" in line:
         return None
     word = re.sub(r"^-- '?", "-", error["word"])  # as in "illegal option -- A"
     refusals = [
         Refusal(error["error"].lower(), form, words)
-        for words in commands_in(run.line, run.shell)
+        for words in commands_in(line, shell)
         for form in forms_of(words)
         if form[-1] == word
     ]
     # A program says its own name, which tells it from others that were given the same word.
-    return max(refusals, key=lambda refusal: refusal.form[0] in run.output, default=None)
+    return max(refusals, key=lambda refusal: refusal.form[0] in output, default=None)
 
 
 def commands_in(line: str, shell: str = "") -> list[list[str]]:

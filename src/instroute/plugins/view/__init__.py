@@ -1,4 +1,4 @@
-"""`instroute view` writes one page about the savings, the conversations, the library and the notes."""
+"""`instroute view` writes one page: what needs attention, the savings, the conversations, the library and the notes."""
 
 from __future__ import annotations
 

@@ -8,11 +8,15 @@ import re
 import sys
 import webbrowser
 from pathlib import Path
+from urllib.parse import urlencode
 
 import jinja2
 
 from instroute import InstrouteError
-from instroute.plugins.view.page_data import list_conversations, list_library, list_notes
+from instroute.plugins.audit.report import Audit
+from instroute.plugins.view.conversations import list_conversations
+from instroute.plugins.view.library import list_library
+from instroute.plugins.view.notes import list_notes
 from instroute.storage.atomic import replace_file
 from instroute.storage.folders import PLUGIN_PREFIX, private_folder
 from instroute.text.display import counted
@@ -24,7 +28,7 @@ _PAGE_START = re.compile(r"(?s)<!doctype html>.*require-trusted-types-for.* · i
 _PAGE_START_BYTES = 4000
 
 
-def render_page(root: Path, report: Report) -> str:
+def render_page(root: Path, report: Report, audit: Audit) -> str:
     """Return the HTML for the project at `root`."""
     style = _read_asset("page.css")
     script = "\n".join(map(_read_asset, _SCRIPTS))
@@ -33,6 +37,7 @@ def render_page(root: Path, report: Report) -> str:
         project=root.name,
         written=datetime.datetime.now(),
         report=report,
+        audit=audit,
         prices=describe_prices(report.prices),
         unit="commit" if report.source == "git log" and report.conversations else "conversation",
         conversations=list_conversations(report),
@@ -51,8 +56,14 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters.update(counted=counted, dollars=show_dollars, number="{:,}".format, percent=_percent)
+    environment.globals["link"] = _link
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment
+
+
+def _link(tab: str, **choices: object) -> str:
+    """Return the address of a place on the page, as page.js reads it."""
+    return f"#{tab}?{urlencode(choices, errors='replace')}"
 
 
 def _percent(share: float) -> str:

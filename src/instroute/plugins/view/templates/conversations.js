@@ -9,14 +9,9 @@ function startTime(conversation) {
   return date > 0 ? timeFormat.format(date) : "No date";
 }
 
-function tokenChange({ tokensSaved }) {
-  if (tokensSaved < 0) {
-    return element("span", "cost", `${counted(-tokensSaved, "token")} more`);
-  }
-  if (!tokensSaved) {
-    return element("span", "", "No change");
-  }
-  return element("span", "saving", `${counted(tokensSaved, "token")} fewer`);
+function change(conversation) {
+  const tone = conversation.saved < 0 ? "cost" : "saving";
+  return element("span", conversation.saved ? tone : "", conversation.change);
 }
 
 function momentHeading(moment) {
@@ -29,6 +24,24 @@ function momentHeading(moment) {
   return heading;
 }
 
+/** Make a line for each rule in `reasons`, which are pairs of a name and a reason. */
+function reasonLines(reasons, tone, lead) {
+  return reasons.map(([name, why]) => {
+    const rule = element("a", `badge ${tone}`, name);
+    rule.href = `#library?${new URLSearchParams({ rule: name })}`;
+    return element("p", "reason", rule, ` ${lead} ${why}`);
+  });
+}
+
+function unsentLines(moment) {
+  const lines = reasonLines(moment.unsent, "neutral", "did not come, because");
+  const rest = element("p", "reason", `${lines.length ? "The rest have less" : "They have nothing"} in common with this prompt.`);
+  const summary = element("summary", "hint", "Why did other rules not come?");
+  const details = element("details", "", summary, ...lines, rest);
+  details.open = moment.unsent.some(([name]) => name === byId("rule-filter").value);
+  return details;
+}
+
 function timelineLine(moment) {
   if (moment.kind === "gap") {
     return element("li", "gap hint", moment.text);
@@ -36,49 +49,81 @@ function timelineLine(moment) {
   const line = element("li", moment.kind, momentHeading(moment));
   line.classList.toggle("sent", moment.sent.length > 0);
   line.classList.toggle("held", moment.held);
+  line.dataset.request = moment.request;
+  line.tabIndex = -1;
   if (moment.text) {
     line.append(element("p", "text", moment.text));
   }
-  for (const [name, why] of moment.sent) {
-    line.append(element("p", "reason", element("span", "badge", name), ` trigger: ${why}`));
-  }
-  for (const [name, commands] of moment.missing) {
-    const listed = commands.flatMap((command) => [" ", element("code", "", command)]);
-    line.append(element("p", "reason", element("span", "badge cost", name), " had not run", ...listed));
+  const holders = new Set(moment.holds.map(([name]) => name));
+  line.append(
+    ...reasonLines(moment.holds, "cost", "held it:"),
+    ...reasonLines(moment.sent.filter(([name]) => !holders.has(name)), "", "arrived, brought by"),
+    ...reasonLines(moment.named, "neutral", "was only named, because"),
+  );
+  if (moment.kind === "prompt") {
+    line.append(unsentLines(moment));
   }
   return line;
 }
 
-function holdLine({ name, call, why }) {
-  const subject = call ? element("code", "", call) : "the end of a turn";
-  return element("p", "reason", element("span", "badge cost", name), " held ", subject, `: ${why}`);
-}
-
-function showConversation(position) {
-  const conversation = conversations[position];
-  const facts = [
-    startTime(conversation),
-    conversation.host,
-    counted(conversation.prompts, "prompt"),
-    counted(conversation.requests, "request"),
-  ];
-  const tokens = `${number(conversation.tokensWith)} with instroute, ${number(conversation.tokensWithout)} without`;
+function showConversation(conversation) {
+  const facts = [startTime(conversation), ...conversation.facts, conversation.id];
   byId("conversation").replaceChildren(
     element("h3", "", conversation.title),
     element("p", "hint", facts.filter(Boolean).join(" · ")),
-    element("p", "hint", tokenChange(conversation), ` in the mean request: ${tokens}`),
-    ...conversation.holds.map(holdLine),
+    element("p", "hint", change(conversation), `. Instruction tokens in the mean request: ${conversation.tokens}.`),
     element("ol", "timeline", ...conversation.timeline.map(timelineLine)),
   );
-  markCurrent(byId("conversation-list"), position);
+  markCurrent(byId("conversation-list"), conversation);
 }
 
-function conversationChoice(conversation, position) {
-  const details = [startTime(conversation), tokenChange(conversation)];
-  return choice(position, conversation.title, details, showConversation, byId("conversation"));
+function conversationChoice(conversation) {
+  const holds = conversation.timeline.filter((moment) => moment.holds.length).length;
+  const details = [startTime(conversation), holds ? counted(holds, "hold") : "", change(conversation)];
+  return choice(conversation, details.map((one) => element("span", "", one)), showConversation, byId("conversation"));
+}
+
+function passesFilters({ id, timeline }, words, rule, held) {
+  const text = fold([id, ...timeline.map((moment) => moment.text)].join(" "));
+  const keys = held ? ["holds"] : ["holds", "sent", "named", "unsent"];
+  const names = timeline.flatMap((moment) => keys.flatMap((key) => moment[key].map(([name]) => name)));
+  const hasRule = rule ? names.includes(rule) : !held || names.length > 0;
+  return hasRule && words.every((word) => text.includes(word));
+}
+
+/** List the conversations that pass the filters, and show the one with `id`, or else the first. */
+function listConversations(id) {
+  const words = fold(byId("conversation-search").value).split(/\s+/);
+  const rule = byId("rule-filter").value;
+  const held = byId("held-filter").checked;
+  const found = conversations.filter((conversation) => passesFilters(conversation, words, rule, held));
+  const list = byId("conversation-list");
+  list.replaceChildren(...found.map(conversationChoice));
+  byId("conversation-count").textContent = `${number(found.length)} of ${number(conversations.length)}`;
+  byId("conversation").hidden = !found.length;
+  if (found.length) {
+    showConversation(found.find((conversation) => conversation.id === id) ?? found[0]);
+  }
+  scrollToCurrent(list);
+}
+
+function filterConversations() {
+  const held = byId("held-filter").checked ? "1" : "";
+  remember({ q: byId("conversation-search").value, rule: byId("rule-filter").value, held, id: "", at: "" });
+  listConversations();
+  scrollTo(0, 0);
+}
+
+function openConversations(choices) {
+  byId("conversation-search").value = choices.get("q") ?? "";
+  byId("rule-filter").value = choices.get("rule") ?? "";
+  byId("held-filter").checked = choices.has("held");
+  listConversations(choices.get("id"));
+  const holds = [...byId("conversation").querySelectorAll(".held")];
+  holds.find((line) => line.dataset.request === choices.get("at"))?.focus();
 }
 
 if (byId("conversation")) {
-  byId("conversation-list").append(...conversations.map(conversationChoice));
-  showConversation(0);
+  openers.conversations = openConversations;
+  byId("conversation-search").closest(".search").addEventListener("input", filterConversations);
 }
