@@ -2,21 +2,23 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import textwrap
 import uuid
+from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
+GUIDE = "# Shop\n\nRun the tests with `make tests`.\n"
 # Each rule's triggers, and its text.
 RULES = {
     "money": ("keywords: [refund, invoice]", "Amounts are whole cents. Never use a float."),
-    "migrations": ("paths: [db/migrations/**]\npause: true", "Never edit a merged migration. Add a new one."),
+    "pnpm": ("commands: [npm install]\ndeny: true", "Use pnpm, never npm."),
     "checks": ("commands: [git commit]\nrequires: [make test]", "Run `make test` before every commit."),
-    "releases": ("keywords: [release]", "Tag each release, and sign the tag."),
 }
 WIDTH = 80
 
@@ -62,14 +64,25 @@ def call(project: Project, tool: str, **arguments: str) -> None:
 
 
 def show(text: str) -> None:
-    """Print what the model gets, without its wrapper, and of instroute's own notices only the first sentence."""
-    rules = [rule for _, rule in RULES.values()]
-    wrapped = text.partition("<instroute>")[2]
-    for line in wrapped.splitlines()[1:-1]:
-        if line and line not in rules:
-            line = "".join(line.partition(". ")[:2])
-        for part in textwrap.wrap(line, WIDTH - 10):
-            click.secho(f"        | {part}", fg="cyan")
+    """Print the rules that the model gets, without instroute's own words around them."""
+    for _, rule in RULES.values():
+        if rule in text:
+            click.secho(f"        | {rule}", fg="cyan")
+
+
+def record_failure(project: Project, name: str) -> None:
+    """Write a past conversation, as Claude Code would, in which the agent followed the guide."""
+    use = {"type": "tool_use", "id": name, "name": "Bash", "input": {"command": "make tests"}}
+    error = "Exit code 2\nmake: *** No rule to make target 'tests'.  Stop."
+    result = {"type": "tool_result", "tool_use_id": name, "content": error, "is_error": True}
+    common = {"cwd": str(project.root), "timestamp": datetime.now(UTC).isoformat()}
+    rows = [
+        {"type": role, "uuid": name + role, "message": {"id": name, "content": [block]}, **common}
+        for role, block in (("assistant", use), ("user", result))
+    ]
+    folder = project.root.parent / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(project.root))
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
 
 
 def heading(text: str) -> None:
@@ -77,27 +90,33 @@ def heading(text: str) -> None:
 
 
 def demonstrate(project: Project) -> None:
+    click.echo("A made-up project. The hook is real, and | marks a rule that the model gets.")
+
+    heading("1. `instroute audit` finds the wrong line in your past conversations.")
+    (project.root / "CLAUDE.md").write_text(GUIDE, encoding="utf-8")
+    for number in range(4):
+        record_failure(project, f"past{number}")
+    (finding,) = json.loads(project.instroute("audit", "--json"))["findings"]
+    click.echo(textwrap.fill(f"{finding['file']}:{finding['line']}: {finding['message']}", WIDTH))
+
     project.instroute("init", "--starter", "none")
     for name, (triggers, text) in RULES.items():
         path = project.root / f".instroute/instructions/{name}.md"
         path.write_text(f"---\n{triggers}\n---\n{text}\n", encoding="utf-8")
-    click.echo(f"A project with {len(RULES)} rules. The hook is real, and | marks what the model gets.")
 
-    heading("1. A rule comes with the prompt that needs it.")
+    heading("2. A rule comes with the prompt that needs it.")
     prompt(project, "Let customers ask for refunds")
 
-    heading("2. A rule comes before the edit, although no prompt named it.")
-    call(project, "Edit", file_path="db/migrations/0007_orders.sql")
-    call(project, "Write", file_path="db/migrations/0008_refunds.sql")
+    heading("3. A ban holds the wrong call.")
+    call(project, "Bash", command="npm install stripe")
+    call(project, "Bash", command="pnpm add stripe")
 
-    heading("3. A commit is held until the tests have run.")
+    heading("4. A duty holds the commit until the tests have run.")
+    call(project, "Edit", file_path="billing/refunds.js")
     call(project, "Bash", command="git commit -am 'Add refunds'")
-    call(project, "Bash", command="make test")
-    call(project, "Bash", command="git commit -am 'Add refunds'")
+    call(project, "Bash", command="make test && git commit -am 'Add refunds'")
 
-    unsent = [name for name in RULES if name not in project.instroute("last")]
-    click.echo(f"\nNot needed, so never sent: {', '.join(unsent)}.")
-    click.echo("To try it on your own conversations: instroute replay --plan CLAUDE.md")
+    click.echo('\nIn your project, tell your agent: "Run `instroute brief` and follow it."')
 
 
 if __name__ == "__main__":

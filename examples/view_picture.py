@@ -1,5 +1,6 @@
 """Takes a picture of `instroute view` on a made-up project: `PYTHONPATH=tests python examples/view_picture.py FILE`."""
 
+import os
 import random
 import shutil
 import sys
@@ -10,7 +11,12 @@ from demo import Project
 from playwright.sync_api import sync_playwright
 from transcript_support import START, ClaudeTranscript
 
-CORE = "# Bookshop\n\n" + "Always keep a change small, and never leave it without a test. " * 90
+CORE = (
+    "# Bookshop\n\nLint with `make lnt`.\n\n"
+    + "Always keep a change small, and never leave it without a test. " * 90
+    + "\n\nLint with `make lnt`."
+)
+CHECKS = "---\ncommands: [git commit]\nrequires: [make check]\n---\nRun `make check` before every commit.\n"
 TOPICS = {
     "Invoices": "An invoice has a number and a total.",
     "Shipping": "A parcel has a carrier and a weight.",
@@ -43,6 +49,13 @@ def record_conversation(project: Project, number: int) -> None:
             context += 400
         transcript.reply("Here is what I changed. " * 60, cache_read=context, output=400)
         context += 400
+    if number % 3 == 0:
+        transcript.call("Bash", {"command": "make lnt"}, "Exit code 2\nmake: *** No rule to make target 'lnt'.", True)
+        transcript.call("Bash", {"command": "make lint"})
+    transcript.call("Edit", {"file_path": str(project.root / "shop/cart.py"), "old_string": "a", "new_string": "b"})
+    if number % 16:
+        transcript.call("Bash", {"command": "make check"})
+    transcript.call("Bash", {"command": "git commit -am 'Mend the cart'"}).reply("Committed.")
     transcript.save(project.root.parent)
 
 
@@ -52,6 +65,8 @@ def write_page(folder: Path) -> Path:
     (project.root / "CLAUDE.md").write_text("\n\n".join([CORE, *topics]), encoding="utf-8")
     project.instroute("init")
     project.instroute("split", "CLAUDE.md", "--write")
+    (project.root / ".instroute/instructions/checks.md").write_text(CHECKS, encoding="utf-8")
+    os.utime(project.root / "CLAUDE.md", (START, START))  # a later change would count as the remedy
     for number in range(CONVERSATIONS):
         record_conversation(project, number)
     page = folder / "page.html"
@@ -64,6 +79,6 @@ if __name__ == "__main__":
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tab = browser.new_page(viewport={"width": 1000, "height": 700}, offline=True)
         tab.goto(write_page(Path(temporary).resolve()).as_uri())
-        charts = tab.locator(".charts").bounding_box()
-        tab.set_viewport_size({"width": 1000, "height": round(charts["y"] + charts["height"]) + 15})
+        checks = tab.locator("#checks").bounding_box()
+        tab.set_viewport_size({"width": 1000, "height": round(checks["y"] + checks["height"]) + 15})
         tab.screenshot(path=sys.argv[1])

@@ -179,3 +179,9 @@ def test_contributing_names_every_dependency():
     text = (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8")
     names = [re.match(r"[\w-]+", one)[0] for one in project["dependencies"] + project["optional-dependencies"]["mcp"]]
     assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_the_readme_shows_what_the_model_really_gets(project):
+    instruction, keymap, reply = (fence.content for fence in fences(ROOT / "README.md", "markdown", "yaml", "text")[:3])
+    write(project / ".instroute", {"instructions/money.md": instruction, "keymaps/default.yaml": keymap})
+    assert succeeds("route", "--text", "Let customers ask for refunds") == reply

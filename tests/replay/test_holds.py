@@ -41,7 +41,7 @@ def test_a_hold_has_its_place_and_what_ran_since_the_edit(project, home):
             "commands": ["make ci"],
             "earlier_commands": ["make old"],
             "has_unread_subagent": False,
-            "request": 4,
+            "request": 7,
         }
     ]
 

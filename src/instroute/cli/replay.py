@@ -215,9 +215,8 @@ def _say_missing(report: Report) -> None:
     if report.tokens_never_sent:
         tokens = counted(report.tokens_never_sent, "token")
         say_paragraph(f"That saves up to {tokens} a request, but is a loss if the work needed them.")
-    named = [one for one in report.instructions if one.conversations and one.only_named == one.conversations]
-    if named:
-        _say_apart(f"Only named, since they are skills or too long to send: {_names(named)}.")
+    if report.only_named:
+        _say_apart(f"Only named, since they are skills or too long to send: {_names(report.only_named)}.")
     untested = [one for one in report.instructions if one.is_untested]
     if untested:
         _say_apart(f"Commits do not show the commands and tools that would bring: {_names(untested)}.")

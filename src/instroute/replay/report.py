@@ -157,6 +157,10 @@ class Report(NamedTuple):
         return [one for one in self.instructions if not one.conversations and not one.is_untested]
 
     @property
+    def only_named(self) -> list[InstructionReport]:
+        return [one for one in self.instructions if 0 < one.conversations == one.only_named]
+
+    @property
     def tokens_never_sent(self) -> int:
         """The most that a request saves through topics that never arrived. It is a loss if the work needed them."""
         return sum(one.tokens for one in self.never_arrived if one.was_loaded)

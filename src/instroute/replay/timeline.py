@@ -26,9 +26,6 @@ def _is_worth_showing(answered: Answered) -> bool:
 
 def _moment(answered: Answered) -> Moment:
     event, answer = answered.event, answered.answer
-    text = unwrapped(describe(event)).strip()
-    if answer.packed.has_catalogue and not text:
-        text = "The list of the library's topics"
     sent = {name: answer.plan.why(name) for name, form in answer.packed.forms.items() if form != "named"}
     reasons = _reasons_against(answered)
     named = _only_named(answered, reasons)
@@ -36,7 +33,7 @@ def _moment(answered: Answered) -> Moment:
     return Moment(
         kind=_kind_of(event),
         request=answered.request,
-        text=shortened(redacted_start(text, 2 * _MAX_TEXT), _MAX_TEXT),
+        text=_text_of(answered),
         sent=sent,
         named=named,
         unsent={name: reasons[name] for name in unsent[:_MAX_UNSENT]},
@@ -44,6 +41,13 @@ def _moment(answered: Answered) -> Moment:
         tokens=reply_tokens(answer.packed.text),
         held=bool(answer.hold),
     )
+
+
+def _text_of(answered: Answered) -> str:
+    text = unwrapped(describe(answered.event)).strip()
+    if not text and answered.answer.packed.has_catalogue:
+        return "The list of the library's topics"
+    return shortened(redacted_start(text, 2 * _MAX_TEXT), _MAX_TEXT)
 
 
 def _reasons_against(answered: Answered) -> dict[str, str]:
