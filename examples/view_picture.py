@@ -11,11 +11,7 @@ from demo import Project
 from playwright.sync_api import sync_playwright
 from transcript_support import START, ClaudeTranscript
 
-CORE = (
-    "# Bookshop\n\nLint with `make lnt`.\n\n"
-    + "Always keep a change small, and never leave it without a test. " * 90
-    + "\n\nLint with `make lnt`."
-)
+CORE = "# Bookshop\n\nLint with `make lnt`.\n\n" + "Always keep a change small, and never leave it untested. " * 90
 CHECKS = "---\ncommands: [git commit]\nrequires: [make check]\n---\nRun `make check` before every commit.\n"
 TOPICS = {
     "Invoices": "An invoice has a number and a total.",
