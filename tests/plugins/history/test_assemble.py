@@ -183,7 +183,7 @@ def test_a_missing_library_is_reported():
         (lambda: assemble(" "), "prompt is empty"),
         (lambda: assemble("hi", files=["gone.txt"]), "gone.txt: cannot be read"),
         (lambda: assemble("hi", files=["logo.png"]), "logo.png: is binary"),
-        (lambda: assemble("hi", files=["old.txt"]), "old.txt: is not UTF-8"),
+        (lambda: assemble("hi", files=["old.txt"]), "old.txt:1: is not UTF-8"),
         (lambda: assemble("hi", history=["hello"]), "Message 0"),
         (lambda: assemble("hi", history=[user("ls"), assistant([CALL])]), "ends in a tool call"),
         (lambda: assemble("hi", history=[user("ls"), assistant([CALL]), user([RESULT])]).for_openai(), "for_anthropic"),

@@ -1,5 +1,6 @@
 """`assemble` gives the part of a file that the user asks for, within one budget for all files."""
 
+import re
 import warnings
 
 import pytest
@@ -9,7 +10,7 @@ from instroute import InstrouteError, assemble
 from instroute.text.tokens import count_tokens
 from plugins.history.conversations import assistant, user
 
-CHORE = "Plant the beans beside the fence, and water them well each day. " * 2
+CHORE = "Plant the beans beside the fence, and water them well each day. " * 3
 ITEMS = [f"- Item {number}: {CHORE}ends{number}." for number in range(1, 101)]
 NOTE = "\n".join(ITEMS) + "\n"
 SECTIONS = "".join(f"## Bed {number}\n\n{CHORE}\n\n" for number in range(90))
@@ -70,7 +71,39 @@ def test_a_follow_up_keeps_what_the_last_request_got(project, earlier, follow_up
     assert shown(follow_up, earlier, "thanks") == shown(earlier)
 
 
-def test_a_new_question_replaces_the_passage_and_can_stand_beside_a_range(project):
+@pytest.mark.parametrize("earlier", ["When is the zucchini ripe?", "lines 365-365"])
+def test_a_follow_up_with_a_word_of_the_file_gets_both_passages(project, earlier):
+    write(
+        project,
+        {"note.md": f"{SECTIONS}## Late\n\nLook.\n\nThe zucchini is ripe in August.\n\n## Rain\n\nIt is long.\n"},
+    )
+    text = shown("and how long will that take?", earlier)
+    assert "ripe in August" in text and "It is long." in text
+
+
+@pytest.mark.parametrize("prompt", ["tl;dr", "Fix the typos in this note", "List all the items", "Перескажи"])
+def test_a_file_no_longer_than_the_longest_summary_goes_whole_for_any_request(project, prompt):
+    write(project, {"note.md": NOTE[:15_000]})
+    assert NOTE[:15_000] in shown(prompt)
+
+
+@pytest.mark.parametrize("prompt", ["Summarize the beans", "read it in full"])
+@pytest.mark.parametrize("files", [["note.md"], ["note.md", "small.md"], ["note.md", "twin.md"]])
+def test_a_file_that_is_wanted_whole_and_does_not_fit_fills_the_budget_and_says_so(project, prompt, files):
+    write(project, {"note.md": NOTE * 5, "twin.md": NOTE * 5, "small.md": CHORE})
+    with pytest.warns(UserWarning, match="raise files_budget"):
+        request = assemble(prompt, files=files)
+    assert 19_000 < request.tokens["files"].after <= 20_000 and not request.left_out
+    assert "The whole file does not fit" in request.turn[0] and "in full" not in request.turn[0]
+
+
+@pytest.mark.parametrize("prompt", ["lines 30-32 and 70-72", "lines 30-32, 70-72", "lines 70 to 72, 30-31, and 31-32."])
+def test_a_list_of_ranges_gives_each_line_once(prompt):
+    numbers = re.findall(r"^(\d+)\t", shown(prompt), re.MULTILINE)
+    assert numbers == ["30", "31", "32", "70", "71", "72"]
+
+
+def test_a_new_question_ends_a_request_for_all_and_can_stand_beside_a_range(project):
     write(project, {"note.md": f"{SECTIONS}## Late\n\nLook.\n\nThe zucchini is ripe in August.\n"})
     assert shown("And the zucchini?", "read it in full") == shown("And the zucchini?")
     text = shown("Do lines 5-7 suit the zucchini?")

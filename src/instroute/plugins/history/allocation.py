@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from functools import cache
 from itertools import groupby, islice
 
 from instroute.plugins.history.counting import CHARACTERS_PER_TOKEN, MESSAGE_TOKENS, Meter
@@ -32,7 +33,7 @@ class MeteredSteps:
         self.budget = budget
         self.meter = meter
         self.numbers: dict[str, list[int]] = {SYSTEM: [], REQUEST: [], REPLY: [], COMPACTION: []}
-        self._costs: dict[int, int] = {}
+        self.cost = cache(self._cost)
         for number, step in enumerate(steps):
             self.numbers[step.kind].append(number)
             if COMPACTION in step.kinds:
@@ -49,11 +50,9 @@ class MeteredSteps:
         placed = [Placed(position, without_thinking(message)) for position, message in step.placed()]
         return detached(placed) if step.shares_reasoning else placed
 
-    def cost(self, number: int) -> int:
+    def _cost(self, number: int) -> int:
         """Return what a step costs as it is."""
-        if number not in self._costs:
-            self._costs[number] = self.meter.count_placed(self.steps[number].placed())
-        return self._costs[number]
+        return self.meter.count_placed(self.steps[number].placed())
 
     def latest_compaction(self, last: int) -> list[int]:
         """Return the number of the latest step up to `last` with a provider's summary, as a list of one or none."""

@@ -66,8 +66,7 @@ class Assembled:
     @property
     def saved(self) -> float:
         """Return the share of tokens saved, against every instruction, the whole history and the whole files."""
-        before = sum(part.before for part in self.tokens.values())
-        after = sum(part.after for part in self.tokens.values())
+        before, after = map(sum, zip(*self.tokens.values(), strict=True))
         return 1 - after / before
 
     def for_anthropic(self, *, cache: bool = False, tools: Iterable[Any] = ()) -> dict[str, Any]:
@@ -97,7 +96,7 @@ def assemble(
     library: FilePath | None = None,
     system: str | list[Block] = "",
     budget: int = 4000,
-    summarize_over: int = 10_000,
+    summarize_over: int = 16_000,
     files_budget: int | None = None,
     pointers: bool = False,
 ) -> Assembled:
@@ -173,17 +172,17 @@ def _route(router: Router, requests: list[str], pointers: bool) -> tuple[Routed,
     """
     conversation = router.conversation()
 
-    def send(event: Event) -> Routed:
-        return conversation.send(event.replace(takes_pointers=pointers))
+    def send(prompt: str) -> Routed:
+        return conversation.send(Event("prompt", prompt=prompt).replace(takes_pointers=pointers))
 
-    always = send(Event("start", source="startup"))
+    always = conversation.send(Event("start", source="startup").replace(takes_pointers=pointers))
     matching = (request for request in requests if router.route(request).reason in ("match", "fallback"))
     prompt = next(matching, requests[0])
-    routed = send(Event("prompt", prompt=prompt))
+    routed = send(prompt)
     if prompt != requests[0]:
-        routed = routed.plus(send(Event("prompt", prompt=requests[0])))
+        routed = routed.plus(send(requests[0]))
     elif routed.empty and not routed.sent:
-        routed = routed.plus(send(Event("prompt")))  # which brings the defaults
+        routed = routed.plus(send(""))  # which brings the defaults
     return always, routed
 
 
@@ -213,7 +212,9 @@ def _current_turn(prompt: str, steps: list[Step], position: int) -> _Turn:
     """Find the request to answer: the latest in the history, or else `prompt`, which would go at `position`."""
     requests = [step for step in steps if step.kind == REQUEST]
     request = []
-    if _continues_a_turn(prompt, steps) and requests and _repeats(prompt, requests[-1]):
+    # A tool loop may pass its prompt again, or pass none.
+    is_repeated = requests and (not prompt.strip() or prompt == text_of(requests[-1].messages[0]))
+    if _continues_a_turn(prompt, steps) and is_repeated:
         current = requests.pop()
         request = blocks_of(current.messages[0])
         position = current.positions[0]
@@ -234,11 +235,6 @@ def _continues_a_turn(prompt: str, steps: list[Step]) -> bool:
     return not prompt.strip()
 
 
-def _repeats(prompt: str, request: Step) -> bool:
-    """Return whether `prompt` adds nothing to `request`. A tool loop may pass its prompt again, or pass none."""
-    return not prompt.strip() or prompt == text_of(request.messages[0])
-
-
 def _trim_around(
     turn: _Turn, history: list[Any], start: int, budget: int
 ) -> tuple[list[Message], list[Message], Trimmed]:
@@ -255,8 +251,7 @@ def _trim_around(
     stand_in_tokens = count_messages([{"role": "user", "content": [_STAND_IN]}], trimmer.count)
     trimmed = trimmer.fit([*earlier, stand_in, *history[turn.position + 1 :]], int(budget) + stand_in_tokens)
 
-    kept = list(map(as_dict, trimmed.messages))
-    before, since = _split_at_stand_in(kept, is_new=turn.position >= len(history) - 1)
+    before, since = _split_at_stand_in(list(map(as_dict, trimmed.messages)), is_new=turn.position >= len(history) - 1)
     trimmed.messages = before + since
     trimmed.tokens = count_messages(trimmed.messages, trimmer.count)
     trimmed.dropped = [start + position for position in trimmed.dropped]

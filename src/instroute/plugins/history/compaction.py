@@ -82,7 +82,7 @@ def _is_carried(row: ClientRow) -> bool:
 def _messages_from_rows(rows: list[ClientRow], typed_after: dict[str, list[str]]) -> list[Message]:
     """Join rows into messages, and add what the user typed in mid-turn, which `typed_after` has by call id."""
     messages = []
-    for (role, _), neighbours in groupby(rows, _role_and_has_results):
+    for (role, _), neighbours in groupby(rows, lambda row: (row["role"], bool(row.get("toolResults")))):
         blocks = []
         typed = []
         for row in neighbours:
@@ -91,40 +91,23 @@ def _messages_from_rows(rows: list[ClientRow], typed_after: dict[str, list[str]]
                 typed += typed_after.get(result["tool_use_id"], [])
             if row["text"]:
                 blocks.append(text_block(row["text"]))
-            blocks += map(_call_block, row["toolUses"])
+            for use in row["toolUses"]:
+                blocks.append(
+                    {"type": "tool_use", "id": use["tool_use_id"], "name": use["tool"], "input": use["input"]}
+                )
         messages.append({"role": role, "content": blocks})
         messages.append({"role": "user", "content": [text_block(text) for text in typed if text]})
     return [message for message in messages if message["content"]]
 
 
-def _role_and_has_results(row: ClientRow) -> tuple[str, bool]:
-    return row["role"], bool(row.get("toolResults"))
-
-
 def _row_from_message(message: Message) -> ClientRow:
-    calls = [_client_call(block) for block in blocks_of_type(message, "tool_use")]
-    results = [_client_result(block) for block in blocks_of_type(message, "tool_result")]
-    row = {"role": message["role"], "text": text_of(message), "toolUses": calls}
-    if results:
-        row["toolResults"] = results
+    row: ClientRow = {"role": message["role"], "text": text_of(message), "toolUses": []}
+    for block in blocks_of_type(message, "tool_use"):
+        row["toolUses"].append({"tool_use_id": block["id"], "tool": block["name"], "input": block["input"]})
+    for block in blocks_of_type(message, "tool_result"):
+        result = {"tool_use_id": block["tool_use_id"], "text": text_of(block), "isError": block["is_error"]}
+        row.setdefault("toolResults", []).append(result)
     return row
-
-
-def _call_block(call: dict[str, Any]) -> Block:
-    return {
-        "type": "tool_use",
-        "id": call["tool_use_id"],
-        "name": call["tool"],
-        "input": call["input"],
-    }
-
-
-def _client_call(block: Block) -> dict[str, Any]:
-    return {
-        "tool_use_id": block["id"],
-        "tool": block["name"],
-        "input": block["input"],
-    }
 
 
 def _result_block(result: dict[str, Any]) -> Block:
@@ -136,14 +119,6 @@ def _result_block(result: dict[str, Any]) -> Block:
         "tool_use_id": result["tool_use_id"],
         "content": text,
         "is_error": result["isError"],
-    }
-
-
-def _client_result(block: Block) -> dict[str, Any]:
-    return {
-        "tool_use_id": block["tool_use_id"],
-        "text": text_of(block),
-        "isError": block["is_error"],
     }
 
 

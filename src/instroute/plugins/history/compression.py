@@ -1,7 +1,6 @@
 """Compressing the start of a conversation: choosing which steps to keep, and telling the model what is gone."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from instroute import BudgetError
@@ -24,6 +23,8 @@ _NOTE_STRETCH = 1.5  # the note may outgrow its share in room that no message ca
 _MAX_BARE_ANSWER = 40  # characters; a message this short depends on the reply before it, whatever that says
 _QUESTION_CHARACTERS = 600
 _MAX_ANSWERS = 200  # how many requests back to look for answers
+_CHOICES_CHARACTERS = 4000  # choices can stand anywhere in a reply, so it stays longer if there is room
+_CHOICES = re.compile(r"(?s)\b1[.)] .{0,2000}?\b2[.)] ")
 _ASKS = re.compile(r"[?\uff1f]|\b2[.)] ")  # a question, or numbered choices
 _CONSTRAINT = re.compile(r"\b(?:don.?t|do not|never|always|must|only|avoid|no need|make sure|remember|stop)\b")
 
@@ -40,8 +41,7 @@ def compress(history: MeteredSteps, last: int) -> Compressed:
     selection = _Selection(history, allocation)
     compressed = _apply(history, last, selection)
 
-    note_cost = history.meter.count_text(compressed.note) + MESSAGE_TOKENS
-    enough = note_cost + MIN_NOTE_TOKENS
+    enough = history.meter.count_text(compressed.note) + MESSAGE_TOKENS + MIN_NOTE_TOKENS
     if enough > allocation.note_tokens * 2 // 3:
         return compressed
     # The note had little to list, so choose again and give its room to the messages.
@@ -100,9 +100,7 @@ class _Selection:
         latest_cost = self.history.cost(latest)
         if self.room < min(latest_cost, _MIN_REQUEST_TOKENS):
             raise self._budget_error()
-        first_cost = 0
-        if first != latest:
-            first_cost = self.history.cost(first)
+        first_cost = self.history.total_cost({first} - {latest})
 
         reserved = self.plan.label_tokens + self.exchange_floor + self.compaction_floor
         first_share, latest_share = _share_room(self.room - reserved, first_cost, latest_cost)
@@ -155,10 +153,10 @@ class _Selection:
         self._reserve_note(self.plan.note_tokens, at_most=self.room * 2 // 3)
         self._keep_questions(self.room // 3)
         skipped = 0
-        for number in self._middle_requests_by_value():
-            if number not in self.kept and not self._keep_clipped(
-                number, Limits(results=0, texts=_OLD_REQUEST_CHARACTERS)
-            ):
+        limits = Limits(results=0, texts=_OLD_REQUEST_CHARACTERS)
+        # The constraints come first and then the others, each group latest first.
+        for number in sorted(self.plan.middle_requests, key=self._is_constraint)[::-1]:
+            if number not in self.kept and not self._keep_clipped(number, limits):
                 skipped += 1
             if skipped > _MAX_SKIPPED_REQUESTS:
                 break
@@ -176,14 +174,20 @@ class _Selection:
         for number in [self.plan.latest_request, *middle]:
             if number - 1 not in replies or not _is_answer(steps[number], steps[number - 1]):
                 continue
-            limits = Limits(results=0, texts=_QUESTION_CHARACTERS)
-            missing = {number - 1, number} - self.kept.keys()
-            pair = {one: clip_step(self.history.compressible(one), limits) for one in missing}
-            if self.room - sum(map(self.history.meter.count_placed, pair.values())) >= floor:
-                for one, messages in pair.items():
-                    self._keep(one, messages)
-            elif (skipped := skipped + 1) > _MAX_SKIPPED_REQUESTS:
+            has_choices = _CHOICES.search(text_of(steps[number - 1].messages[-1]))
+            if has_choices and self._keep_with_question(number, _CHOICES_CHARACTERS, floor):
+                continue
+            if not self._keep_with_question(number, _QUESTION_CHARACTERS, floor):
+                skipped += 1
+            if skipped > _MAX_SKIPPED_REQUESTS:
                 break
+
+    def _keep_with_question(self, answer: int, characters: int, floor: int) -> bool:
+        limits = Limits(results=0, texts=characters)
+        missing = {answer - 1, answer} - self.kept.keys()
+        pair = {number: clip_step(self.history.compressible(number), limits) for number in missing}
+        fits = self.room - sum(map(self.history.meter.count_placed, pair.values())) >= floor
+        return fits and all(map(self._keep, pair, pair.values()))
 
     def _keep_recent_replies(self) -> None:
         """Keep an unbroken run of the latest replies, clipping results ever shorter until all the replies fit."""
@@ -196,36 +200,27 @@ class _Selection:
                 return
 
     def _drop_replies_before_first_request(self) -> None:
-        numbers = sorted(self.kept.keys() - {*self.plan.system, *self.plan.compaction})
-        requests = [number for number in numbers if self.history.steps[number].kind == REQUEST]
-        if not requests or any(number < requests[0] for number in self.kept.keys() & self.plan.compaction):
-            return
-        for number in numbers:
-            if number < requests[0]:
+        first = min((number for number in self.kept if self.history.steps[number].kind == REQUEST), default=NO_STEP)
+        opening = self.kept.keys() & range(first + 1)
+        if opening.isdisjoint(self.plan.compaction):
+            for number in opening - {first, *self.plan.system}:
                 del self.kept[number]
 
-    def _middle_requests_by_value(self) -> Iterator[int]:
-        """Yield the middle requests that read like a constraint and then the others, each group latest first."""
-        others = []
-        for number in reversed(self.plan.middle_requests):
-            request = self.history.steps[number].messages[0]
-            start = text_of(request)[:_OLD_REQUEST_CHARACTERS]
-            if _CONSTRAINT.search(start.lower()):
-                yield number
-            else:
-                others.append(number)
-        yield from others
+    def _is_constraint(self, request: int) -> bool:
+        start = text_of(self.history.steps[request].messages[0])[:_OLD_REQUEST_CHARACTERS]
+        return bool(_CONSTRAINT.search(start.lower()))
 
     def _keep_replies_backwards(self, result_characters: int) -> bool:
         """Keep replies, and the requests between them, from the latest back until one does not fit.
 
         Return whether all did.
         """
-        if not self.plan.replies:
+        replies = self.plan.replies
+        if not replies:
             return True
-        for number in reversed(range(self.plan.replies[0], max(self.plan.replies[-1], self.plan.latest_request))):
+        for number in reversed(range(replies[0], max(replies[-1], self.plan.latest_request))):
             is_settled = self.history.steps[number].kind != REPLY or number in self.plan.compaction
-            if number in self.kept and (is_settled or number == self.plan.replies[-1]):
+            if number in self.kept and (is_settled or number == replies[-1]):
                 continue
             if not self._keep_clipped(number, _limits_for_old(result_characters)):
                 return False
@@ -235,11 +230,8 @@ class _Selection:
         return self._keep(number, clip_step(self.history.compressible(number), limits))
 
     def _keep_within(self, number: int, tokens: int) -> bool:
-        tokens = min(tokens, self.room)
-        messages = clip_to_fit(self.history.compressible(number), tokens, self.history.meter)
-        if messages is None:
-            return False
-        return self._keep(number, messages)
+        messages = clip_to_fit(self.history.compressible(number), min(tokens, self.room), self.history.meter)
+        return messages is not None and self._keep(number, messages)
 
     def _keep(self, number: int, messages: list[Placed]) -> bool:
         """Keep `messages` for the step if there is room, in place of any kept before. Return whether there was."""

@@ -54,8 +54,7 @@ def count_messages(messages: Iterable[Any], count: TokenCounter = count_tokens) 
     tokens = 0
     for message in messages:
         contents = Contents(as_dict(message))
-        tokens += contents.fixed_tokens
-        tokens += sum(map(count, contents.texts))
+        tokens += contents.fixed_tokens + sum(map(count, contents.texts))
     return tokens
 
 
@@ -104,7 +103,7 @@ class Contents:
         if message["role"] in RESULT_ROLES:
             self.kinds.append(CHAT_CALL)
         for field in _TEXT_FIELDS:
-            if field in message and message[field] is not None:
+            if message.get(field) is not None:
                 self._add_text(message, field)
 
     def _add_item(self, item: Message) -> None:
@@ -216,10 +215,8 @@ def _openai_image_tokens(url: object, detail: Any) -> int:
     """Return the higher of the two ways in which OpenAI's models count."""
     size = _size_of(str(url).partition(";base64,")[2])
     limit = _OPENAI_MAX_PATCHES.get(detail)
-    if not size and limit:
-        return math.ceil(limit * _OPENAI_PATCH_TOKENS)
     if not size:
-        return _CLAUDE_MAX_TOKENS
+        return math.ceil(limit * _OPENAI_PATCH_TOKENS) if limit else _CLAUDE_MAX_TOKENS
     patches = min(_patches(size, _OPENAI_PATCH), limit or math.inf)
     tiles = 0 if detail == "low" else min(_patches(size, _OPENAI_TILE), _OPENAI_MAX_TILES)
     return max(math.ceil(patches * _OPENAI_PATCH_TOKENS), _OPENAI_BASE_TOKENS + _OPENAI_TILE_TOKENS * tiles)
@@ -232,10 +229,8 @@ def _patches(size: tuple[int, int], side: int) -> int:
 
 def _size_of(encoded: object) -> tuple[int, int] | None:
     """Return the width and height of an image in base64, or None if they cannot be read."""
-    if not isinstance(encoded, str):
-        return None
     try:
-        width, height = imagesize.get(io.BytesIO(base64.b64decode(encoded[:_HEADER_CHARACTERS])))
+        width, height = imagesize.get(io.BytesIO(base64.b64decode(str(encoded)[:_HEADER_CHARACTERS])))
     except ValueError:
         return None
     if width <= 0 or height <= 0:

@@ -17,6 +17,9 @@ _FAILURE = re.compile(r'[\s{"<\[]*(?:tool_use_)?(?:error|failed|fatal)"?\s*[:>](
 _WORD = re.compile(r"[\w@~/\\:+.-]{1,120}", re.ASCII)
 # Only these arguments may have spaces. Any other might be a sentence that was copied from a tool's output.
 _COMMAND_OR_PATH = re.compile(r"command|cmd|\w*path|file\w*")
+# Of these, only addresses or a name of up to three short words are taken, in any script.
+_ADDRESSEE = re.compile(r"(?i)to|b?cc|user|\w*(?:name|recipient|email|address)\w*")
+_ADDRESS_OR_NAME = re.compile(r"[\w.+-]{1,64}@[\w.-]{1,64}|^[\w.'-]{1,16}(?: [\w.'-]{1,16}){0,2}$")
 _PLAIN_START = re.compile(r"(?:cd \S+ && )?([\w@~/\\:+.,=*&| -]{0,80})")
 _ARGUMENT_FIELDS = ("arguments", "input", "action", "operation")
 _EARLIER = "Calls made earlier"
@@ -28,7 +31,9 @@ _EXAMPLE = re.compile(r"\((.*?)\)")
 _VALUE = re.compile(r'"[^"]*"|\S+')
 
 _MAX_TRACED_STEPS = 1000  # how far back to look for calls
-_MAX_COMMAND_READ = 300  # characters
+_MAX_READ = 300  # characters of an argument
+_MAX_ITEMS = 10  # of a list
+# Addresses are listed beyond these two limits.
 _MAX_ARGUMENTS = 3
 _MAX_EXAMPLES = 6  # for each tool
 _MAX_CALLS_READ = 48  # to find that many that differ
@@ -133,34 +138,38 @@ def _examples(calls: list[Call]) -> list[str]:
     """Return the distinct short arguments of the latest calls, the latest first."""
     examples: list[str] = []
     for call in calls[:-_MAX_CALLS_READ:-1]:
-        values = _short_values(call.arguments)[:_MAX_ARGUMENTS]
+        values = _short_values(call.arguments)
+        values = [value for at, value in enumerate(values) if at < _MAX_ARGUMENTS or "@" in value]
         example = f"({' '.join(values)})"
+        if len(examples) >= _MAX_EXAMPLES and "@" not in example:
+            break
         if values and example not in examples:
             examples.append(example)
-        if len(examples) == _MAX_EXAMPLES:
-            break
     return examples
 
 
 def _short_values(arguments: Any) -> list[str]:
     values = []
-    for key, text in _plain_arguments(arguments):
-        if _WORD.fullmatch(text):
-            values.append(text)
-        elif _COMMAND_OR_PATH.fullmatch(key):
-            values.append(f'"{_PLAIN_START.findall(text[:_MAX_COMMAND_READ])[0].strip()}"')
+    with suppress(RecursionError, ValueError):
+        if isinstance(arguments, str):
+            arguments = json.loads(arguments)
+        for key, text in _plain_arguments("", arguments):
+            if _WORD.fullmatch(text):
+                values.append(text)
+            elif _COMMAND_OR_PATH.fullmatch(key):
+                values.append(f'"{_PLAIN_START.findall(text)[0].strip()}"')
+            elif _ADDRESSEE.fullmatch(key):
+                values += [f'"{found}"' for found in _ADDRESS_OR_NAME.findall(text)]
     return [value for value in values if not value.isdigit()] or values  # beside a name, a number is mostly a limit
 
 
-def _plain_arguments(arguments: Any) -> Iterator[tuple[str, str]]:
-    """Yield the name and value of each argument that is a text or a whole number, and the first items of a list."""
-    if isinstance(arguments, str):
-        with suppress(RecursionError, ValueError):
-            arguments = json.loads(arguments)
-    if not isinstance(arguments, dict):
-        return
-    for key, value in arguments.items():
-        items = [value]
-        if isinstance(value, list):
-            items = value[:_MAX_ARGUMENTS]
-        yield from ((str(key), str(item)) for item in items if isinstance(item, str | int))
+def _plain_arguments(key: str, value: Any) -> Iterator[tuple[str, str]]:
+    """Yield each text and whole number in `value`, however deep, with the key that it stands under."""
+    if isinstance(value, dict):
+        for name, member in value.items():
+            yield from _plain_arguments(str(name), member)
+    elif isinstance(value, list):
+        for item in value[:_MAX_ITEMS]:
+            yield from _plain_arguments(key, item)
+    elif key and isinstance(value, str | int):
+        yield key, str(value)[:_MAX_READ]

@@ -67,8 +67,8 @@ def tool_parts(message: Message) -> list[tuple[object, Block]]:
     if message["role"] in RESULT_ROLES:
         return [(message.get("tool_call_id", _LEGACY_ID), message)]
     parts = [(call["id"], as_dict(call.get("custom") or call["function"])) for call in openai_calls(message)]
-    if message.get("function_call"):
-        parts.append((_LEGACY_ID, as_dict(message["function_call"])))
+    if function := message.get("function_call"):
+        parts.append((_LEGACY_ID, as_dict(function)))
     for block in blocks_of(message):
         if block["type"].endswith(CLIENT_BLOCKS):  # the blocks of server tools end alike
             parts.append((call_id_of(block), block))
@@ -113,8 +113,8 @@ def _pairing_ids(item: Message) -> list[object]:
         return [item["approval_request_id"]]
     if kind in ("mcp_approval_request", "local_shell_call_output"):
         return [item.get("call_id") or item["id"]]
-    if item.get("call_id"):
-        return [item["call_id"]]
+    if call_id := item.get("call_id"):
+        return [call_id]
     return []
 
 

@@ -11,6 +11,7 @@ from instroute.plugins.history.message_formats import (
     Placed,
     as_dict,
     blocks_of,
+    blocks_of_type,
     has_results,
     role_of,
 )
@@ -37,7 +38,7 @@ def with_note(steps: list[list[Placed]], note: str, earliest: int) -> list[Place
 def _places_for_note(steps: list[list[Placed]]) -> list[int]:
     """List the steps that the note may precede. It must follow a request, and as the last it would be a prefill."""
     roles = [role_of(step[0].message) for step in steps]
-    first = roles.count("system") + roles.count("developer")
+    first = sum(map(roles.count, SYSTEM_ROLES))
     if "user" in roles:
         first = roles.index("user") + 1
     end = max((index + 1 for index, role in enumerate(roles) if role not in SYSTEM_ROLES), default=0)
@@ -45,7 +46,7 @@ def _places_for_note(steps: list[list[Placed]]) -> list[int]:
 
 
 def _has_compaction(message: Message) -> bool:
-    return message.get("type") == COMPACTION or any(block["type"] == COMPACTION for block in blocks_of(message))
+    return message.get("type") == COMPACTION or bool(blocks_of_type(message, COMPACTION))
 
 
 def well_placed_system_messages(messages: list[Message]) -> set[int]:
@@ -105,9 +106,8 @@ def _must_merge(previous: Placed, current: Placed) -> bool:
     role = current.message["role"]
     if role == "system" or role != previous.message["role"] or _has_compaction(current.message):
         return False
-    if previous.position == NOTE_POSITION:
-        return True
-    return current.position != previous.position + 1  # neighbours in the input stay as they came
+    # Neighbours in the input stay as they came.
+    return previous.position == NOTE_POSITION or current.position != previous.position + 1
 
 
 def restore_originals(placed: list[Placed], given: list[Any]) -> list[Any]:
@@ -115,7 +115,6 @@ def restore_originals(placed: list[Placed], given: list[Any]) -> list[Any]:
     messages = []
     for position, message in placed:
         if position != NOTE_POSITION and message == as_dict(given[position]):
-            messages.append(given[position])
-        else:
-            messages.append(message)
+            message = given[position]
+        messages.append(message)
     return messages

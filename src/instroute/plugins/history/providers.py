@@ -6,6 +6,7 @@ process remembers a digest of each request that it has built, but no text.
 
 import hashlib
 import json
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from instroute import InstrouteError
@@ -106,9 +107,7 @@ def _joins_system_text(message: Message) -> bool:
 
 def _cache_ends(system_blocks: int, messages: list[Message], earlier: int, uses_tools: bool) -> list[int]:
     """Return the numbers of blocks after which a mark would pay, best first. `earlier` messages precede the turn."""
-    starts = [system_blocks]
-    for message in messages:
-        starts.append(starts[-1] + len(message["content"]))
+    starts = list(accumulate((len(message["content"]) for message in messages), initial=system_blocks))
     if not uses_tools:  # no later request will have this turn's files and instructions
         return [starts[earlier], system_blocks]
     # A mark finds an entry only 20 blocks back, and the last turn's mark may be further.
@@ -145,8 +144,8 @@ def _add_marks(blocks: list[Block], ends: list[int], count: int) -> None:
 def _marks_in(blocks: list[Block]) -> list[dict[str, Any]]:
     marks = []
     for block in blocks:
-        if block.get("cache_control"):
-            marks.append(block["cache_control"])
+        if mark := block.get("cache_control"):
+            marks.append(mark)
         if isinstance(block.get("content"), list):
             marks += _marks_in(blocks_of(block))
     return marks
@@ -154,8 +153,7 @@ def _marks_in(blocks: list[Block]) -> list[dict[str, Any]]:
 
 def _with_valid_thinking(preamble: list[Block], messages: list[Message]) -> list[Message]:
     """Return `messages` without stale thinking, and remember the result. `preamble` is the tools and system text."""
-    digest = hashlib.sha256()
-    digest.update(_encoded("system", preamble))
+    digest = hashlib.sha256(_encoded("system", preamble))
     kept = []
     for message in messages:
         if message["role"] == "assistant" and digest.digest() not in _built:

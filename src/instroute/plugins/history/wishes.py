@@ -11,8 +11,9 @@ _WHOLE_TEXT = re.compile(
     r"|summari[sz]e|proofread|translate)\b",  # these tasks need every line
     re.IGNORECASE,
 )
-# "lines 11-79", "line 11 to 79", "L11-L79" or "notes.md:11".
-_RANGE = re.compile(r"(?:\b[Ll]ines? +|\bL(?=\d+-)|\.[a-z]+:)(\d{1,9})(?: *(?:[-–]|to|through) *L?(\d{1,9}))?")
+_RANGE = re.compile(r"(\d{1,9})(?: *(?:[-–]|to|through) *L?(\d{1,9}))?")
+# "lines 11-79", "lines 5 to 8 and 60", "L11-L79" or "notes.md:11".
+_LINES = re.compile(rf"(?:\b[Ll]ines? +|\bL(?=\d+-)|\.[a-z]+:)(?:{_RANGE.pattern}(?:,? and |, ?)?)+")
 _EDGE = re.compile(r"\b(first|last) (\d{1,9}) lines\b", re.IGNORECASE)
 _LINES_AROUND = 10  # one line alone says little
 _CAMEL_CASE_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
@@ -21,22 +22,24 @@ _FILLERS = frozenset(terms("ok yes thanks go continue tell say show see explain 
 
 
 class Wish(NamedTuple):
-    query: str = ""  # a request that has words of the file
-    lines: frozenset[int] = frozenset()  # counted from 1; the one after the last stands for all beyond the end
-    is_whole: bool = False
+    queries: list[str]  # the requests that have words of the file, latest first
+    lines: set[int]  # counted from 1; the one after the last stands for all beyond the end
+    is_whole: bool
 
 
 def wish_for(requests: list[str], vocabulary: set[str], line_count: int) -> Wish:
-    """Return the wish of the latest request that has one, so that a follow-up such as "why?" keeps its passage."""
-    for request in requests:
-        lines = _lines_in(request, line_count)
-        query = _EDGE.sub(" ", _RANGE.sub(" ", request))
-        if vocabulary.isdisjoint(vocabulary_of(query)):
-            query = ""
-        is_whole = not lines and bool(_WHOLE_TEXT.search(request))
-        if query or lines or is_whole:
-            return Wish(query, lines, is_whole)
-    return Wish()
+    """Gather what the requests want. A follow-up cannot be told from a new question, so it keeps earlier passages."""
+    queries: list[str] = []
+    lines: set[int] = set()
+    for request in dict.fromkeys(requests):
+        lines = lines or _lines_in(request, line_count)
+        is_whole = not (queries or lines) and bool(_WHOLE_TEXT.search(request))
+        query = _EDGE.sub(" ", _LINES.sub(" ", request))
+        if not vocabulary.isdisjoint(vocabulary_of(query)):
+            queries.append(query)
+        if is_whole:
+            break
+    return Wish(queries, lines, is_whole)
 
 
 def vocabulary_of(text: str) -> set[str]:
@@ -45,9 +48,9 @@ def vocabulary_of(text: str) -> set[str]:
     return {*terms(distinct), *terms(_CAMEL_CASE_BOUNDARY.sub(" ", distinct))} - _FILLERS
 
 
-def _lines_in(request: str, line_count: int) -> frozenset[int]:
+def _lines_in(request: str, line_count: int) -> set[int]:
     bounds = []
-    for first, last in _RANGE.findall(request):
+    for first, last in _RANGE.findall(" ".join(found[0] for found in _LINES.finditer(request))):
         if last:
             bounds.append(sorted([int(first), int(last)]))
         else:
@@ -58,5 +61,4 @@ def _lines_in(request: str, line_count: int) -> frozenset[int]:
         else:
             bounds.append([line_count - int(count) + 1, line_count])
     beyond = line_count + 1
-    ranges = [range(max(min(first, beyond), 1), min(last, beyond) + 1) for first, last in bounds]
-    return frozenset().union(*ranges)
+    return {line for first, last in bounds for line in range(max(min(first, beyond), 1), min(last, beyond) + 1)}

@@ -49,8 +49,7 @@ class NoteInfo(NamedTuple):
 
     def heading(self) -> str:
         """Return the line above the note's text."""
-        title = shorten(self.title, _TITLE_TOKENS)
-        return f"[{self.id} {self.day} {self.mark}{self.type}] {title}"
+        return f"[{self.id} {self.day} {self.mark}{self.type}] {shorten(self.title, _TITLE_TOKENS)}"
 
 
 class Found(NamedTuple):
@@ -65,9 +64,7 @@ class Found(NamedTuple):
             return "No note matches."
         shown = []
         for hit in self.hits:
-            shown.append(hit.line())
-            for line in self.lines.get(hit.id, ()):
-                shown.append(f"  {line}")
+            shown += [hit.line(), *(f"  {line}" for line in self.lines.get(hit.id, ()))]
         return "\n".join(shown)
 
     def as_json(self) -> dict[str, Any]:
@@ -94,9 +91,7 @@ class Timeline(NamedTuple):
         max_links = max(half, _MAX_LINKS - len(self.backlinks))
         max_backlinks = _MAX_LINKS - min(max_links, len(self.links))
 
-        lines = _as_lines(self.before)
-        lines.append(f"> {self.note.line()}")
-        lines += _as_lines(self.after)
+        lines = [*_as_lines(self.before), f"> {self.note.line()}", *_as_lines(self.after)]
         lines += _link_lines("Links to", self.links, max_links)
         lines += _link_lines("Linked from", self.backlinks, max_backlinks)
         return "\n".join(lines)
@@ -135,8 +130,7 @@ class Fetched(NamedTuple):
         return "\n\n".join(f"{note.heading()}\n{text}" for note, text in self.parts)
 
     def as_json(self) -> dict[str, Any]:
-        notes = [dict(note._asdict(), text=text) for note, text in self.parts]
-        return {"notes": notes}
+        return {"notes": [dict(note._asdict(), text=text) for note, text in self.parts]}
 
 
 def _link_lines(title: str, notes: list[NoteInfo], limit: int) -> list[str]:
@@ -157,10 +151,9 @@ def _as_dicts(notes: list[NoteInfo]) -> list[dict[str, Any]]:
 
 def shorten(text: str, tokens: int) -> str:
     """Cut `text` to about `tokens` tokens, with an ellipsis."""
-    max_length = tokens * _CHARACTERS_PER_TOKEN
-    if len(text) <= max_length and estimate_tokens(text) <= tokens:
+    start = text[: tokens * _CHARACTERS_PER_TOKEN]
+    if start == text and estimate_tokens(text) <= tokens:
         return text
-    start = text[:max_length]
     while start and estimate_tokens(start) >= tokens:
         start = start[:-1]
     return start.rstrip() + "…"

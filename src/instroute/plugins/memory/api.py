@@ -95,13 +95,10 @@ class Memory:
         from instroute.plugins.memory.excerpts import fit_to_budget, select_part
         from instroute.plugins.memory.note_files import Note
 
-        chosen = [option for option in (section, field, outline) if option]
-        if len(chosen) > 1:
+        if sum(map(bool, (section, field, outline))) > 1:
             raise InstrouteError("Ask for only one of a section, a field and the outline.")
-        excerpts = []
-        for info in self._reader.read(self._look_up, ids):
-            text = select_part(Note(info.path), section, field, outline)
-            excerpts.append(Excerpt(info, text))
+        found = self._reader.read(self._look_up, ids)
+        excerpts = [Excerpt(info, select_part(Note(info.path), section, field, outline)) for info in found]
         return Fetched(fit_to_budget(excerpts, budget))
 
     def notes(self) -> list[NoteInfo]:
@@ -190,8 +187,7 @@ class Memory:
         return found
 
     def _from_root(self, path: str) -> str:
-        relative = from_root(normalize_path(path), str(self._location.root))
-        return normalize_path(relative)
+        return normalize_path(from_root(normalize_path(path), str(self._location.root)))
 
 
 def _as_list(texts: Sequence[str]) -> list[str]:
@@ -204,7 +200,6 @@ def _parse_day(written: str | None) -> str:
     if not written:
         return ""
     try:
-        day = datetime.date.fromisoformat(written.strip()[:10])
+        return datetime.date.fromisoformat(written.strip()[:10]).isoformat()
     except ValueError:
         raise InstrouteError(f'"{written[:40]}" is not a date. Write it as 2027-01-31.') from None
-    return day.isoformat()

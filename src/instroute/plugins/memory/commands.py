@@ -62,8 +62,7 @@ def init(folder: str | None, as_json: bool) -> None:
 def search(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     """Find notes: one line for each, with its id."""
     notes = _open_memory()
-    found = notes.search(" ".join(query), **filters)
-    _show(found, as_json)
+    _show(notes.search(" ".join(query), **filters), as_json)
     say_faults(notes.faults[:_MAX_FAULTS])
 
 
@@ -96,8 +95,7 @@ def get(ids: tuple[str, ...], as_json: bool, **options: Any) -> None:
 @json_option
 def add(title: str, as_json: bool, **fields: Any) -> None:
     """Write a note, whose body is stdin, and print its id."""
-    notes = _open_memory()
-    note_id = notes.add(title, _read_stdin(), warn=_warn, **fields)
+    note_id = _open_memory().add(title, _read_stdin(), warn=_warn, **fields)
     if as_json:
         say_json({"id": note_id})
     else:

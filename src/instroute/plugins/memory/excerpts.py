@@ -39,11 +39,9 @@ def _field_text(note: Note, name: str) -> str:
 def _full_text(note: Note) -> str:
     lines = []
     for key in ("tags", "files", "status", "closes", "replaces"):
-        values = note.values(key)
-        if values:
+        if values := note.values(key):
             lines.append(f"{key}: {', '.join(values)}")
-    lines.append(note.body)
-    return "\n".join(lines)
+    return "\n".join([*lines, note.body])
 
 
 def _headed_sections(body: str) -> list[Section]:
@@ -79,9 +77,7 @@ def fit_to_budget(excerpts: list[Excerpt], budget: int) -> list[Excerpt]:
     size = sum(len(f"{note.heading()}\n\n{text}\n\n".encode()) for note, text in excerpts)
     if size <= budget:  # no token is shorter than a byte, so the tokenizer need not load
         return excerpts
-    room = budget
-    for note, _ in excerpts:
-        room -= count_tokens(note.heading()) + _SEPARATOR_TOKENS
+    room = budget - sum(count_tokens(note.heading()) + _SEPARATOR_TOKENS for note, _ in excerpts)
     fitted = list(excerpts)
     shortest_first = sorted(range(len(excerpts)), key=lambda position: count_tokens(excerpts[position].text))
     for done, position in enumerate(shortest_first):

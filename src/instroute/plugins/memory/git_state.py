@@ -15,8 +15,7 @@ def branch(checkout: Path) -> str:
 
 
 def last_commits(checkout: Path, count: int) -> list[str]:
-    subjects = _ask_git(checkout, "log", f"-{count}", "-z", "--no-show-signature", "--format=%s", "HEAD", "--")
-    return _records(subjects)
+    return _records(_ask_git(checkout, "log", f"-{count}", "-z", "--no-show-signature", "--format=%s", "HEAD", "--"))
 
 
 def origin_url(checkout: Path) -> str:
@@ -49,4 +48,4 @@ def _ask_git(checkout: Path, *arguments: str) -> str:
 
 
 def _records(printed: str) -> list[str]:
-    return [record for record in printed.split("\0") if record]
+    return list(filter(None, printed.split("\0")))

@@ -88,9 +88,8 @@ class _TerseServer(MCPServer):
 def build_server() -> MCPServer:
     tools = _Tools(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
     server = _TerseServer("instroute", log_level="WARNING")
-    read_only = ToolAnnotations(read_only_hint=True)
     for reader in (tools.memory_search, tools.memory_timeline, tools.memory_get, tools.instructions):
-        _add_tool(server, reader, read_only)
+        _add_tool(server, reader, ToolAnnotations(read_only_hint=True))
     for writer in (tools.memory_add, tools.memory_close):
         _add_tool(server, writer, None)
     return server
@@ -138,7 +137,7 @@ def _terse_schema(schema: dict[str, Any]) -> dict[str, Any]:
     """Return `schema` without the titles and defaults that the SDK repeats for every argument."""
     properties = {}
     for name, argument in schema["properties"].items():
-        properties[name] = {key: argument[key] for key in argument if key in ("type", "items")}
+        properties[name] = {key: argument[key] for key in ("type", "items") if key in argument}
     terse = dict(schema, properties=properties)
     terse.pop("title", None)
     return terse

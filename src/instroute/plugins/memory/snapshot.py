@@ -37,7 +37,7 @@ def build_snapshot(location: MemoryLocation) -> str:
         head += f"\nLast checkpoint, if needed: memory_get {latest.id} ({latest.date})"
     lists = {"Flagged by the user": list(map(_item, _flags(location.hot_note))), **notes}
     if location.checkout:
-        lists.update(_git_lists(location.checkout))
+        lists |= _git_lists(location.checkout)
     return _fit(head, lists)
 
 
