@@ -22,7 +22,7 @@ from instroute.cli import main
 from instroute.library.schema import CONFIG_KEYS, TRIGGER_KEYS
 from instroute.plugins.split.topic_plan import fingerprint
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "benchmarks/README.md"])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "benchmarks/README.md"])
 OURS = re.compile(r"(^|\| |^\w+=\w+ )instroute(-hook)? ")
 OPTIONAL = re.compile(r" \[(--|[A-Z])[^]]*\](\.\.\.)?")
 HISTORY = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hello. What is the task?"}]

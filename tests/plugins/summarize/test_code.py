@@ -143,7 +143,7 @@ def test_damaged_code_gives_ranges_inside_the_file(name, start, length, noise):
 
 
 def test_the_documented_plugin_adds_a_language(project, tmp_path):
-    page = (ROOT / "docs/summarize.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/plugins/large-files.md").read_text(encoding="utf-8")
     plugin = re.search(r"```python\n(# instroute_starlark.*?)```", page, re.DOTALL)[1]
     env = os.environ | install_plugin(tmp_path / "site", "starlark", plugin)
     write(project, {"rules.bzl": "x = 1\ndef build(ctx):\n    pass\n"})
