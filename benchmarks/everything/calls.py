@@ -32,6 +32,11 @@ def responses_request(space: Workspace) -> object:
     return assemble(space.prompt, history=space.items, files=["code.py"], library=".instroute").for_responses()
 
 
+def close_task(space: Workspace) -> float:
+    task = space.new_task()
+    return timed(lambda space: Memory().close_task(task).line(), "closed", space)
+
+
 API = {
     "`Router.route`": partial(timed, lambda space: Router().route(space.prompt).text, "{name}"),
     "`summarize`": partial(timed, lambda space: summarize("code.py").text, "step_0"),
@@ -42,6 +47,7 @@ API = {
     "`Memory.timeline`": partial(timed, lambda space: Memory().timeline(space.note_id).text, "Zeppelin"),
     "`Memory.get`": partial(timed, lambda space: Memory().get(space.note_id).text, "We chose"),
     "`Memory.add`": partial(timed, lambda space: Memory().add("Another", "Its reason."), r"\A\w+\Z"),
+    "`Memory.close_task`": close_task,
 }
 
 
@@ -80,6 +86,7 @@ TOOLS = {
     "memory_timeline": (lambda space: {"id": space.note_id}, "Zeppelin"),
     "memory_get": (lambda space: {"ids": [space.note_id]}, "We chose"),
     "memory_add": (lambda space: {"title": "Another"}, r'"text":"\w+"'),
+    "memory_close": (lambda space: {"id": space.new_task()}, "closed"),
     "instructions": (lambda space: {"query": space.prompt}, "{name}"),
 }
 MCP = {"starting `instroute mcp`": start_server} | {f"`{name}`": partial(tool, name, *TOOLS[name]) for name in TOOLS}

@@ -80,6 +80,7 @@ CASES = {
     "`uninstall`": case(UNINSTALL, "Removed", after=INSTALL),
     "`doctor`": case("doctor", "Answered a prompt"),
     "`doctor`, no index yet": partial(without_cache, "doctor", "Answered a prompt"),
+    "`compile`, with nothing waiting": case("compile", "Nothing is waiting"),
     "`new`": new,
     "`learn`": learn,
     "`route`": case("route '{prompt}'", "{name}"),
@@ -93,7 +94,7 @@ CASES = {
     "`check`": case("check", r"\d instructions, 0 errors"),
     "`eval`": case("eval cases.jsonl", r"hit +(100|9\d)\."),
     "`schema`": case("schema keymap", '"keywords"'),
-    "`audit`": case("audit", "CLAUDE.md"),
+    "`audit`": case("audit", "`git diff --files` failed"),
     "`audit --prune --write`": prune,
     "`split`": case("split CLAUDE.md", "Nothing is changed yet"),
     "`split --brief`": case("split CLAUDE.md --brief", "packages/"),
@@ -112,5 +113,6 @@ CASES = {
     "`memory search`, no index yet": partial(without_cache, "memory search zeppelin", "{id}"),
     "`memory timeline`": case("memory timeline {id}", "Zeppelin"),
     "`memory get`": case("memory get {id}", "We chose the zeppelin"),
+    "`memory close`": lambda space: timed(space, f"memory close {space.new_task()}", "closed"),
     "`memory add`": case("memory add Another", r"\A\w+\n\Z"),
 }

@@ -109,6 +109,9 @@ CASES = {
     "PreToolUse, an edit that `writes` holds": partial(
         banned_call, "Write", "typed.md objects", file_path="a.ts", content="let a: any"
     ),
+    "PreToolUse, a commit that a duty holds": partial(
+        after_an_edit, "PreToolUse", "make lint", tool_name="Bash", tool_input={"command": "git commit -am x"}
+    ),
     "PreToolUse, a subagent's task": partial(before_tool, "Agent"),
     "PostToolUse, a first read, with read_once": partial(after_read, "guide.md", ""),
     "PostToolUse, a map": partial(after_read, "code.py", "this is a MAP"),

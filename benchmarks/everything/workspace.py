@@ -14,13 +14,14 @@ from tests.transcript_support import ClaudeTranscript
 
 CONFIG = "plugins: {summarize: {min_bytes: 5000}, read_once: true}\n"
 DUTY = "---\nkeywords: [dirigible]\npaths: [duty/**]\nrequires: [make verify]\n---\nVerify each change.\n"
+DUTY_AT_COMMIT = "---\ncommands: [git commit]\npaths: [duty/**]\nrequires: [make lint]\n---\nLint first.\n"
 BANS = {
     "pnpm": "---\ncommands: [npm install, '!npm install -g']\ndeny: true\n---\nUse pnpm.\n",
     "typed": "---\npaths: ['**/*.ts']\nwrites: [': any']\n---\nGive each value a type.\n",
 }
 INPUTS = """\
 For each instruction file there are 4 notes, 4 messages, 2 labelled prompts, 1 past conversation, 10 lines of
-MEMORY.md (beyond 200), 0.6 KB of CLAUDE.md, and 2 KB of each file that is mapped."""
+MEMORY.md (beyond 200), 0.6 KB of CLAUDE.md, and 2 KB of each file that is mapped. For every five there is a transcript."""
 
 
 def require(expected: str, output: str) -> None:
@@ -45,6 +46,7 @@ class Workspace(Project):
         for name, text in BANS.items():
             self.write(f".instroute/instructions/{name}.md", text)
         self.add_rules_for_acts()
+        self.write(".instroute/instructions/committing.md", DUTY_AT_COMMIT)
         self._write_files_to_map()
         self._write_texts()
         self._write_notes()
@@ -70,6 +72,10 @@ class Workspace(Project):
             return process.seconds()
         except subprocess.CalledProcessError as error:
             raise RuntimeError(f"{command} failed:\n{(error.stdout + error.stderr).decode()}") from None
+
+    def new_task(self) -> str:
+        """Return the id of an open task."""
+        return self.output("memory add Moor --type task").strip()
 
     def write_memory_index(self) -> None:
         """Past the host's limit of 200 lines even in the smallest project, so that there is something to prune."""
@@ -113,6 +119,10 @@ class Workspace(Project):
             transcript.call("Bash", {"command": "make test"}, writer.prose(3000))
             transcript.reply(writer.prose(400))
         self.write(self.transcript, transcript.text())
+        for _ in range(max(3, self.files // 5)):
+            past = ClaudeTranscript(self.root).prompt(self.prompt).read(self.root / "guide.md", writer.prose(3000))
+            past.call("Bash", {"command": "git diff --files"}, "error: unknown option --files", is_error=True)
+            past.reply(writer.prose(400)).save(self.home)
         library = self.root / ".instroute/instructions"
         cases = (
             {"prompt": writer.sentence(word), "expect": [topic.path.relative_to(library).with_suffix("").as_posix()]}
