@@ -83,6 +83,8 @@ def reader(project, home, monkeypatch):
 @pytest.mark.posix("sh")
 @pytest.mark.parametrize("block", examples("sh", "console", keep=our_commands))
 def test_commands_succeed(block, reader):
+    if "instroute memory add" in block:
+        succeeds("memory", "init")
     for line in our_commands(block):
         if OPTIONAL.search(line):  # a synopsis: its options must exist, and it runs without them
             options = re.compile(r"--[\w-]+")
