@@ -14,8 +14,7 @@ from benchmarks.topics.routing import UNRELATED, typed_prompts
 from instroute.index.compiler.host_view import Audience, tailor
 from instroute.index.compiler.incremental import Derivations
 from instroute.index.compiler.keywords import form_table, phrase_table
-from instroute.index.compiler.layout import Compiled, lay_out
-from instroute.index.compiler.merge import merge_libraries
+from instroute.index.compiler.layout import lay_out
 from instroute.index.compiler.terms import TERM_WEIGHTS, term_table
 from instroute.index.reader import Index
 from instroute.library.documents import parse_document
@@ -71,11 +70,11 @@ def varied(instruction: Instruction, position: int, keeps: str) -> Instruction:
 
 def index_for(instructions: list[Instruction], signal: str) -> Index:
     """An index in which only one of the term signals counts."""
-    merged = merge_libraries([Library({instruction.name: instruction for instruction in instructions})])
-    files = Derivations(merged.instructions)
+    tailored = tailor([Library({instruction.name: instruction for instruction in instructions})], Audience())
+    files = Derivations(tailored.merged.instructions)
     terms, _ = term_table(files, {name: name == signal for name in TERM_WEIGHTS})
-    compiled = Compiled({"forms": form_table(files), "phrases": phrase_table(files), "terms": terms})
-    return Index(io.BytesIO(lay_out(tailor(merged, Audience(), len), compiled, Watch(), len)))
+    matching = {"forms": form_table(files), "phrases": phrase_table(files), "terms": terms}
+    return Index(io.BytesIO(lay_out(tailored, files, Watch(), len, matching)))
 
 
 def rows_for(instructions: list[Instruction], cases: list[dict]) -> list[tuple]:

@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 from support import example_count, write
 
+from instroute.index import IndexKey
 from instroute.index.compiler.build import build_index
 from instroute.storage.records import Tables
 
@@ -78,14 +79,13 @@ def apply(library, kind, subject, argument):
 
 def compiled(library, *, cached):
     """Return all that the index holds, but the stamps and the order of a map's keys."""
-    arguments = [("project", str(library))], "claude", str(library.parent)
+    key = IndexKey(libraries=[("project", str(library))], host="claude", start=str(library.parent))
     if cached:
-        stream = build_index(*arguments, str(library.parents[1] / "index"))
+        content = build_index(key, str(library.parents[1] / "index"))
     else:
         with mock.patch("instroute.storage.memo.private_folder", return_value=None):
-            stream = build_index(*arguments, None)
-    with stream:
-        tables = Tables(io.BytesIO(stream.read()))
+            content = build_index(key, None)
+    tables = Tables(io.BytesIO(content))
     found = {"header": tables.header | {"watched": None, "version": None}}
     for name in tables._offsets:
         found[name] = [tables.item(name, number) for number in range(tables.length(name))]

@@ -10,7 +10,7 @@ from instroute.storage.table_writer import encode_tables
 
 @given(st.dictionaries(st.text(), st.integers()), st.lists(st.text()), st.sampled_from([0, 200]))
 def test_what_is_encoded_is_read_back(table, values, absent_count):
-    tables = Tables(io.BytesIO(encode_tables({"version": 1}, {"map": table}, {"list": values})))
+    tables = Tables(io.BytesIO(encode_tables({"version": 1}, {"map": table, "list": values})))
     absent = [f"absent {number}" for number in range(absent_count)]
     assert tables.header == {"version": 1}
     assert tables.get_all("map", [*table, *absent]) == table
@@ -19,7 +19,7 @@ def test_what_is_encoded_is_read_back(table, values, absent_count):
 
 
 def test_any_changed_byte_is_noticed():
-    encoded = encode_tables({}, {}, {"list": ["value"]})
+    encoded = encode_tables({}, {"list": ["value"]})
     for position in range(len(encoded)):
         damaged = bytearray(encoded)
         damaged[position] ^= 1

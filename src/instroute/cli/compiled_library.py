@@ -14,7 +14,6 @@ from instroute.library.folder import LibraryFolder
 from instroute.library.model import Instruction, Library
 from instroute.routing.router import Router
 from instroute.storage.stamps import Watch
-from instroute.text.tokens import count_tokens
 
 DEFAULT_CAP = load_host(DEFAULT_HOST).cap
 
@@ -56,11 +55,10 @@ def compile_in_memory(libraries: list[tuple[str, str]]) -> CompiledLibrary:
     """Compile the libraries that `Router.libraries` names."""
     from instroute.index.compiler.build import load_libraries_cached
     from instroute.index.compiler.host_view import Audience, tailor
-    from instroute.index.compiler.merge import merge_libraries
 
     watch = Watch()
     sources = load_libraries_cached(libraries, watch)
-    tailored = tailor(merge_libraries(sources), Audience(DEFAULT_CAP), count_tokens)
+    tailored = tailor(sources, Audience(DEFAULT_CAP))
     readable = {}
     for number, instruction in enumerate(tailored.merged.instructions):
         if not instruction.fault:

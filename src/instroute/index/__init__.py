@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     Row = tuple[Any, ...]  # a value as it is stored
 
-FORMAT = 17
+FORMAT = 18
 LEXICON_SHARDS = 1024
 SHORT_FILE_TOKENS = 500  # up to this size, the index lists a file's distinctive terms
 WEIGHT_SCALE = 10_000  # a term's weight is stored as a 16-bit integer
@@ -124,11 +124,11 @@ class NestedFile(Value):
 class Phrase(Value):
     """One way to match a keyword or an `exclude` word."""
 
-    number: int
+    number: int = 0
     written: str
-    words: tuple[str, ...]
-    literal: str  # exact text that the prompt must also contain, as for "c++"
-    vetoes: bool  # it comes from `exclude`
+    words: tuple[str, ...] = ()
+    literal: str = ""  # exact text that the prompt must also contain, as for "c++"
+    vetoes: bool = False  # it comes from `exclude`
 
 
 class Pattern(Value):

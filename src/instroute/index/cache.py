@@ -108,7 +108,13 @@ def _nested_files_above(paths: list[str], root: str, key: IndexKey) -> tuple[lis
     files: list[NestedFile] = []
     faults: list[FaultRow] = []
     for folder in nested_folders(root, paths):
-        file_rows, fault_rows = _nested_rows_in(folder, root, key)
+        try:
+            file_rows, fault_rows = _nested_rows_in(folder, root, key)
+        except Exception as error:
+            from instroute.storage.error_log import log_error
+
+            log_error(error)  # the other rules are still sent
+            continue
         files += map(NestedFile.from_row, file_rows)
         faults += fault_rows
     return files, faults
@@ -124,16 +130,10 @@ def _nested_rows_in(folder: str, root: str, key: IndexKey) -> tuple[list[Row], l
 
         if path:
             watch.add(path)  # the index is replaced when a package changes, or a file that the host loads
-        files, faults = compile_nested(folder, root, key.host, key.start, watch)
+        files, faults = compile_nested(folder, root, key, watch)
         return [file.to_row() for file in files], [fault.row() for fault in faults]
 
-    try:
-        return remembered_by_key("nested", (path, folder), compile_rows)
-    except Exception as error:
-        from instroute.storage.error_log import unexpected_fault
-
-        unexpected_fault("compiling a nested file", error)  # this only logs it, so the other rules are still sent
-        return [], []
+    return remembered_by_key("nested", (path, folder), compile_rows)
 
 
 def _index_path(key: IndexKey) -> str | None:

@@ -113,7 +113,7 @@ class Index(Record):
 
     def other_sources(self) -> tuple[bytes, list[int]]:
         """Return the paths and stamps of the sources that are not in `header.watched`."""
-        paths, stamps = self._tables.item("watched", 0)
+        paths, stamps = self._tables.whole("watched")
         return paths, stamps
 
     def subscriptions(self, plugin: str) -> list[On]:
@@ -137,12 +137,12 @@ class Index(Record):
 
     def catalogue(self) -> tuple[str, int]:
         """Return the list of topics, and its tokens."""
-        text, tokens = self._tables.item("catalogue", 0)
+        text, tokens = self._tables.whole("catalogue")
         return text, tokens
 
     def topic_folders(self) -> list[str]:
         """Return the folders of the files that the model might have to fetch by itself."""
-        folders: list[str] = self._tables.item("topic folders", 0)
+        folders: list[str] = self._tables.whole("topic folders")
         return folders
 
     def vocabulary(self, letter: str) -> tuple[str, str]:

@@ -72,7 +72,7 @@ class Tables:
         self.names = self._offsets.keys()
         self._start = 4 + length
         self._bounds: dict[str, memoryview] = {}
-        self._loaded: dict[str, dict[int, Any]] = {name: {} for name in self._offsets}
+        self._loaded: dict[tuple[str, int], Any] = {}
 
     def _read(self, start: int, end: int) -> Any:
         self._stream.seek(self._start + start)
@@ -91,10 +91,10 @@ class Tables:
 
     def item(self, table: str, number: int) -> Any:
         """Return one item of a list."""
-        loaded = self._loaded[table]
-        if number not in loaded:
-            loaded[number] = self._read(*self._bounds_of(table)[number : number + 2])
-        return loaded[number]
+        place = (table, number)
+        if place not in self._loaded:
+            self._loaded[place] = self._read(*self._bounds_of(table)[number : number + 2])
+        return self._loaded[place]
 
     def whole(self, table: str) -> Any:
         """Return a table that is stored as a single item, or [] if it is not stored."""
@@ -104,18 +104,19 @@ class Tables:
 
     def add_item(self, table: str, number: int, item: object) -> None:
         """Add `item` past the end of a list, in memory only."""
-        self._loaded[table][number] = item
+        self._loaded[table, number] = item
 
     def get(self, table: str, key: str) -> Any:
         """Return the value of `key` in a map, or None."""
-        bucket = self.item(table, key_hash(key) % self.length(table))
-        return bucket.get(key)
+        return self.get_all(table, [key]).get(key)
 
     def get_all(self, table: str, keys: Collection[str]) -> dict[str, Any]:
         """Return the values of those `keys` that a map has."""
         bucket_count = self.length(table)
+        if not bucket_count:
+            return {}
         if len(keys) > max(_MANY_KEYS, bucket_count // 8):  # the sieve spares a long prompt from loading every bucket
-            sieve = self.item(f"{table} sieve", 0)
+            sieve = self.whole(f"{table} sieve")
             keys = [key for key in keys if sieve[key_hash(key) % len(sieve)]]
         found = {}
         for key in keys:

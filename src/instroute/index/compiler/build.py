@@ -1,12 +1,11 @@
 """The compiler's entry points, which run its steps in order."""
 
-import io
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from instroute.contract.discovery import installed_plugins
 from instroute.contract.registry import Registry
@@ -14,13 +13,13 @@ from instroute.contract.session import PLACE, Project
 from instroute.errors import Fault, did_you_mean
 from instroute.hosts import load_host
 from instroute.hosts.setup import host_setup
-from instroute.index import KEYWORDS_ONLY_ROW
+from instroute.index import KEYWORDS_ONLY_ROW, IndexKey
 from instroute.index.acts import Glob
 from instroute.index.compiler.host_view import Audience, tailor
 from instroute.index.compiler.incremental import Derivations
 from instroute.index.compiler.keywords import form_table, phrase_table
-from instroute.index.compiler.layout import Compiled, lay_out
-from instroute.index.compiler.merge import MergedLibrary, keywords_only_files, merge_libraries, refused_opt_ins
+from instroute.index.compiler.layout import lay_out
+from instroute.index.compiler.merge import MergedLibrary, keywords_only_files, refused_opt_ins
 from instroute.index.compiler.patterns import compile_patterns
 from instroute.index.compiler.terms import file_row, term_table
 from instroute.index.compiler.tool_rules import (
@@ -48,30 +47,28 @@ from instroute.values import Value
 _PACKAGE = Path(__file__).parents[2]
 
 
-def build_index(
-    libraries: list[tuple[str, str]], host: str, start: str, path: str | None, *, limited: bool = False
-) -> BinaryIO | None:
-    """Return the index of `libraries` for `host` when it is launched in `start`, and try to save it at `path`.
+def build_index(key: IndexKey, path: str | None, *, limited: bool = False) -> bytes | None:
+    """Return the index for `key`, and try to save it at `path`.
 
     With `limited`, a huge compilation is postponed, and None is returned.
     """
-    watch = Workload(libraries, limited=limited)
+    watch = Workload(key.libraries, limited=limited)
     for folder in package_folders():
         watch.add(folder)  # changes when a package is installed or removed
     watch.add(str(Path(__file__).parent))  # changes when an editable installation is updated
     derive = partial(Derivations, shelf=Shelf(path, _code_version()), announce=watch.before_indexing)
     try:
-        loaded = load_libraries_cached(libraries, watch, watch.before_parsing)
-        content = compile_libraries(loaded, watch, _audience(host, start, watch), Project(libraries, watch), derive)
+        loaded = load_libraries_cached(key.libraries, watch, watch.before_parsing)
+        content = compile_libraries(loaded, watch, _audience(key, watch), Project(key.libraries, watch), derive)
     except TooMuchWorkError:
         if path:
             with suppress(OSError):
-                postpone(libraries, host, start, path)
+                postpone(key, path)
         return None
     if path:
         with suppress(OSError):
             replace_file(path, content, private=True)
-    return io.BytesIO(content)
+    return content
 
 
 def load_libraries_cached(
@@ -97,7 +94,7 @@ def compile_libraries(
     derive: Callable[[list[Instruction]], Derivations] = Derivations,
 ) -> bytes:
     """Return the index of libraries that are already loaded. By default nothing is cached."""
-    tailored = tailor(merge_libraries(loaded), audience, count_tokens)
+    tailored = tailor(loaded, audience)
     merged = tailored.merged
     files = derive(merged.instructions)
     plugins = installed_plugins()
@@ -105,11 +102,9 @@ def compile_libraries(
     subscriptions = registry.subscriptions()
     for fault in registry.faults:
         watch.add(fault.file)  # so that mending the plugin is noticed
-    faults = registry.faults + _misspelt_plugins(merged, list(plugins))
-    tailored.warnings.extend(refused_opt_ins(merged.config.plugins, registry.waiting))
-    compiled = _match_tables(merged, files, faults)
-    compiled = compiled._replace(plugins=plugins, subscriptions=subscriptions, faults=faults)
-    return lay_out(tailored, compiled, watch, count_tokens, files)
+    merged.faults.extend(registry.faults + _misspelt_plugins(merged, list(plugins)))
+    merged.warnings.extend(refused_opt_ins(merged.config.plugins, registry.waiting))
+    return lay_out(tailored, files, watch, count_tokens, _match_tables(merged, files), plugins, subscriptions)
 
 
 def prepare_word_lists() -> None:
@@ -135,33 +130,39 @@ def _add_users_plugin_entries(named: Library, watch: Watch) -> None:
         named.config["plugins"] = entries + [entry for entry in user.config.get("plugins", []) if entry[0][0] in names]
 
 
-def _audience(host_name: str, start: str, watch: Watch) -> Audience:
-    if not host_name:
+def _audience(key: IndexKey, watch: Watch) -> Audience:
+    if not key.host:
         return Audience()
-    host = load_host(host_name)
+    host = load_host(key.host)
     if not host.triggers:
         return Audience(host.cap)
-    native = host_setup(host_name).native_context(Path(start), lambda path: watch.add(str(path)))
+    native = host_setup(key.host).native_context(Path(key.start), lambda path: watch.add(str(path)))
     return Audience(host.cap, native)
 
 
-def _match_tables(merged: MergedLibrary, files: Derivations, faults: list[Fault]) -> Compiled:
+def _match_tables(merged: MergedLibrary, files: Derivations) -> dict[str, Any]:
     instructions = merged.instructions
     terms, distinctive = term_table(files)
     if keywords_only := keywords_only_files(merged.libraries, instructions):
-        terms = terms.updated({KEYWORDS_ONLY_ROW: file_row(keywords_only)})
-    globs = compile_globs(instructions, faults)
+        terms.update({KEYWORDS_ONLY_ROW: file_row(keywords_only)})
+    globs = compile_globs(instructions, merged.faults)
     forms = form_table(files)
     vocabulary = vocabulary_rows(terms, forms)
-    return Compiled(
-        maps={"forms": forms, "phrases": phrase_table(files), "terms": terms, "distinctive": distinctive},
-        lists={"vocabulary": list(vocabulary.values()), "lexicon": lexicon(), "globs": list(map(_rows, globs))},
-        wholes={
-            **_act_tables(instructions, globs, faults),
-            "letters": list(vocabulary),
-            "patterns": _rows(compile_patterns(instructions, "patterns", faults)),
-        },
-    )
+    loaded_whole = {
+        **_act_tables(instructions, globs, merged.faults),
+        "letters": list(vocabulary),
+        "patterns": _rows(compile_patterns(instructions, "patterns", merged.faults)),
+    }
+    return {
+        "forms": forms,
+        "phrases": phrase_table(files),
+        "terms": terms,
+        "distinctive": distinctive,
+        "vocabulary": list(vocabulary.values()),
+        "lexicon": lexicon(),
+        "globs": list(map(_rows, globs)),
+        **{name: [rows] for name, rows in loaded_whole.items() if rows},
+    }
 
 
 def _act_tables(instructions: list[Instruction], globs: list[list[Glob]], faults: list[Fault]) -> dict[str, list[Any]]:

@@ -1,7 +1,7 @@
 """Choosing the `always` files that fit one reply."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from instroute.errors import Fault
@@ -9,6 +9,7 @@ from instroute.events import SizeCap
 from instroute.library.model import Instruction
 from instroute.routing import messages
 from instroute.routing.pack import Budget
+from instroute.text.tokens import count_tokens
 
 _NAMES_SHARE = 4  # at most a quarter of a reply goes on naming the files that do not fit
 
@@ -22,7 +23,7 @@ class Ceiling(NamedTuple):
     warnings: list[Fault]  # one for each folder of another tool whose rules do not fit together
 
 
-def apply_ceiling(files: dict[int, Instruction], max_tokens: int, cap: SizeCap, count: Callable[[str], int]) -> Ceiling:
+def apply_ceiling(files: dict[int, Instruction], max_tokens: int, cap: SizeCap) -> Ceiling:
     """Fill one reply with `files`, which are in order of priority: the user's, the project's, then adopted ones."""
     by_source: dict[str, dict[int, Instruction]] = defaultdict(dict)
     for number in sorted(files, key=lambda number: files[number].library):
@@ -32,28 +33,28 @@ def apply_ceiling(files: dict[int, Instruction], max_tokens: int, cap: SizeCap, 
 
     budget = Budget(max_tokens, cap.limit, cap)
     budget.take(messages.FRAME)
-    if not budget.share().take(*_pieces(own.values(), count)):
+    if not budget.share().take(*_pieces(own.values())):
         _reserve_names(own.values(), budget)
 
     ceiling = Ceiling([], [], [], [])
     for number, instruction in own.items():
-        if budget.take(*_pieces([instruction], count)):
+        if budget.take(*_pieces([instruction])):
             ceiling.sent.append(number)
         else:
             ceiling.named.append(number)
             ceiling.errors.append(_own_file_fault(instruction, own.values(), max_tokens, cap))
     for source, adopted in by_source.items():
         new = {number: file for number, file in adopted.items() if number not in ceiling.sent}
-        if budget.take(*_pieces(new.values(), count)):
+        if budget.take(*_pieces(new.values())):
             ceiling.sent.extend(new)
         else:
             ceiling.warnings.append(_folder_fault(source, adopted.values()))
     return ceiling
 
 
-def _pieces(instructions: Iterable[Instruction], count: Callable[[str], int]) -> Iterator[tuple[str, int]]:
+def _pieces(instructions: Iterable[Instruction]) -> Iterator[tuple[str, int]]:
     for instruction in instructions:
-        yield messages.about_path(instruction.path, count(instruction.path), messages.HEADING)
+        yield messages.about_path(instruction.path, count_tokens(instruction.path), messages.HEADING)
         yield from map(messages.section_in_place, instruction.sections)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,9 +12,8 @@ from instroute.storage.records import digest
 from instroute.text.files import with_plain_lines
 from instroute.text.paragraphs import fingerprints, headings, paragraphs
 from instroute.text.prompts import escape_closing_tags
+from instroute.text.tokens import count_tokens
 from instroute.values import SECTION_GAP, Section
-
-Counter = Callable[[str], int]
 
 _MAX_TWINS = 3  # files compared for each paragraph, which may be boilerplate that hundreds of files have
 _MIN_SHARE = 0.7  # of the original's tokens, so that a short rule is not replaced by a handbook that quotes it
@@ -40,7 +39,7 @@ class KnownText(NamedTuple):
         return all(map(self.has_section, instruction.sections))
 
 
-def merge_copies(instructions: list[Instruction], count: Counter) -> tuple[list[Instruction], list[LeftOut]]:
+def merge_copies(instructions: list[Instruction]) -> tuple[list[Instruction], list[LeftOut]]:
     """Drop each adopted file that only repeats another, which takes over its triggers. Return the kept and dropped."""
     if not any(instruction.source for instruction in instructions):
         return instructions, []
@@ -56,7 +55,7 @@ def merge_copies(instructions: list[Instruction], count: Counter) -> tuple[list[
         for fingerprint in _keys_of(instruction):
             sharing.update(holders[fingerprint][:_MAX_TWINS])
             holders[fingerprint].append(instruction.name)
-        kept[instruction.name] = _without_shared_text(instruction, [kept[name] for name in sorted(sharing)], count)
+        kept[instruction.name] = _without_shared_text(instruction, [kept[name] for name in sorted(sharing)])
     return [kept[name] for name in sorted(kept)], copies
 
 
@@ -92,7 +91,7 @@ def _is_copy(copy: Instruction, original: Instruction) -> bool:
     return has_all and copy.tokens >= _MIN_SHARE * original.tokens
 
 
-def _without_shared_text(instruction: Instruction, others: list[Instruction], count: Counter) -> Instruction:
+def _without_shared_text(instruction: Instruction, others: list[Instruction]) -> Instruction:
     """Shorten a near copy to what it adds, if the same triggers always bring the other file with it."""
     triggers = _triggers_of(instruction)
     if not instruction.source or instruction.is_skill or not any(triggers):
@@ -103,7 +102,7 @@ def _without_shared_text(instruction: Instruction, others: list[Instruction], co
         may_be_unsent = instruction.value("always") and other.source != instruction.source
         if other.library == instruction.library and _triggers_of(other) == triggers and not may_be_unsent:
             texts += [section.text for section in other.sections]
-    return without_known_text(instruction, known_text(texts), count)
+    return without_known_text(instruction, known_text(texts))
 
 
 def _triggers_of(instruction: Instruction) -> list[object]:
@@ -133,7 +132,7 @@ def known_text(texts: Iterable[str]) -> KnownText:
     return known
 
 
-def without_known_text(instruction: Instruction, known: KnownText, count: Callable[[str], int]) -> Instruction:
+def without_known_text(instruction: Instruction, known: KnownText) -> Instruction:
     """Return `instruction` without the sections, and the paragraphs that can stand alone, that are `known`."""
     if known.fingerprints.isdisjoint(instruction.document.fingerprints):
         return instruction
@@ -144,7 +143,7 @@ def without_known_text(instruction: Instruction, known: KnownText, count: Callab
         text = _without_known_paragraphs(section.text, known)
         if text:
             changed_digest = section.digest + digest(text)
-            section = section.replace(text=text, tokens=count(text + SECTION_GAP), digest=changed_digest)
+            section = section.replace(text=text, tokens=count_tokens(text + SECTION_GAP), digest=changed_digest)
         kept.append(section)
     return replace(instruction, document=instruction.document._replace(sections=Sections.of(kept)))
 

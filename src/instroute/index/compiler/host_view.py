@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -13,10 +13,11 @@ from instroute.hosts.native import NativeContext, OnDemandFile
 from instroute.index import HostRule, HostView
 from instroute.index.compiler.ceiling import apply_ceiling
 from instroute.index.compiler.duplicates import known_text, merge_copies, without_known_text
-from instroute.index.compiler.merge import MergedLibrary
-from instroute.library.model import Instruction, LeftOut
+from instroute.index.compiler.merge import MergedLibrary, merge_libraries
+from instroute.library.model import Instruction, LeftOut, Library
 from instroute.project.root import PROJECT_LIBRARY
 from instroute.storage.records import digest
+from instroute.text.tokens import count_tokens
 
 _LINK_INTO_LIBRARY = re.compile(rf"{re.escape(PROJECT_LIBRARY)}/instructions/[^\s()<>`]+?\.md")
 
@@ -31,22 +32,21 @@ class Audience(NamedTuple):
 class Tailored(NamedTuple):
     merged: MergedLibrary
     view: HostView
-    left_out: list[LeftOut]
-    warnings: list[Fault]
     linked: set[str]  # the paths of the project's files that the host's own files link to
 
 
-def tailor(merged: MergedLibrary, audience: Audience, count: Callable[[str], int]) -> Tailored:
+def tailor(libraries: list[Library], audience: Audience) -> Tailored:
+    merged = merge_libraries(libraries)
     native = audience.native
     turned_on, turned_off = _without_turned_off(merged.instructions, native)
-    distinct, copies = merge_copies(turned_on, count)
-    instructions, loaded = _without_native_text(distinct, merged, native, count)
+    distinct, copies = merge_copies(turned_on)
+    instructions, loaded = _without_native_text(distinct, merged, native)
 
     skills = _skills(instructions, native)
     not_routed = loaded | skills
     routed = {number: file for number, file in enumerate(instructions) if number not in not_routed}
     always, defaults = _standing_files(routed)
-    ceiling = apply_ceiling(always, merged.config.max_tokens, audience.cap, count)
+    ceiling = apply_ceiling(always, merged.config.max_tokens, audience.cap)
     users = frozenset(number for number in routed if _is_users(routed[number], merged))
     links = _linking_lines(native, merged.root)
     linked = set().union(*links.values()).intersection(file.path for file in instructions)
@@ -63,13 +63,15 @@ def tailor(merged: MergedLibrary, audience: Audience, count: Callable[[str], int
         defaults=defaults,
         tokens=sum(file.tokens for file in routed.values()),
         moved=frozenset(moved),
-        moved_tokens=_moved_tokens(moved.values(), links, native, count),
+        moved_tokens=_moved_tokens(moved.values(), links, native),
     )
-    return Tailored(merged._replace(instructions=instructions), view, turned_off + copies, ceiling.warnings, linked)
+    merged.left_out.extend(turned_off + copies)
+    merged.warnings.extend(ceiling.warnings)
+    return Tailored(merged._replace(instructions=instructions), view, linked)
 
 
 def _without_native_text(
-    instructions: list[Instruction], merged: MergedLibrary, native: NativeContext, count: Callable[[str], int]
+    instructions: list[Instruction], merged: MergedLibrary, native: NativeContext
 ) -> tuple[list[Instruction], dict[int, str]]:
     """Cut the text that the host loads by itself. A file that it loads whole is kept, and its digest returned."""
     from_anywhere = known_text(file.text for file in native.files)
@@ -84,7 +86,7 @@ def _without_native_text(
         if known.has_all_of(instruction):
             loaded[number] = digest(instruction.document.sections.rows())
         else:
-            shortened[number] = without_known_text(instruction, known, count)
+            shortened[number] = without_known_text(instruction, known)
     return shortened, loaded
 
 
@@ -158,9 +160,7 @@ def _linking_lines(native: NativeContext, root: str) -> dict[str, set[str]]:
     return lines
 
 
-def _moved_tokens(
-    topics: Collection[Instruction], links: dict[str, set[str]], native: NativeContext, count: Callable[[str], int]
-) -> int:
+def _moved_tokens(topics: Collection[Instruction], links: dict[str, set[str]], native: NativeContext) -> int:
     """Return how much longer the host's files would be with `topics` in the place of their links, as before `split`.
 
     Every saving is measured against this. Without instroute, no other instruction would have been loaded.
@@ -174,4 +174,4 @@ def _moved_tokens(
             first_line = section.text.partition("\n")[0]
             if first_line.startswith("#") and first_line in native_lines:
                 replaced.append(first_line)
-    return max(0, sum(topic.tokens for topic in topics) - sum(count(f"{line}\n") for line in replaced))
+    return max(0, sum(topic.tokens for topic in topics) - sum(count_tokens(f"{line}\n") for line in replaced))

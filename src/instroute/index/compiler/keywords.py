@@ -49,7 +49,7 @@ def _phrases_of(instruction: Instruction) -> dict[str, _Rows]:
         rows[next(iter(phrase.words), "")] += (phrase.to_row(),)
     for example in instruction.value("examples"):
         if key := key_of_example(example):
-            rows[key] += (Phrase(number=0, written=EXAMPLE, words=(), literal="", vetoes=False).to_row(),)
+            rows[key] += (Phrase(written=EXAMPLE).to_row(),)
     return rows
 
 
@@ -83,8 +83,8 @@ def _readings(written: str, *, vetoes: bool) -> list[Phrase]:
     text = text.strip("*?!,;:\"'").rstrip(".") or text
     found = tuple(words(text))
     if set(found) <= {BREAK}:
-        return [Phrase(number=0, written=written, words=(), literal=text, vetoes=vetoes)]
-    phrase = Phrase(number=0, written=written, words=found, literal=_literal_in(text), vetoes=vetoes)
+        return [Phrase(written=written, literal=text, vetoes=vetoes)]
+    phrase = Phrase(written=written, words=found, literal=_literal_in(text), vetoes=vetoes)
     if verb := _CONJUGATED.fullmatch(text):
         return [phrase.replace(words=tuple(words(verb[1] or verb[2])))]
     is_compound = len(found) > 1 and " " not in text and text.isascii()

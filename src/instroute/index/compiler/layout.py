@@ -5,9 +5,9 @@ The fallback index uses this too, so it may need no dependency but the stemmer.
 
 import os
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 from instroute.errors import Fault, FaultRow
 from instroute.events import On
@@ -15,84 +15,37 @@ from instroute.index import Card, Header, comes_with_acts
 from instroute.index.compiler.catalogue import catalogue_of, topic_folders
 from instroute.index.compiler.host_view import Tailored
 from instroute.index.compiler.incremental import Derivations
-from instroute.index.compiler.merge import MergedLibrary
 from instroute.index.compiler.vocabulary import languages_of, vocabulary_weight
 from instroute.library.model import Instruction
 from instroute.library.schema import trigger_values
 from instroute.storage.records import digest, dump_checked
 from instroute.storage.stamps import Watch
-from instroute.storage.table_writer import Encoded, encode_tables
+from instroute.storage.table_writer import encode_tables
 from instroute.text.display import one_line
 from instroute.text.prompts import escape_closing_tags
 from instroute.values import EMPTY
 
 _SUMMARY_LENGTH = 70
 _ABBREVIATIONS = ("vs", "cf", "incl", "excl", "esp", "approx", "resp", "eg", "ie", "ex", "bzw")
-_MATCHING_MAPS = (
-    "forms",
-    "phrases",
-    "terms",
-    "distinctive",
-)  # stored even if empty
 _MAIN_SOURCES = 64  # the number of paths that every event checks for changes
 
 Counter = Callable[[str], int]
 
 
-class Compiled(NamedTuple):
-    """The results of the compiler's steps that need its dependencies. With none of them, nothing matches."""
-
-    maps: Mapping[str, Mapping[str, Any]] = EMPTY  # the tables that are looked up by key
-    lists: Mapping[str, list[Any]] = EMPTY  # by number
-    wholes: Mapping[str, list[Any]] = EMPTY  # and those that are loaded whole, and not stored if they are empty
-    plugins: Mapping[str, str] = EMPTY
-    subscriptions: Mapping[str, list[On]] = EMPTY
-    faults: Sequence[Fault] = ()
-
-
 def lay_out(
-    tailored: Tailored, compiled: Compiled, watch: Watch, count: Counter, derived: Derivations | None = None
+    tailored: Tailored,
+    files: Derivations,
+    watch: Watch,
+    count: Counter,
+    matching: Mapping[str, Any] = EMPTY,
+    plugins: Mapping[str, str] = EMPTY,
+    subscriptions: Mapping[str, list[On]] = EMPTY,
 ) -> bytes:
-    """Return the content of the index file."""
-    instructions = tailored.merged.instructions
-    fallbacks = _fallback_files(tailored.merged)
-    root = tailored.merged.root
-    main_sources, other_sources = _split_sources(watch, instructions)
-    derived = derived or Derivations(instructions)
-    records = derived.by_file("cards", lambda instruction: _card_and_triggers(instruction, root, count))
-    fallback_records = [_card_and_triggers(fallback, root, count) for fallback in fallbacks]
-    catalogued = _catalogued(tailored)
-    maps: dict[str, Mapping[str, Any]] = {
-        "names": {instruction.name: number for number, instruction in enumerate(instructions)},
-        "files": {instruction.path: number for number, instruction in enumerate(instructions)},
-        **dict.fromkeys(_MATCHING_MAPS, EMPTY),
-        **compiled.maps,
-    }
-    lists: dict[str, list[Any]] = {
-        "cards": [Encoded(card) for card, _ in records + fallback_records],
-        "sections": [Encoded(instruction.document.sections.record) for instruction in instructions + fallbacks],
-        "triggers": [Encoded(triggers) for _, triggers in records + fallback_records],
-        "catalogue": [catalogue_of(catalogued, tailored.linked, count)],
-        "watched": [other_sources],
-        "topic folders": [topic_folders(catalogued)],
-        **compiled.lists,
-        **{name: [rows] for name, rows in compiled.wholes.items() if rows},
-    }
-    return encode_tables(vars(_header(tailored, compiled, watch, main_sources)), maps, lists)
-
-
-def _header(tailored: Tailored, compiled: Compiled, watch: Watch, main_sources: tuple[bytes, list[int]]) -> Header:
+    """Return the content of the index file. Without the `matching` tables, nothing matches."""
     merged = tailored.merged
     instructions = merged.instructions
-    faults, warnings, left_out = [], [], []
-    fatal_errors = {}
-    for number, library in enumerate(merged.libraries):
-        faults += library.faults
-        warnings += library.warnings
-        left_out += library.left_out
-        if library.fatal_error:
-            fatal_errors[number] = library.fatal_error.row()
-    return Header(
+    main_sources, other_sources = _split_sources(watch, instructions)
+    header = Header(
         watched=main_sources,
         version=digest(watch.stored()),
         config=merged.config.to_row(),
@@ -101,16 +54,33 @@ def _header(tailored: Tailored, compiled: Compiled, watch: Watch, main_sources: 
         size=len(instructions),
         view=tailored.view.to_row(),
         priorities={number: value for number, file in enumerate(instructions) if (value := file.value("priority"))},
-        vocabulary_weight=vocabulary_weight(compiled.maps.get("terms", ())),
+        vocabulary_weight=vocabulary_weight(matching.get("terms", ())),
         languages=languages_of(instructions),
-        fallbacks={file.library: number for number, file in enumerate(_fallback_files(merged), len(instructions))},
-        fatal_errors=fatal_errors,
-        faults=_distinct_rows([*faults, *compiled.faults]),
-        warnings=_distinct_rows(warnings + tailored.warnings),
-        left_out=[(file.name, file.path, file.why) for file in left_out + tailored.left_out],
-        plugins=dict(compiled.plugins),
-        subscriptions={name: list(map(vars, wanted)) for name, wanted in compiled.subscriptions.items()},
+        fallbacks={file.library: number for number, file in enumerate(merged.fallbacks, len(instructions))},
+        fatal_errors={at: one.fatal_error.row() for at, one in enumerate(merged.libraries) if one.fatal_error},
+        faults=_distinct_rows(merged.faults),
+        warnings=_distinct_rows(merged.warnings),
+        left_out=[(file.name, file.path, file.why) for file in merged.left_out],
+        plugins=dict(plugins),
+        subscriptions={name: list(map(vars, wanted)) for name, wanted in subscriptions.items()},
     )
+    return encode_tables(vars(header), {"watched": [other_sources], **_file_tables(tailored, files, count), **matching})
+
+
+def _file_tables(tailored: Tailored, files: Derivations, count: Counter) -> dict[str, Any]:
+    merged = tailored.merged
+    records_of = partial(_card_and_triggers, root=merged.root, count=count)
+    records = [*files.by_file("cards", records_of), *map(records_of, merged.fallbacks)]
+    catalogued = _catalogued(tailored)
+    return {
+        "names": {file.name: number for number, file in enumerate(merged.instructions)},
+        "files": {file.path: number for number, file in enumerate(merged.instructions)},
+        "cards": [card for card, _ in records],
+        "sections": [file.document.sections.record for file in merged.instructions + merged.fallbacks],
+        "triggers": [triggers for _, triggers in records],
+        "catalogue": [catalogue_of(catalogued, tailored.linked, count)],
+        "topic folders": [topic_folders(catalogued)],
+    }
 
 
 def _distinct_rows(faults: list[Fault]) -> list[FaultRow]:
@@ -124,14 +94,6 @@ def _split_sources(watch: Watch, instructions: list[Instruction]) -> list[tuple[
         watch.stamps, key=lambda path: (path in files, not path.endswith((".yaml", ".yml")), path.count(os.sep))
     )
     return [watch.stored(paths[:_MAIN_SOURCES]), watch.stored(paths[_MAIN_SOURCES:])]
-
-
-def _fallback_files(merged: MergedLibrary) -> list[Instruction]:
-    fallbacks = []
-    for number, library in enumerate(merged.libraries):
-        if library.fallback:
-            fallbacks.append(replace(library.fallback, library=number))
-    return fallbacks
 
 
 def _catalogued(tailored: Tailored) -> list[Instruction]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from instroute.contract.session import FROM_PROJECT, PLACE
 from instroute.errors import Fault
 from instroute.index import Config
-from instroute.library.model import Instruction, Library
+from instroute.library.model import Instruction, LeftOut, Library
 from instroute.library.schema import CONFIG_KEYS, Fields, combined, value_of
 from instroute.storage.folders import user_folder
 from instroute.text.prices import Prices
@@ -19,17 +19,24 @@ class MergedLibrary(NamedTuple):
     libraries: list[Library]  # the user's first
     instructions: list[Instruction]  # by name, which gives each its number
     config: Config
-
-    @property
-    def root(self) -> str:
-        """The project's root, or "" if there is no project."""
-        if not self.libraries:
-            return ""
-        return self.libraries[-1].root
+    root: str  # of the project, or ""
+    fallbacks: list[Instruction]
+    # The compiler's later steps add to these three.
+    faults: list[Fault]
+    warnings: list[Fault]
+    left_out: list[LeftOut]
 
 
 def merge_libraries(libraries: list[Library]) -> MergedLibrary:
-    return MergedLibrary(libraries, _merge_instructions(libraries), _merge_config(libraries))
+    root = libraries[-1].root if libraries else ""
+    merged = MergedLibrary(libraries, _merge_instructions(libraries), _merge_config(libraries), root, [], [], [], [])
+    for number, library in enumerate(libraries):
+        merged.faults.extend(library.faults)
+        merged.warnings.extend(library.warnings)
+        merged.left_out.extend(library.left_out)
+        if library.fallback:
+            merged.fallbacks.append(replace(library.fallback, library=number))
+    return merged
 
 
 def _merge_instructions(libraries: list[Library]) -> list[Instruction]:
@@ -98,16 +105,13 @@ def refused_opt_ins(plugins: PluginEntries, waiting: set[str]) -> list[Fault]:
 
 
 def _sides_of(libraries: list[Library]) -> _Sides:
-    fields: Fields = {}
-    for library in libraries:
-        fields = combined(fields, library.config)
     user: Fields = {}
     project: Fields = {}
-    own_folder = user_folder("config")
-    for name, given in fields.items():
-        for value, file, line in given:
-            side = user if os.path.dirname(file) == own_folder else project
-            side.setdefault(name, []).append((value, file, line))
+    for library in libraries:
+        for name, given in library.config.items():
+            for value, file, line in given:
+                side = user if os.path.dirname(file) == user_folder("config") else project
+                side.setdefault(name, []).append((value, file, line))
     return _Sides(user, project, has_user_files=len(libraries) > 1 and bool(libraries[0].instructions))
 
 

@@ -12,7 +12,7 @@ from instroute.hosts.claude.native.instructions import MAX_IMPORT_DEPTH
 from instroute.hosts.claude.native.page import Page
 from instroute.hosts.native import NativeContext
 from instroute.hosts.setup import host_setup
-from instroute.index import NestedFile
+from instroute.index import IndexKey, NestedFile
 from instroute.index.compiler.duplicates import known_text, without_known_text
 from instroute.index.compiler.layout import card_of
 from instroute.library.documents import parse_document
@@ -39,14 +39,14 @@ _IMPORTED_SUFFIXES = (*MARKDOWN, ".txt")
 _MAX_IMPORTS = 20  # of one file
 
 
-def compile_nested(folder: str, root: str, host: str, start: str, watch: Watch) -> tuple[list[NestedFile], list[Fault]]:
+def compile_nested(folder: str, root: str, key: IndexKey, watch: Watch) -> tuple[list[NestedFile], list[Fault]]:
     """Return the nested files of `folder`, and a fault for each that cannot be read.
 
     They lack the text that the host loads at the start, and the text that an earlier one has.
     """
     real_root = real_path(root)
     place = real_root / os.path.relpath(folder, root)
-    native = _native_context(host, Path(start), real_path(place), watch)
+    native = _native_context(key.host, Path(key.start), real_path(place), watch)
     reader = _FolderReader(place, real_root, native, watch)
 
     files = []
@@ -58,7 +58,7 @@ def compile_nested(folder: str, root: str, host: str, start: str, watch: Watch) 
         tools = _loading_tools(instruction, native)
         if not tools:
             brought = [file.text for file in native.on_demand]
-            instruction = without_known_text(instruction, known_text(known + brought), count_tokens)
+            instruction = without_known_text(instruction, known_text(known + brought))
         known.append(text)
         if instruction.sections:
             file = NestedFile(

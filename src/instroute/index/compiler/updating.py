@@ -7,11 +7,12 @@ import io
 import os
 import re
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 
 from instroute.index import IndexKey
 from instroute.index.compiler.host_view import Audience, tailor
-from instroute.index.compiler.layout import Compiled, lay_out
-from instroute.index.compiler.merge import merge_libraries
+from instroute.index.compiler.incremental import Derivations
+from instroute.index.compiler.layout import lay_out
 from instroute.index.reader import Index
 from instroute.library.discovery import Discovery
 from instroute.library.folder import LibraryFolder
@@ -36,30 +37,23 @@ def updated_index(
     """Compile the index and save it at `path`. Without `wait`, return None if that is too much work for the hook."""
     if path is None:
         return _compile(key, None, wait)
-    with _compiler_lock(path):
+    with ExitStack() as locks:
+        with suppress(OSError):
+            locks.enter_context(open_locked(path + ".lock", _WAIT_FOR_COMPILER))
         # Another process may have compiled it while this one waited for the lock.
         index = open_if_current() or _compile(key, path, wait)
     expire(os.path.dirname(path))  # last, since compiling renews the cached files that it uses
     return index
 
 
-def _compiler_lock(path: str) -> io.IOBase:
-    try:
-        return open_locked(path + ".lock", _WAIT_FOR_COMPILER)
-    except OSError:
-        return io.BytesIO()
-
-
 def _compile(key: IndexKey, path: str | None, wait: bool) -> Index | None:
     try:
         from instroute.index.compiler.build import build_index
 
-        stream = build_index(key.libraries, key.host, key.start, path, limited=not wait)
+        content = build_index(key, path, limited=not wait)
     except Exception as error:
-        stream = io.BytesIO(_fallback_index(key.libraries, error))
-    if stream is None:
-        return None
-    return Index(stream)
+        content = _fallback_index(key.libraries, error)
+    return Index(io.BytesIO(content)) if content else None
 
 
 def _fallback_index(libraries: list[tuple[str, str]], error: Exception) -> bytes:
@@ -74,8 +68,8 @@ def _fallback_index(libraries: list[tuple[str, str]], error: Exception) -> bytes
         if os.path.isdir(instructions):
             Discovery(library, LibraryFolder(kind, folder, watch), _as_one_section).add_folder(instructions)
         loaded.append(library)
-    tailored = tailor(merge_libraries(loaded), Audience(), estimate_tokens)
-    return lay_out(tailored, Compiled(), watch, estimate_tokens)
+    tailored = tailor(loaded, Audience())
+    return lay_out(tailored, Derivations(tailored.merged.instructions), watch, estimate_tokens)
 
 
 def _as_one_section(place: LibraryFolder, path: str) -> Document:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from instroute.hosts import DEFAULT_HOST, load_host
+from instroute.index import IndexKey
 from instroute.library.folder import YAML, LibraryFolder
 from instroute.library.loader import load_libraries
 from instroute.library.model import EMPTY, Document
@@ -25,8 +26,8 @@ _YAML_COST = 10  # a byte of a keymap takes about as long as this many bytes of 
 _PROGRAM = """\
 import sys
 sys.path[:0] = [folder for folder in {folders!r} if folder not in sys.path]
-from instroute.index.compiler.build import build_index
-build_index(*{arguments!r})
+from instroute.index.compiler.build import IndexKey, build_index
+build_index({key!r}, {path!r})
 """
 
 
@@ -86,16 +87,16 @@ def _count_only(place: LibraryFolder, path: str) -> Document:
     return EMPTY
 
 
-def postpone(libraries: list[tuple[str, str]], host: str, start: str, path: str) -> None:
+def postpone(key: IndexKey, path: str) -> None:
     """Save, beside the index at `path`, how to compile it exactly as this process would.
 
     The user's terminal may have another installation, working directory and environment than the hook.
     """
     folders = list(filter(os.path.isabs, package_folders()))
-    program = _PROGRAM.format(folders=folders, arguments=(libraries, host, start, path))
-    names = ["PYTHONPATH", *load_host(host or DEFAULT_HOST).native_variables]
+    program = _PROGRAM.format(folders=folders, key=key, path=path)
+    names = ["PYTHONPATH", *load_host(key.host or DEFAULT_HOST).native_variables]
     variables = {name: os.environ.get(name) for name in names}
-    job = {"library": libraries[-1][1], "command": [sys.executable, "-I", "-c", program], "variables": variables}
+    job = {"library": key.libraries[-1][1], "command": [sys.executable, "-I", "-c", program], "variables": variables}
     replace_file(path + ".postponed", json.dumps(job).encode(), private=True)
 
 
