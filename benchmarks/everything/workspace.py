@@ -21,7 +21,8 @@ BANS = {
 }
 INPUTS = """\
 For each instruction file there are 4 notes, 4 messages, 2 labelled prompts, 1 past conversation, 10 lines of
-MEMORY.md (beyond 200), 0.6 KB of CLAUDE.md, and 2 KB of each file that is mapped. For every five there is a transcript."""
+MEMORY.md (beyond 200), 0.6 KB of CLAUDE.md, and 2 KB of each file that is mapped.
+For every five there is a transcript."""
 
 
 def require(expected: str, output: str) -> None:

@@ -61,3 +61,12 @@ def test_a_link_is_reported_once(project):
     git("rm", "src/tax/rates.py")
     commit(project, {})
     assert found(audit()) == [("dead-link", "CLAUDE.md", 1)]
+
+
+def test_a_folder_that_was_divided_gets_no_new_place(project):
+    commit(project, FILES | {"src/tax/vat.py": "VAT = 2\n" * 20, "CLAUDE.md": "See `src/tax/`.\n"})
+    git("mv", "src/tax/vat.py", "src/vat.py")
+    git("mv", "src/tax", "src/levies")
+    commit(project, {})
+    (finding,) = audit()["findings"]
+    assert "has been gone since" in finding["message"]

@@ -28,6 +28,7 @@ from instroute.text.secrets import redacted
 _KIND = "failing-command"
 _MIN_CONVERSATIONS = 3
 _MIN_QUIET = 20  # conversations without the error, before it can count as over
+_MAX_WAYS = 2
 _RETRIES = 3  # the next shell lines, in which the agent may find a way that works
 _NEGATION = re.compile(r"\b(?:not|no|never|don.t|avoid|instead of)\b", re.IGNORECASE)
 
@@ -47,11 +48,11 @@ def find_failing_commands(past: list[PastConversation], pages: list[Page], root:
         failures = _since_last_success(form, all_failures, past)
         if _conversations(failures) < _MIN_CONVERSATIONS or _has_stopped(failures, len(past)):
             continue
-        way = _working_way(failures)
+        ways = _working_ways(failures)
         last_time = max(failure.run.time for failure in failures)
-        is_mended = any(_is_dealt_with(page, form, _wrapper(form, way), last_time, root) for page in pages)
+        is_mended = any(_is_dealt_with(page, form, _wrapper(form, ways), last_time, root) for page in pages)
         if not is_mended and not _exists_now(form, root):
-            yield _finding(failures, way, len(past), pages, root)
+            yield _finding(failures, ways, len(past), pages, root)
 
 
 def _since_last_success(form: Form, failures: list[_Failure], past: list[PastConversation]) -> list[_Failure]:
@@ -106,33 +107,37 @@ def _exists_now(form: Form, root: Path) -> bool:
     return bool(run_git(root, "grep", "--no-textconv", "--files-with-matches", *definitions))
 
 
-def _wrapper(form: Form, way: Form) -> str:
+def _wrapper(form: Form, ways: list[Form]) -> str:
     """Return the program if the command worked without it. An agent uses such a wrapper only where it is told to."""
-    if len(form) > 1 and way[:1] == form[1:2]:
+    if any(way[:1] == form[1:2] for way in ways):
         return form[0]
     return ""
 
 
-def _finding(failures: list[_Failure], way: Form, total: int, pages: list[Page], root: Path) -> Finding:
+def _finding(failures: list[_Failure], ways: list[Form], total: int, pages: list[Page], root: Path) -> Finding:
     form = failures[0].refusal.form
-    last_time = max(failure.run.time for failure in failures)
     known = " ".join([form[-1], failures[0].run.error.partition("\n")[2], *(page.source for page in pages)])
     command = _shown(form, known)
-    evidence = (
-        f'{command} failed with "{failures[0].refusal.error}" in {_conversations(failures):,} of {total:,} '
-        f"conversations, last on {date.fromtimestamp(last_time)}, and has not worked since."
-    )
+    evidence = f"{command} {_history(failures, total)}"
     rule = f"Do not run {command}, which fails here."
-    if way:
-        evidence += f" {_shown(way, known)} worked in its place."
-        rule = f"Use {_shown(way, known)}, not {command}."
+    if ways:
+        instead = " or ".join(_shown(way, known) for way in ways)
+        evidence += f" {instead} worked in its place."
+        rule = f"Use {instead}, not {command}."
     dollars = sum(failure.run.dollars for failure in failures)
     for page in pages:
         for number, text in page.lines:
-            if _names(text, form, _wrapper(form, way)):
+            if _names(text, form, _wrapper(form, ways)):
                 return Finding(_KIND, page.path, number, f"{evidence} This line teaches it: correct it.", dollars)
     file = next((page.path for page in pages if page.path.is_relative_to(root)), root / "AGENTS.md")
     return Finding(_KIND, file, 0, f"{evidence} Add this line: {rule}", dollars)
+
+
+def _history(failures: list[_Failure], total: int) -> str:
+    errors = " or ".join(dict.fromkeys(f'"{failure.refusal.error}"' for failure in failures))
+    last_day = date.fromtimestamp(max(failure.run.time for failure in failures))
+    share = f"{_conversations(failures):,} of {total:,} conversations"
+    return f"failed with {errors} in {share}, last on {last_day}, and has not worked since."
 
 
 def _shown(form: Form, known: str) -> str:
@@ -142,13 +147,13 @@ def _shown(form: Form, known: str) -> str:
     return f"`{redacted(' '.join([*form[:2], *later]))}`"
 
 
-def _working_way(failures: list[_Failure]) -> Form:
+def _working_ways(failures: list[_Failure]) -> list[Form]:
     """Return what most often worked right after the error, if it did so more than once."""
     ways: Counter[Form] = Counter()
     for failure in failures:
         retried = [words for retry in failure.retries for words in _accepted_commands(retry)]
         ways.update(list(dict.fromkeys(way for words in retried for way in _as_replacement(words, failure.refusal))))
-    return next((way for way, times in ways.most_common(1) if times > 1), ())
+    return [way for way, times in ways.most_common(_MAX_WAYS) if times > 1]
 
 
 def _as_replacement(words: list[str], refusal: Refusal) -> Iterator[Form]:
@@ -158,7 +163,8 @@ def _as_replacement(words: list[str], refusal: Refusal) -> Iterator[Form]:
         yield leading_words(words)
     arguments = refusal.words[len(refusal.form) :]
     for form in forms_of(words):
-        if list(form[:-1]) != same or form in forms_of(refusal.words):
+        is_new = form[-1] in words and form not in forms_of(refusal.words)  # and is not one letter of "-vet"
+        if list(form[:-1]) != same or not is_new:
             continue
         are_options = refused[0] == form[-1][0] == "-"
         if are_options or get_close_matches(refused, form[-1:]) or (arguments and arguments == words[len(form) :]):

@@ -17,6 +17,7 @@ _OTHER_FILES = (
     ".github/instructions/**/*.md",
     ".instroute/instructions/**/*.md",
 )
+_RETIRED_FOLDERS = frozenset(["archive", "archived", "deprecated"])
 
 
 def instruction_pages(context: ClaudeContext, root: Path) -> list[Page]:
@@ -24,7 +25,11 @@ def instruction_pages(context: ClaudeContext, root: Path) -> list[Page]:
     sources = {real_path(file.page.path): file.page.source for file in context.instructions}
     for page in pages_matching(_OTHER_FILES, root):
         sources.setdefault(real_path(page.path), page.source)
-    return [Page(path, source) for path, source in sources.items()]
+    return [Page(path, source) for path, source in sources.items() if not _is_retired(path, root)]
+
+
+def _is_retired(path: Path, root: Path) -> bool:
+    return path.is_relative_to(root) and not _RETIRED_FOLDERS.isdisjoint(path.relative_to(root).parts)
 
 
 def pages_matching(globs: Sequence[str], root: Path) -> list[Page]:

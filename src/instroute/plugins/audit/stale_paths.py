@@ -31,7 +31,7 @@ def find_stale_paths(pages: list[Page], root: Path) -> Iterator[Finding]:
                 commit, file = removals[path]
                 place = file[: file.rindex(path) + len(path)]
                 if _is_gone(place, file, root) and _existed_when_written(place, page.path, text, git):
-                    yield Finding("stale-path", page.path, number, _describe(path, commit, file, present, git))
+                    yield Finding("stale-path", page.path, number, _describe(path, place, commit, present, git))
 
 
 def _paths_in(text: str) -> list[str]:
@@ -82,11 +82,14 @@ def _existed_when_written(place: str, file: Path, text: str, git: Callable[..., 
     return False
 
 
-def _describe(path: str, commit: str, file: str, present: set[str], git: Callable[..., str]) -> str:
-    options = ["-r", "-z", "--relative", "--find-renames", "--diff-filter=R", "--name-status", "--no-commit-id"]
-    words = git("diff-tree", *options, commit).split("\0")
-    new_name = dict(zip(words[1::3], words[2::3], strict=True)).get(file, "")
-    below = file.rpartition(path.rstrip("/"))[2]  # the rest of the file's path, if `path` is a folder
-    if new_name in present and new_name.endswith(below):
-        return f"{path} is gone: commit {commit[:8]} moved it to `{new_name.removesuffix(below)}`. Correct the line."
-    return f"{path} has been gone since commit {commit[:8]}. Correct the line, or remove it."
+def _describe(path: str, place: str, commit: str, present: set[str], git: Callable[..., str]) -> str:
+    """Name the new place only if all that the commit removed there went to it, and still is."""
+    options = ["-r", "-z", "--relative", "--find-renames", "--name-status", "--no-commit-id"]
+    renamed = git("diff-tree", *options, "--diff-filter=R", commit).split("\0")
+    new_names = dict(zip(renamed[1::3], renamed[2::3], strict=True))
+    place = place.rstrip("/")
+    files = git("ls-tree", "-r", "-z", "--name-only", f"{commit}^", "--", place).split("\0")[:-1]
+    new_places = {new_names.get(file, "").removesuffix(file.removeprefix(place)) for file in files}
+    if len(new_places) == 1 and new_places <= present:
+        return f"{path} is gone: commit {commit[:8]} moved it to `{new_places.pop()}`. Correct the line."
+    return f"{path} has been gone since commit {commit[:8]}. Name what took its place, or else remove it."
