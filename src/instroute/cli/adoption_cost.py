@@ -44,10 +44,10 @@ def adoption_cost(root: Path, config: str, text: str, *, is_adopted: bool) -> Ad
     replayer = Replayer(root, {root / config: text})
     replayer.add(read_transcript(path, root) for path in _latest_transcripts(root))
     unit = "conversation"
-    if not replayer.outcomes:
+    if not replayer.conversations:
         replayer.add(commits_as_conversations(root)[:_MAX_COMMITS])
         unit = "commit"
-    each = [outcome.report.totals for outcome in replayer.outcomes]
+    each = [conversation.totals for conversation in replayer.conversations]
     if not each:
         return None
     sign = -1 if is_adopted else 1

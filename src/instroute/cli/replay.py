@@ -7,7 +7,7 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -35,7 +35,7 @@ from instroute.text.prices import describe_prices, show_dollars
 from instroute.text.tokens import ENCODING
 
 if TYPE_CHECKING:
-    from instroute.replay.report import ConversationReport, HoldReport, InstructionReport, Report, Totals
+    from instroute.replay.report import HoldReport, InstructionReport, Report
 
 _MAX_ROWS = 25
 _MAX_NAME = 30
@@ -44,6 +44,8 @@ _MAX_USUAL = 10
 _MAX_COMMANDS = 4
 _MAX_COMMAND = 70  # characters
 _OTHER_COLUMNS = 28  # of the table of instructions: the numbers, and the gaps
+_DERIVED = ("tokens_without", "tokens_with", "dollars_saved", "share_of_bill_saved")  # properties of Totals
+_NOT_IN_JSON = ("timeline", "file_to_split")
 
 
 @click.command("replay", epilog=examples("replay", "replay --plan CLAUDE.md"))
@@ -69,7 +71,8 @@ def command(transcripts: tuple[Path, ...], plan: Path | None, library: str | Non
     if transcripts and not report.conversations:
         raise InstrouteError("This has no conversation. Name a transcript of Claude Code or Codex.", transcripts[0])
     if as_json:
-        say_json(_report_as_json(report))
+        never = [one.name for one in report.never_arrived]
+        say_json(_as_json(report) | {"never_arrived": never, "encoding": ENCODING})
     else:
         _say_report(report, plan)
     exit_on(report.faults)
@@ -86,37 +89,14 @@ def _planned_files(plan: Path | None) -> dict[Path, str]:
     return files
 
 
-def _report_as_json(report: Report) -> dict[str, object]:
-    return {
-        "source": report.source,
-        "verdict": report.verdict,
-        "totals": _totals_as_json(report.totals),
-        "conversations": list(map(_conversation_as_json, report.conversations)),
-        "instructions": [one._asdict() for one in report.instructions],
-        "never_arrived": [one.name for one in report.never_arrived],
-        "lessons": [one._asdict() for one in report.lessons],
-        "busy_triggers": [one._asdict() for one in report.busy_triggers],
-        "duties": [one._asdict() for one in report.duties],
-        "holds": [one._asdict() for one in report.holds],
-        "context": report.context,
-        "read_savings": [one._asdict() for one in report.read_savings],
-        "prices": report.prices._asdict(),
-        "skipped": report.skipped,
-        "partial": report.partial,
-        "encoding": ENCODING,
-        "faults": report.faults,
-    }
-
-
-def _totals_as_json(totals: Totals) -> dict[str, object]:
-    derived = ("tokens_without", "tokens_with", "dollars_saved", "share_of_bill_saved")
-    return totals._asdict() | {name: getattr(totals, name) for name in derived}
-
-
-def _conversation_as_json(conversation: ConversationReport) -> dict[str, object]:
-    fields = conversation._asdict()
-    del fields["timeline"]
-    return fields | {"totals": _totals_as_json(conversation.totals)}
+def _as_json(value: Any) -> Any:
+    """Return `value` with an object in the place of each named tuple."""
+    if isinstance(value, list):
+        return list(map(_as_json, value))
+    if not hasattr(value, "_fields"):
+        return value
+    names = [name for name in (*value._fields, *_DERIVED) if hasattr(value, name) and name not in _NOT_IN_JSON]
+    return {name: _as_json(getattr(value, name)) for name in names}
 
 
 def _say_report(report: Report, plan: Path | None) -> None:
@@ -209,20 +189,15 @@ def _triggers(instruction: InstructionReport) -> str:
 
 
 def _say_missing(report: Report) -> None:
-    never = report.never_arrived
-    if never:
-        _say_apart(f"Never arrived: {_names(never)}.")
+    _say_names("Never arrived", report.never_arrived)
     if report.tokens_never_sent:
         tokens = counted(report.tokens_never_sent, "token")
         say_paragraph(f"That saves up to {tokens} a request, but is a loss if the work needed them.")
-    if report.only_named:
-        _say_apart(f"Only named, since they are skills or too long to send: {_names(report.only_named)}.")
+    _say_names("Only named, since they are skills or too long to send", report.only_named)
     untested = [one for one in report.instructions if one.is_untested]
-    if untested:
-        _say_apart(f"Commits do not show the commands and tools that would bring: {_names(untested)}.")
+    _say_names("Commits do not show the commands and tools that would bring", untested)
     missed = [one for one in report.instructions if one.read_by_agent]
-    if missed:
-        _say_apart(f"The agent had to read these by itself, which is counted as loading them: {_names(missed)}.")
+    _say_names("The agent had to read these by itself, which is counted as loading them", missed)
 
 
 def _say_busy_triggers(report: Report) -> None:
@@ -328,11 +303,12 @@ def _say_read_savings(report: Report) -> None:
     say_paragraph("An agent that then asks for the text undoes the saving, and adds a request.")
 
 
-def _names(instructions: Sequence[InstructionReport]) -> str:
+def _say_names(lead: str, instructions: Sequence[InstructionReport]) -> None:
     names = [one.name for one in instructions[:_MAX_ROWS]]
     if len(instructions) > _MAX_ROWS:
         names.append(f"and {len(instructions) - _MAX_ROWS:,} more")
-    return ", ".join(names)
+    if names:
+        _say_apart(f"{lead}: {', '.join(names)}.")
 
 
 def _say_apart(text: str) -> None:

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from instroute.hosts.recordings import Call, Compaction, HostText, Interruption, Prompt, Recording, Request, Step
-from instroute.replay.costs import Pricing
-from instroute.replay.report import ReadSaving
 
 _BY_TOOL = {"read": "file reads", "edit": "edits", "write": "edits", "shell": "shell", "agent": "subagents' results"}
 _HOSTS_OWN = "the host's own prompt and tools"
@@ -71,15 +69,10 @@ class _WholeRead(NamedTuple):
     edited_tokens: int = 0  # of the agent's edits of that file since
 
 
-def read_savings(recording: Recording, pricing: Pricing) -> list[ReadSaving]:
-    """Return upper bounds, since an agent may ask for the whole text after all."""
+def cheaper_reads(recording: Recording) -> dict[str, _Savings]:
+    """Return upper bounds, by label, since an agent may ask for the whole text after all."""
     ways = {f"maps from {size // 1000} KB": _saved_by_maps(recording, size) for size in _MAP_SIZES}
-    ways["read_once"] = _saved_on_rereads(recording)
-    savings = []
-    for label, saved in ways.items():
-        costs = [pricing.carrying(position, tokens) for position, tokens in saved if tokens > 0]
-        savings.append(ReadSaving(label, len(costs), sum(cost.dollars for cost in costs)))
-    return savings
+    return ways | {"read_once": _saved_on_rereads(recording)}
 
 
 def _saved_by_maps(recording: Recording, min_bytes: int) -> _Savings:

@@ -32,25 +32,30 @@ class Pricing:
         self._prices = prices
         self.usages = [step.usage for step in recording.steps if isinstance(step, Request)]
         # Without a recorded bill nothing is priced, or its saving would be set against the others' bills.
-        self._tokens_billed = tokens_billed if any(usage.input for usage in self.usages) else 0
+        self.tokens_billed = tokens_billed if any(usage.input for usage in self.usages) else 0
         self.context_starts = [-1, *(at for at, step in enumerate(recording.steps) if isinstance(step, Compaction))]
         self._total = Usage(*map(sum, zip(*self.usages, strict=True)))
 
-    def carrying(self, position: int, tokens: int) -> Cost:
-        """Return the cost of a text from `position` on. The first request and each cache miss write it anew."""
-        usages = self._usages_after(position)
-        hits = sum(usage.cache_read >= _CACHE_HIT * usages[0].input for usage in usages[1:])
-        billed = tokens * self._tokens_billed
-        written = billed * (len(usages) - hits)
-        dollars = self._writing(written) + self._prices.dollars(cache_read=billed * hits)
-        return Cost(tokens * len(usages), dollars)
+    def carrying(self, texts: Iterable[tuple[int, int]]) -> Cost:
+        """Return the cost of some texts, each given by its position and its tokens.
+
+        The first request after a text, and each cache miss, write it anew.
+        """
+        carried = 0
+        read = 0
+        for position, tokens in texts:
+            usages = self._usages_after(position)
+            carried += tokens * len(usages)
+            read += tokens * sum(usage.cache_read >= _CACHE_HIT * usages[0].input for usage in usages[1:])
+        dollars = self._writing(carried - read) + self._prices.dollars(cache_read=read)
+        return Cost(carried, dollars * self.tokens_billed)
 
     def extra_request(self, positions: list[int]) -> float:
         """Return the cost of the holds of one batch: the model reads its context again, and repeats the calls."""
         earlier = (step for step in self._steps[positions[0] :: -1] if isinstance(step, Request))
         context = next(earlier, Request()).usage.input
         calls = [step for step in map(self._steps.__getitem__, positions) if isinstance(step, Call)]
-        written = sum(call.input_tokens for call in calls) * self._tokens_billed
+        written = sum(call.input_tokens for call in calls) * self.tokens_billed
         return self._prices.dollars(cache_read=context, output=written)
 
     def bill(self) -> float:
@@ -60,7 +65,7 @@ class Pricing:
             return 0
         shown = sum(step.reply_tokens for step in self._steps if isinstance(step, Request))
         shown += sum(step.input_tokens for step in self._steps if isinstance(step, Call))
-        output = max(total.output, shown * self._tokens_billed)
+        output = max(total.output, shown * self.tokens_billed)
         return self._prices.dollars(**total._replace(output=round(output))._asdict())
 
     def _writing(self, tokens: float) -> float:
@@ -78,7 +83,7 @@ class Pricing:
 def totals_of(
     recording: Recording, library: HostLibrary, pricing: Pricing, answers: Sequence[Answered], reads: Sequence[OwnRead]
 ) -> Totals:
-    at_start = library.host_files.tokens_at_start
+    at_start = library.tokens_at_start
     on_demand = list(_loaded_on_demand(recording, library))
     unsplit = [(start, at_start + library.index.view.moved_tokens) for start in pricing.context_starts]
     split = [(start, at_start) for start in pricing.context_starts]
@@ -86,8 +91,8 @@ def totals_of(
     replies = [(position, reply_tokens(text) + library.setup.tokens_around_reply) for position, text in texts]
     fetched = [(read.position, read.tokens) for read in reads]
 
-    without = _cost_of(unsplit + on_demand, pricing)
-    with_hook = _cost_of(split + on_demand + replies + fetched, pricing)
+    without = pricing.carrying(unsplit + on_demand)
+    with_hook = pricing.carrying(split + on_demand + replies + fetched)
     holds = _holds_by_request(answers)
     return Totals(
         requests=len(pricing.usages),
@@ -113,18 +118,12 @@ def _holds_by_request(answers: Sequence[Answered]) -> list[list[int]]:
     return list(holds.values())
 
 
-def _cost_of(texts: list[tuple[int, int]], pricing: Pricing) -> Cost:
-    """Each text is given by its position and its tokens."""
-    costs = [pricing.carrying(position, tokens) for position, tokens in texts]
-    return Cost(sum(cost.carried for cost in costs), sum(cost.dollars for cost in costs))
-
-
 def _loaded_on_demand(recording: Recording, library: HostLibrary) -> Iterator[tuple[int, int]]:
     in_context: set[Path] = set()
     for position, step in enumerate(recording.steps):
         if isinstance(step, Compaction):
             in_context.clear()
         elif isinstance(step, Call) and not step.failed:
-            loaded = library.host_files.loaded_by(step.tool)
+            loaded = library.loaded_by(step.tool)
             yield from ((position, tokens) for path, tokens in loaded.items() if path not in in_context)
             in_context.update(loaded)

@@ -75,13 +75,13 @@ class ConversationReport(NamedTuple):
 
 class InstructionReport(NamedTuple):
     name: str
-    tokens: int
-    conversations: int  # in which it arrived
-    triggers: Mapping[str, int]  # what first brought it, with the number of conversations, most frequent first
-    median_request: int | None  # the first request that had it, from 1
-    read_by_agent: int  # the conversations in which the agent read it without having been sent it
-    was_loaded: bool  # without instroute the host would load its text, so its absence counts as a saving
-    is_untested: bool  # it never arrived, but it waits for commands or tools, which commits do not show
+    tokens: int = 0
+    conversations: int = 0  # in which it arrived
+    triggers: Mapping[str, int] = {}  # what first brought it, with the number of conversations, most frequent first
+    median_request: int | None = None  # the first request that had it, from 1
+    read_by_agent: int = 0  # the conversations in which the agent read it without having been sent it
+    was_loaded: bool = False  # without instroute the host would load its text, so its absence counts as a saving
+    is_untested: bool = False  # it never arrived, but it waits for commands or tools, which commits do not show
     only_named: int = 0  # of `conversations`, those in which only its name came
 
 

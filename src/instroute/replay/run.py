@@ -1,25 +1,30 @@
-"""One replay: reading each conversation, and adding their outcomes up to a report."""
+"""One replay: reading each conversation, and adding up what came of it to a report."""
 
 import os
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from instroute.hosts.recordings import Recording, Request
-from instroute.index.reader import Entry, Index
+from instroute.hosts.recordings import Prompt, Recording, Request
+from instroute.index.reader import Index
 from instroute.project.root import find_libraries
-from instroute.replay.costs import add_totals
-from instroute.replay.lessons import best_lessons
+from instroute.replay.context import cheaper_reads, context_parts
+from instroute.replay.costs import Pricing, add_totals, reply_tokens, totals_of
+from instroute.replay.holds import holds_in
+from instroute.replay.lessons import best_lessons, missing_examples
 from instroute.replay.library import HostLibrary, PlannedFiles, has_writes
-from instroute.replay.outcome import Outcome, outcome_of
+from instroute.replay.player import Answered, own_reads, play
 from instroute.replay.report import (
     BusyTrigger,
+    ConversationReport,
     DutyReport,
     HoldReport,
     InstructionReport,
     ReadSaving,
     Report,
+    Totals,
     verdict_on,
 )
 from instroute.replay.sources import (
@@ -29,6 +34,7 @@ from instroute.replay.sources import (
     transcripts_of,
     without_copies,
 )
+from instroute.replay.timeline import timeline_of
 from instroute.terminal import with_progress
 from instroute.text.prices import Prices
 from instroute.values import EMPTY
@@ -57,14 +63,21 @@ def replay(
     replayer = Replayer(root, planned, library, timelines)
     with_texts = has_writes(find_libraries(library, str(root)))
     replayer.add(read_transcript(path, root, with_texts) for path in with_progress(paths, "Replaying"))
-    if replayer.outcomes or transcripts:
+    if replayer.conversations or transcripts:
         return replayer.report(TRANSCRIPTS)
     replayer.add(commits_as_conversations(root))
     return replayer.report(COMMITS)
 
 
+class _Arrival(NamedTuple):
+    why: str
+    request: int  # the first that had it, from 1
+    tokens: int  # of the reply that brought it
+    is_only_named: bool
+
+
 class Replayer:
-    """Takes one conversation at a time, so that only their outcomes stay in memory."""
+    """Takes one conversation at a time, so that only the running sums stay in memory."""
 
     def __init__(
         self, root: Path, planned: PlannedFiles = EMPTY, library: str | None = None, timelines: bool = False
@@ -73,161 +86,181 @@ class Replayer:
         self._planned = planned
         self._library = library
         self._timelines = timelines
-        self._sources = find_libraries(library, str(root))
-        self._prices = Prices()
         self._libraries: dict[str, HostLibrary] = {}
         self._unplanned: dict[str, HostLibrary] = {}
-        self._skipped = 0
+        self._prices = Prices()
         self._request_ids: set[str] = set()
-        self.outcomes: list[Outcome] = []
+
+        self.conversations: list[ConversationReport] = []
+        self._unread = 0
+        self._partial = 0
+        self._arrivals: dict[str, list[_Arrival]] = defaultdict(list)  # by instruction, its first in each conversation
+        self._fired = Counter[tuple[str, str]]()  # conversations, by instruction and trigger
+        self._missed = Counter[str]()  # conversations in which the agent read an instruction that it was not sent
+        self._examples: list[tuple[str, str]] = []  # some of those, each with the prompt that needed it
+        self._occasions = Counter[str]()  # on which each duty was checked after an edit
+        self._skips = Counter[str]()  # and on which a command was missing then
+        self._holds: list[HoldReport] = []
+        self._context = Counter[str]()
+        self._billed_requests = 0
+        self._read_savings: dict[str, list[float]] = defaultdict(list)  # the dollars of each read, by label
 
     def add(self, recordings: Iterable[Recording | None]) -> None:
-        """None stands for a transcript that could not be read."""
+        """Replay `recordings`, which should come latest first. None stands for a transcript that could not be read."""
         for recording in recordings:
             if recording is None:
-                self._skipped += 1
+                self._unread += 1
                 continue
             own = without_copies(recording, self._request_ids)
             if any(isinstance(step, Request) for step in own.steps):
-                self.outcomes.append(self._outcome_of(own))
-
-    def _outcome_of(self, recording: Recording) -> Outcome:
-        """A plan is charged only for itself, so its baseline is the library as it is now."""
-        host = recording.host
-        outcome = outcome_of(recording, self.library_for(host), self._prices, self._timelines)
-        if not self._planned:
-            return outcome
-        if host not in self._unplanned:
-            self._unplanned[host] = HostLibrary(self._root, self._sources, host, EMPTY)
-        now = outcome_of(recording, self._unplanned[host], self._prices, with_timeline=False)
-        totals = outcome.report.totals.against(now.report.totals)
-        return outcome._replace(report=outcome.report._replace(totals=totals))
+                self._replay(own)
 
     def library_for(self, host: str) -> HostLibrary:
         if host not in self._libraries:
-            self._libraries[host] = HostLibrary(self._root, self._sources, host, self._planned)
+            self._libraries[host] = HostLibrary(self._root, self._library, host, self._planned)
+            if self._planned:
+                self._unplanned[host] = HostLibrary(self._root, self._library, host, EMPTY)
             self._prices = Prices(*self._libraries[host].index.config.prices)
         return self._libraries[host]
 
+    def _replay(self, recording: Recording) -> None:
+        library = self.library_for(recording.host)
+        answers = list(play(recording, library, explain=self._timelines))
+        reads = own_reads(recording, library.index, answers)
+        pricing = Pricing(recording, self._prices, library.setup.tokens_billed)
+        totals = totals_of(recording, library, pricing, answers, reads)
+
+        self._partial += recording.is_partial
+        self._count_arrivals(answers)
+        self._count_duties(answers)
+        self._missed.update({read.name for read in reads if not read.was_sent})
+        if not self._planned:  # `learn` cannot add to a file that is not written
+            self._examples += missing_examples(recording, library, answers, reads)
+        if recording.path:  # a commit has no transcript, and its holds are not real ones
+            self._holds += holds_in(recording, answers)
+        self._count_context(recording, pricing, totals)
+
+        if now := self._unplanned.get(recording.host):  # a plan is charged only for itself
+            today = list(play(recording, now))
+            totals = totals.against(totals_of(recording, now, pricing, today, own_reads(recording, now.index, today)))
+        prompts = sum(isinstance(step, Prompt) for step in recording.steps)
+        report = ConversationReport(recording.id, recording.host, recording.started, prompts, totals)
+        if self._timelines:
+            report = report._replace(timeline=timeline_of(answers))
+        self.conversations.append(report)
+
+    def _count_context(self, recording: Recording, pricing: Pricing, totals: Totals) -> None:
+        if parts := context_parts(recording, totals.tokens_without, pricing.tokens_billed):
+            self._context += parts
+            self._billed_requests += totals.requests
+        for label, reads in cheaper_reads(recording).items():
+            saved = [pricing.carrying([(at, tokens)]).dollars for at, tokens in reads if tokens > 0]
+            self._read_savings[label] += saved
+
+    def _count_arrivals(self, answers: Sequence[Answered]) -> None:
+        """An instruction that is only named at first may still come with its text."""
+        named: dict[str, _Arrival] = {}
+        sent: dict[str, _Arrival] = {}
+        fired: set[tuple[str, str]] = set()
+        for _, request, _, answer, in_context in answers:
+            for name, triggers in answer.plan.triggers_by_name.items():
+                fired.update((name, trigger) for trigger in triggers)
+            forms = dict.fromkeys(in_context, "whole") | answer.packed.forms
+            for name, form in forms.items():
+                arrivals = named if form == "named" else sent
+                if name not in arrivals and (name in answer.packed.forms or name not in named):
+                    tokens = reply_tokens(answer.packed.text)
+                    arrivals[name] = _Arrival(answer.plan.why(name), request + 1, tokens, form == "named")
+        self._fired.update(fired)
+        for name, arrival in (named | sent).items():
+            self._arrivals[name].append(arrival)
+
+    def _count_duties(self, answers: Sequence[Answered]) -> None:
+        edited: set[str] = set()
+        for changes in filter(None, (one.answer.duties for one in answers)):
+            edited |= changes.renewed
+            due = edited.intersection(changes.checked)
+            self._occasions.update(due)
+            self._skips.update(due.intersection(objection.name for objection in (*changes.due, *changes.skipped)))
+            edited -= due
+
     def report(self, source: str) -> Report:
-        outcomes = sorted(self.outcomes, key=lambda outcome: -outcome.report.started)
         indexes = [library.index for library in self._libraries.values()]
-        totals = add_totals(outcome.report.totals for outcome in outcomes)
-        duties = duty_reports(outcomes, indexes)
+        totals = add_totals(conversation.totals for conversation in self.conversations)
+        duties = self._duty_reports(indexes)
         subject = "instroute"
         if self._planned:
             subject = "this split"
-        report = Report(
+        savings = [ReadSaving(label, len(saved), sum(saved)) for label, saved in self._read_savings.items()]
+        return Report(
             source=source,
-            verdict=verdict_on(totals, len(outcomes), _UNITS[source], subject),
+            verdict=verdict_on(totals, len(self.conversations), _UNITS[source], subject),
             totals=totals,
-            conversations=[outcome.report for outcome in outcomes],
-            instructions=instruction_reports(outcomes, indexes, sees_commands=source == TRANSCRIPTS),
-            busy_triggers=busy_triggers(outcomes, duties),
+            conversations=sorted(self.conversations, key=lambda conversation: -conversation.started),
+            instructions=self._instruction_reports(indexes, sees_commands=source == TRANSCRIPTS),
+            busy_triggers=self._busy_triggers(duties),
             duties=duties if source == TRANSCRIPTS else [],
-            holds=latest_holds(outcomes),
-            context=mean_context(outcomes),
-            read_savings=total_read_savings(outcomes) if totals.bill else [],
+            holds=sorted(self._holds, key=lambda hold: hold.time, reverse=True),
+            context=self._mean_context(),
+            read_savings=savings if totals.bill else [],
             prices=self._prices,
-            skipped=self._skipped,
-            partial=sum(outcome.is_partial for outcome in outcomes),
-            faults=indexes[0].faults if indexes else [],
+            skipped=self._unread,
+            partial=self._partial,
+            faults=next((index.faults for index in indexes), []),
             file_to_split=self._file_to_split(),
+            lessons=best_lessons(self._examples, self._library),
         )
-        if self._planned:
-            return report
-        return report._replace(lessons=best_lessons(_examples_in(outcomes), self._library))
 
     def _file_to_split(self) -> Path | None:
         if any(library.index.view.moved for library in self._libraries.values()):
             return None
-        files = (library.host_files.longest_in_project for library in self._libraries.values())
+        files = (library.longest_in_project for library in self._libraries.values())
         return max(filter(None, files), key=os.path.getsize, default=None)
 
+    def _instruction_reports(self, indexes: Iterable[Index], sees_commands: bool) -> list[InstructionReport]:
+        """Report all that arrived, which includes nested files, and each other file that is instroute's to send."""
+        reports = {name: _arrival_report(name, arrivals) for name, arrivals in self._arrivals.items()}
+        for index in indexes:
+            left_to_host = {*index.view.native, *index.view.host_rules, *index.view.skills}
+            for entry in index.entries():
+                if entry.name not in reports and (entry.fault or entry.number in left_to_host):
+                    continue
+                waits = not sees_commands and any(map(entry.triggers.get, ("commands", "tools", "requires")))
+                report = reports.get(entry.name, InstructionReport(entry.name, is_untested=waits))
+                reports[entry.name] = report._replace(
+                    tokens=entry.tokens,
+                    read_by_agent=self._missed[entry.name],
+                    was_loaded=report.was_loaded or entry.number in index.view.moved,
+                )
+        return sorted(reports.values(), key=lambda report: (-report.conversations, report.name))
 
-def instruction_reports(
-    outcomes: Sequence[Outcome], indexes: Iterable[Index], sees_commands: bool
-) -> list[InstructionReport]:
-    reports: dict[str, InstructionReport] = {}
-    for index in indexes:
-        left_to_host = {*index.view.native, *index.view.host_rules, *index.view.skills}
-        for entry in index.entries():
-            report = _instruction_report(entry, outcomes, entry.number in index.view.moved, sees_commands)
-            is_ours = report.conversations or not (entry.fault or entry.number in left_to_host)
-            if is_ours and (report.was_loaded or entry.name not in reports):
-                reports[entry.name] = report
-    for outcome in outcomes:
-        for name in outcome.arrivals.keys() - reports.keys():  # nested files, which no index has
-            reports[name] = _arrival_report(name, outcomes)
-    return sorted(reports.values(), key=lambda report: (-report.conversations, report.name))
+    def _busy_triggers(self, duties: Sequence[DutyReport]) -> list[BusyTrigger]:
+        """A duty's triggers are meant to fire all the time."""
+        if len(self.conversations) < _MIN_CONVERSATIONS:
+            return []
+        exempt = {duty.name for duty in duties}
+        often = _NEARLY_ALWAYS * len(self.conversations)
+        fired = [BusyTrigger(*pair, count) for pair, count in sorted(self._fired.items())]
+        return [one for one in fired if one.conversations >= often and one.name not in exempt]
+
+    def _duty_reports(self, indexes: Iterable[Index]) -> list[DutyReport]:
+        duties = {duty.name: duty for index in indexes for duty in index.acts.duties()}
+        return [
+            DutyReport(name, [rule.written for rule in duty.requires], self._occasions[name], self._skips[name])
+            for name, duty in sorted(duties.items())
+        ]
+
+    def _mean_context(self) -> dict[str, int]:
+        means = {part: round(tokens / self._billed_requests) for part, tokens in self._context.most_common()}
+        return {part: tokens for part, tokens in means.items() if tokens}
 
 
-def _instruction_report(
-    entry: Entry, outcomes: Sequence[Outcome], was_loaded: bool, sees_commands: bool
-) -> InstructionReport:
-    report = _arrival_report(entry.name, outcomes)
-    waits_for_commands = any(entry.triggers[key] for key in ("commands", "tools", "requires"))
-    is_untested = waits_for_commands and not sees_commands and not report.conversations
-    return report._replace(tokens=entry.tokens, was_loaded=was_loaded, is_untested=is_untested)
-
-
-def _arrival_report(name: str, outcomes: Sequence[Outcome]) -> InstructionReport:
-    arrivals = [outcome.arrivals[name] for outcome in outcomes if name in outcome.arrivals]
+def _arrival_report(name: str, arrivals: Sequence[_Arrival]) -> InstructionReport:
     return InstructionReport(
         name=name,
-        tokens=max((arrival.tokens for arrival in arrivals), default=0),
+        tokens=max(arrival.tokens for arrival in arrivals),
         conversations=len(arrivals),
         triggers=dict(Counter(arrival.why for arrival in arrivals).most_common()),
-        median_request=statistics.median_low(arrival.request for arrival in arrivals) if arrivals else None,
-        read_by_agent=sum(any(read.name == name for read in outcome.missed) for outcome in outcomes),
-        was_loaded=False,
-        is_untested=False,
+        median_request=statistics.median_low(arrival.request for arrival in arrivals),
         only_named=sum(arrival.is_only_named for arrival in arrivals),
     )
-
-
-def busy_triggers(outcomes: Sequence[Outcome], duties: Sequence[DutyReport]) -> list[BusyTrigger]:
-    """A duty's triggers are meant to fire all the time."""
-    if len(outcomes) < _MIN_CONVERSATIONS:
-        return []
-    counts = Counter(pair for outcome in outcomes for pair in outcome.fired)
-    exempt = {duty.name for duty in duties}
-    busy = [
-        BusyTrigger(name, trigger, count) for (name, trigger), count in sorted(counts.items()) if name not in exempt
-    ]
-    return [one for one in busy if one.conversations >= _NEARLY_ALWAYS * len(outcomes)]
-
-
-def duty_reports(outcomes: Sequence[Outcome], indexes: Iterable[Index]) -> list[DutyReport]:
-    duties = {duty.name: duty for index in indexes for duty in index.acts.duties()}
-    reports = []
-    for name, duty in sorted(duties.items()):
-        occasions = sum(outcome.occasions[name] for outcome in outcomes)
-        skipped = sum(outcome.skipped[name] for outcome in outcomes)
-        reports.append(DutyReport(name, [rule.written for rule in duty.requires], occasions, skipped))
-    return reports
-
-
-def latest_holds(outcomes: Sequence[Outcome]) -> list[HoldReport]:
-    """A commit that stands for a conversation has no transcript, and its holds are not real ones."""
-    holds = [hold for outcome in outcomes for hold in outcome.holds if hold.transcript]
-    return sorted(holds, key=lambda hold: hold.time, reverse=True)
-
-
-def _examples_in(outcomes: Sequence[Outcome]) -> list[tuple[str, str]]:
-    return [example for outcome in outcomes for example in outcome.examples]
-
-
-def mean_context(outcomes: Sequence[Outcome]) -> dict[str, int]:
-    carried = sum((outcome.context for outcome in outcomes), Counter[str]())
-    requests = sum(outcome.report.totals.requests for outcome in outcomes if outcome.context)
-    means = {part: round(tokens / requests) for part, tokens in carried.most_common()}
-    return {part: tokens for part, tokens in means.items() if tokens}
-
-
-def total_read_savings(outcomes: Sequence[Outcome]) -> list[ReadSaving]:
-    savings = []
-    for same_way in zip(*(outcome.read_savings for outcome in outcomes), strict=True):
-        reads = sum(saving.reads for saving in same_way)
-        savings.append(ReadSaving(same_way[0].label, reads, sum(saving.dollars for saving in same_way)))
-    return savings

@@ -53,7 +53,9 @@ def _compile(key: IndexKey, path: str | None, wait: bool) -> Index | None:
         content = build_index(key, path, limited=not wait)
     except Exception as error:
         content = _fallback_index(key.libraries, error)
-    return Index(io.BytesIO(content)) if content else None
+    if content is None:
+        return None
+    return Index(io.BytesIO(content))
 
 
 def _fallback_index(libraries: list[tuple[str, str]], error: Exception) -> bytes:
