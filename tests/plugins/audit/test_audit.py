@@ -89,6 +89,7 @@ def test_the_chart_adds_nothing_that_a_terminal_may_lack(project):
         ("## Before you commit\n- [ ] lint\n## Status codes\n", []),
         (f"{RULE}\n- {RULE.upper()}", [("repeat", 3)]),
         (f"# A\n{RULE}# B\n{RULE}", []),
+        ("| 種類 | ツール | 実行コマンド |\n|--|--|--|\n\n" * 2, []),
         (f"# A\n{RULE}a {RULE}b {RULE}# B\n{RULE}a {RULE}b {RULE}", [("repeat", 6)]),
         (
             "[a](gone.md) [b](https://x.test/a) [c](#top) `[d](e)`\n@no.md @types/node\n",

@@ -152,6 +152,11 @@ def test_only_a_like_command_counts_as_having_worked_in_its_place(talk, line, re
     assert of_kind("failing-command")[0]["message"].endswith(advice)
 
 
+def test_the_fuller_of_two_options_that_worked_is_advised(talk):
+    talk(("cat -A a", "cat: illegal option -- A", True), ("cat -v a", "x", False), ("cat -vet a", "x$", False))
+    assert of_kind("failing-command")[0]["message"].endswith("Use `cat -vet`, not `cat -A`.")
+
+
 def test_an_error_that_has_long_stopped_is_no_finding(talk):
     talk(STAT)
     talk(NAME_ONLY, times=25)

@@ -195,7 +195,7 @@ def _find_repeats(pages: list[Page], start: Path) -> Iterator[Finding]:
 def _long_lines(page: Page) -> Iterator[tuple[int, tuple[str, ...]]]:
     for number, text in page.outside_fences:
         line_words = tuple(word for word in words(text) if word != BREAK)
-        if len(line_words) >= _MIN_REPEATED_WORDS:
+        if len(line_words) >= _MIN_REPEATED_WORDS and not text.startswith(("#", "|")):  # a heading or a table may recur
             yield number, line_words
 
 
