@@ -153,13 +153,13 @@ def _working_ways(failures: list[_Failure]) -> list[Form]:
     for failure in failures:
         retried = [words for retry in failure.retries for words in _accepted_commands(retry)]
         ways.update(list(dict.fromkeys(way for words in retried for way in _as_replacement(words, failure.refusal))))
-    usual = [way for way, times in ways.most_common(_MAX_WAYS) if times > 1]
-    # Joined letters, as in "-vet", do all that the first does alone.
-    return [way for way in usual if not any(_extends(other, way) for other in usual)]
+    return _fullest([way for way, times in ways.most_common(_MAX_WAYS) if times > 1])
 
 
-def _extends(longer: Form, way: Form) -> bool:
-    return len(way[-1]) == 2 and longer != way and longer[-1].startswith(way[-1])
+def _fullest(ways: list[Form]) -> list[Form]:
+    """Joined letters, as in "-vet", do all that the first does alone."""
+    first_letters = {way[-1][:2] for way in ways if len(way[-1]) > 2}
+    return [way for way in ways if way[-1] not in first_letters]
 
 
 def _as_replacement(words: list[str], refusal: Refusal) -> Iterator[Form]:
