@@ -27,6 +27,10 @@ class CommandRule(Value):
         """The texts that a shell line must contain, in lower case, in order to run this command."""
         return [word.rpartition("/")[2].lower() for word in self.words if not word.startswith("-")]
 
+    @property
+    def longest_needle(self) -> str:
+        return max(self.needles, key=len, default="")
+
     def may_run(self, line: str) -> bool:
         """Return whether a shell line is worth parsing to see if it runs this command."""
         line = line.lower()
@@ -106,7 +110,7 @@ class Ban(Value):
             return [text for pattern in self.patterns for texts in pattern.needles or [[""]] for text in texts]
         if self.has_paths or self.tools:
             return [""]
-        return [max(rule.needles, key=len, default="") for rule in self.commands]
+        return [rule.longest_needle for rule in self.commands]
 
 
 class Glob(Value):

@@ -15,7 +15,6 @@ from instroute.project.walk import MARKDOWN
 from instroute.text.frontmatter import CONFLICT_MARKER
 from instroute.text.prompts import own_words
 
-_TYPO_SIMILARITY = 0.8
 _THEIR_SENDING_KEYS = ("globs", "applyTo", "alwaysApply", "fileMatchPattern", "inclusion")
 _SPELLINGS = {key.lower(): key for key in (*TRIGGER_KEYS, *_THEIR_SENDING_KEYS)}
 _SENDING_KEY = "|".join([*SENDING_KEYS, *_THEIR_SENDING_KEYS])
@@ -28,7 +27,7 @@ _TOOL_NAME = re.compile(r"[\w*.:/-]+")
 _SENTENCE = re.compile(r"(?i)(?:run|execute|always|please) ")
 _PARTS = {"instructions": "instructions/", "keymaps": "keymaps/", "config": "config.yaml"}
 _SETTINGS = ("", ".json", ".toml", ".txt", *YAML)
-_SIMILARITY = 0.8
+_SIMILARITY = 0.8  # of a typo to the name that was meant
 _MAX_FILES = 20  # each is looked for in the text of every instruction
 
 
@@ -65,15 +64,31 @@ def suggests_a_clashing_key(fault: Fault) -> bool:
 
 def dead_triggers(instruction: Instruction) -> Iterator[Fault]:
     """Find the values, from frontmatter and keymaps together, that no prompt or act can match."""
-    for keyword, file, line in instruction.fields.get("keywords", ()):
-        if "/" in keyword and not own_words(keyword).strip():
-            problem = f'the keyword "{keyword}" never fires, since URLs and absolute paths are not searched'
-            yield Fault(file, line, f"{problem}. Use a word.")
-    yield from _dead_globs(instruction)
-    yield from _dead_tools(instruction)
+    for key, values in instruction.fields.items():
+        for value, file, line in values:
+            if problem := _why_dead(key, value):
+                yield Fault(file, line, problem)
+    globs = instruction.fields.get("paths", [])
+    if globs and all(glob.startswith("!") for glob, _, _ in globs):
+        _, file, line = globs[0]
+        yield Fault(file, line, '"paths" only leaves files out, so it never matches. Put a glob without "!" first.')
     yield from _dead_duties(instruction)
     yield from _dead_exceptions(instruction)
     yield from _dead_pause(instruction)
+
+
+def _why_dead(key: str, value: str) -> str:
+    """Say what is wrong with one value by itself, or return ""."""
+    if key == "keywords" and "/" in value and not own_words(value).strip():
+        return f'the keyword "{value}" never fires, since URLs and absolute paths are not searched. Use a word.'
+    if key == "paths" and _OUTSIDE_THE_PROJECT.match(value):
+        return f'the glob "{value[:80]}" never matches. Start it from the project\'s root.'
+    if key == "paths" and _REGULAR_EXPRESSION.search(value):
+        return f'"{value[:80]}" is a regular expression. Write a glob, such as "src/**/*.ts".'
+    if key == "tools" and not _TOOL_NAME.fullmatch(value):
+        remedy = 'Give a name, such as "mcp__supabase__*". A command belongs in "commands".'
+        return f'the tool "{value[:80]}" never matches. {remedy}'
+    return ""
 
 
 def unusable_bans(instruction: Instruction) -> Iterator[Fault]:
@@ -111,13 +126,6 @@ def _dead_exceptions(instruction: Instruction) -> Iterator[Fault]:
             yield Fault(file, line, f'the exception "{text[:80]}" undoes nothing. Put it after the command to narrow.')
 
 
-def _dead_tools(instruction: Instruction) -> Iterator[Fault]:
-    for name, file, line in instruction.fields.get("tools", ()):
-        if not _TOOL_NAME.fullmatch(name):
-            remedy = 'Give a name, such as "mcp__supabase__*". A command belongs in "commands".'
-            yield Fault(file, line, f'the tool "{name[:80]}" never matches. {remedy}')
-
-
 def required_commands(instruction: Instruction) -> list[tuple[str, str, int]]:
     """Return each command that `requires` names, alternatives too, with its file and line."""
     items = instruction.fields.get("requires", ())
@@ -136,23 +144,11 @@ def _dead_duties(instruction: Instruction) -> Iterator[Fault]:
             yield Fault(file, line, f"{subject} is never asked for, since it is checked only when it runs. {remedy}")
 
 
-def _dead_globs(instruction: Instruction) -> Iterator[Fault]:
-    globs = instruction.fields.get("paths", [])
-    for glob, file, line in globs:
-        if _OUTSIDE_THE_PROJECT.match(glob):
-            yield Fault(file, line, f'the glob "{glob[:80]}" never matches. Start it from the project\'s root.')
-        elif _REGULAR_EXPRESSION.search(glob):
-            yield Fault(file, line, f'"{glob[:80]}" is a regular expression. Write a glob, such as "src/**/*.ts".')
-    if globs and all(glob.startswith("!") for glob, _, _ in globs):
-        _, file, line = globs[0]
-        yield Fault(file, line, '"paths" only leaves files out, so it never matches. Put a glob without "!" first.')
-
-
 @cache
 def _key_meant(key: str) -> str:
     if key in TRIGGER_KEYS or key in FOREIGN_KEYS:
         return ""
-    close = get_close_matches(MISTAKEN_KEYS.get(key, key), _SPELLINGS, n=1, cutoff=_TYPO_SIMILARITY)
+    close = get_close_matches(MISTAKEN_KEYS.get(key, key), _SPELLINGS, n=1, cutoff=_SIMILARITY)
     if not close:
         return ""
     return _SPELLINGS[close[0]]

@@ -103,38 +103,23 @@ def _line_of_error(error: yaml.MarkedYAMLError, text: str) -> int:
 
 def _check_size(text: str, file: str) -> None:
     """Refuse alias bombs, and nesting that would overflow the composer's stack."""
-    counter = _ValueCounter()
+    total = 0  # of the parser's events, as if each alias were written out
+    open_collections: list[tuple[str | None, int]] = []  # the anchor of each, and the total at its start
+    sizes: dict[str | None, int] = {}  # by anchor
     for event in yaml.parse(text, _Loader):
-        counter.add(event)
-        if counter.total > MAX_VALUES:
+        total += 1
+        match event:
+            case yaml.ScalarEvent():
+                sizes[event.anchor] = len(event.value) // _CHARACTERS_PER_VALUE
+            case yaml.AliasEvent():
+                total += sizes.get(event.anchor, 0)
+            case yaml.CollectionStartEvent():
+                open_collections.append((event.anchor, total))
+                sizes[event.anchor] = MAX_VALUES  # until it ends, since a collection that contains itself is endless
+            case yaml.CollectionEndEvent():
+                anchor, start = open_collections.pop()
+                sizes[anchor] = total - start
+        if total > MAX_VALUES:
             raise InstrouteError(f"expands to over {MAX_VALUES:,} values. Write it out plainly.", file, line_of(event))
-        if len(counter.open_collections) > MAX_DEPTH:
+        if len(open_collections) > MAX_DEPTH:
             raise InstrouteError(f"nests over {MAX_DEPTH} deep. Write it out plainly.", file, line_of(event))
-
-
-class _ValueCounter:
-    """Counts a parser's events as if each alias were written out."""
-
-    def __init__(self) -> None:
-        self.total = 0
-        self.open_collections: list[tuple[str | None, int]] = []  # the anchor of each, and the total at its start
-        self._anchor_sizes: dict[str | None, int] = {}
-
-    def add(self, event: yaml.Event) -> None:
-        self.total += 1
-        if isinstance(event, yaml.ScalarEvent):
-            if event.anchor:
-                self._anchor_sizes[event.anchor] = len(event.value) // _CHARACTERS_PER_VALUE
-        elif isinstance(event, yaml.AliasEvent):
-            self.total += self._size_of(event.anchor)
-        elif isinstance(event, yaml.CollectionStartEvent):
-            self.open_collections.append((event.anchor, self.total))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = self.open_collections.pop()
-            self._anchor_sizes[anchor] = self.total - start
-
-    def _size_of(self, anchor: str | None) -> int:
-        holds_itself = any(anchor == name for name, _ in self.open_collections)
-        if holds_itself:
-            return MAX_VALUES
-        return self._anchor_sizes.get(anchor, 0)

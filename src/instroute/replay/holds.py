@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from instroute.events import Event
 from instroute.hosts.recordings import Call, Recording, Request
-from instroute.replay.player import Answered
+from instroute.replay.player import Answered, files_written
 from instroute.replay.report import HoldReport
 from instroute.routing import BATCH, DENY, DENY_ONCE, DUTY, FAILED, PAUSE, Objection
 from instroute.shell.arguments import program_name
@@ -110,14 +110,9 @@ def _latest_commands(answers: Sequence[Answered]) -> list[str]:
 
 
 def _files_edited(event: Event) -> list[str]:
-    if event.tool is None:
-        return []
-    paths = event.tool.paths + event.tool.changed
-    if event.tool.kind == "shell":
-        paths += ShellLine(event.tool.command, event.cwd, event.tool.shell).written
     root = os.path.join(event.project, "")
-    absolute = [os.path.normpath(os.path.join(event.cwd, path)) for path in paths]
-    return [redacted_start(path.removeprefix(root), _MAX_COMMAND) for path in absolute if path.startswith(root)]
+    inside = [path for path in files_written(event) if path.startswith(root)]
+    return [redacted_start(path.removeprefix(root), _MAX_COMMAND) for path in inside]
 
 
 def _commands_run(event: Event) -> list[str]:

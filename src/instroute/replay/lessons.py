@@ -4,14 +4,11 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 
-from instroute.hosts.recordings import Call, Recording
 from instroute.index.compiler.keywords import key_of_example
-from instroute.project.root import stored_path
 from instroute.replay.library import HostLibrary
-from instroute.replay.player import Answered, OwnRead
+from instroute.replay.player import Answered, OwnRead, files_written
 from instroute.replay.report import Lesson
 from instroute.routing.ranking import TOPICLESS
-from instroute.shell.line import ShellLine
 from instroute.text.display import one_line
 from instroute.text.prompts import own_words
 from instroute.text.secrets import redacted
@@ -25,14 +22,13 @@ _MIN_WORDS = 2
 
 
 def missing_examples(
-    recording: Recording, library: HostLibrary, answers: Sequence[Answered], reads: Sequence[OwnRead]
+    library: HostLibrary, answers: Sequence[Answered], reads: Sequence[OwnRead]
 ) -> list[tuple[str, str]]:
     """Return each instruction that the agent had to fetch, with the prompt that it was working on."""
     found = dict.fromkeys((read.name, _prompt_behind(read, answers)) for read in reads if not read.was_sent)
     if not found:
         return []
-    written = library.index.numbers_at(_files_written(recording))
-    edited = {library.index.entry(number).name for number in written}
+    edited = _instructions_edited(library, answers)
     reads_after = Counter(prompt for _, prompt in found)
     examples = []
     for name, prompt in found:
@@ -40,6 +36,11 @@ def missing_examples(
         if not is_tour and name not in edited and _is_worth_saving(library, prompt, name):
             examples.append((name, prompt))
     return examples
+
+
+def _instructions_edited(library: HostLibrary, answers: Sequence[Answered]) -> set[str]:
+    paths = [path for one in answers if one.event.kind == "after_tool" for path in files_written(one.event)]
+    return {library.index.entry(number).name for number in library.index.numbers_at(paths)}
 
 
 def _is_worth_saving(library: HostLibrary, prompt: str, name: str) -> bool:
@@ -69,19 +70,6 @@ def _command(name: str, prompt: str, library: str | None) -> str:
     if name.startswith("-") or prompt.startswith("-"):
         options.append("--")
     return shlex.join(["instroute", "learn", *options, name, prompt])
-
-
-def _files_written(recording: Recording) -> list[str]:
-    paths = []
-    for call in recording.steps:
-        if not isinstance(call, Call):
-            continue
-        if call.tool.kind in ("edit", "write"):
-            paths += call.tool.paths
-        elif call.tool.kind == "shell" and ".md" in call.tool.command:
-            written = ShellLine(call.tool.command, call.cwd, call.tool.shell).written
-            paths += [stored_path(path, call.cwd) for path in written]
-    return paths
 
 
 def _prompt_behind(read: OwnRead, answers: Sequence[Answered]) -> str:

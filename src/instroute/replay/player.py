@@ -12,6 +12,7 @@ from instroute.routing import DENY_ONCE, Plan
 from instroute.routing.advance import insist
 from instroute.routing.bans import find_objections
 from instroute.routing.driver import StateStore
+from instroute.routing.duty_calls import could_write
 from instroute.routing.holds import with_bans
 from instroute.routing.state import State
 from instroute.routing.steps import Answer
@@ -148,3 +149,14 @@ def _files_read(call: Call) -> list[str]:
         paths = ShellLine(call.tool.command, call.cwd, call.tool.shell).read
         return [stored_path(path, call.cwd) for path in paths]
     return []
+
+
+def files_written(event: Event) -> list[str]:
+    """Return the files that an event's call edits, as far as the call or the host says."""
+    tool = event.tool
+    if tool is None or not could_write(tool):
+        return []
+    paths = tool.paths + tool.changed
+    if tool.kind == "shell":
+        paths += ShellLine(tool.command, event.cwd, tool.shell).written
+    return [stored_path(path, event.cwd) for path in paths]

@@ -135,7 +135,7 @@ class Replayer:
         self._count_duties(answers)
         self._missed.update({read.name for read in reads if not read.was_sent})
         if not self._planned:  # `learn` cannot add to a file that is not written
-            self._examples += missing_examples(recording, library, answers, reads)
+            self._examples += missing_examples(library, answers, reads)
         if recording.path:  # a commit has no transcript, and its holds are not real ones
             self._holds += holds_in(recording, answers)
         self._count_context(recording, pricing, totals)

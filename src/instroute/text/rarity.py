@@ -19,21 +19,19 @@ def rarities() -> dict[str, float]:
 
 
 def _compute_rarities() -> dict[str, float]:
-    words, ranks = zip(*_ranked_words(), strict=True)
+    ranked = [(word, rank) for word, rank in ranked_words(_COMMONEST_RANK, _RAREST_RANK) if word not in STOP_WORDS]
+    words, ranks = zip(*ranked, strict=True)
     frequencies: dict[str, float] = {}
     for stem, rank in zip(stems(list(words)), ranks, strict=True):
         frequencies[stem] = frequencies.get(stem, 0) + 1 / rank  # Zipf's law
     return {stem: _rarity(frequency) for stem, frequency in frequencies.items()}
 
 
-def _ranked_words() -> Iterator[tuple[str, int]]:
-    """Yield each token that is a whole word, but no stop word, with its rank."""
-    tokens = encoding().decode_tokens_bytes(range(_COMMONEST_RANK, _RAREST_RANK))
-    for rank, token in enumerate(tokens, _COMMONEST_RANK):
+def ranked_words(start: int, end: int) -> Iterator[tuple[str, int]]:
+    """Yield each of the tokenizer's tokens from `start` to `end` that is a whole word, with its rank."""
+    for rank, token in enumerate(encoding().decode_tokens_bytes(range(start, end)), start):
         if token.startswith(b" ") and token[1:].isalpha():
-            word = token[1:].decode().lower()
-            if word not in STOP_WORDS:
-                yield word, rank
+            yield token[1:].decode().lower(), rank
 
 
 def _rarity(frequency: float) -> float:

@@ -14,7 +14,6 @@ from instroute.errors import Fault, did_you_mean
 from instroute.hosts import load_host
 from instroute.hosts.setup import host_setup
 from instroute.index import KEYWORDS_ONLY_ROW, IndexKey
-from instroute.index.acts import Glob
 from instroute.index.compiler.host_view import Audience, tailor
 from instroute.index.compiler.incremental import Derivations
 from instroute.index.compiler.keywords import form_table, phrase_table
@@ -22,13 +21,7 @@ from instroute.index.compiler.layout import lay_out
 from instroute.index.compiler.merge import MergedLibrary, keywords_only_files, refused_opt_ins
 from instroute.index.compiler.patterns import compile_patterns
 from instroute.index.compiler.terms import file_row, term_table
-from instroute.index.compiler.tool_rules import (
-    compile_bans,
-    compile_commands,
-    compile_duties,
-    compile_globs,
-    glob_needles,
-)
+from instroute.index.compiler.tool_rules import act_tables, compile_globs
 from instroute.index.compiler.vocabulary import lexicon, vocabulary_rows
 from instroute.index.compiler.workload import TooMuchWorkError, Workload, postpone
 from instroute.library.folder import LibraryFolder
@@ -149,7 +142,7 @@ def _match_tables(merged: MergedLibrary, files: Derivations) -> dict[str, Any]:
     forms = form_table(files)
     vocabulary = vocabulary_rows(terms, forms)
     loaded_whole = {
-        **_act_tables(instructions, globs, merged.faults),
+        **act_tables(instructions, globs, merged.faults),
         "letters": list(vocabulary),
         "patterns": _rows(compile_patterns(instructions, "patterns", merged.faults)),
     }
@@ -163,30 +156,6 @@ def _match_tables(merged: MergedLibrary, files: Derivations) -> dict[str, Any]:
         "globs": list(map(_rows, globs)),
         **{name: [rows] for name, rows in loaded_whole.items() if rows},
     }
-
-
-def _act_tables(instructions: list[Instruction], globs: list[list[Glob]], faults: list[Fault]) -> dict[str, list[Any]]:
-    """Return the tables that `index.acts` reads."""
-    commands = compile_commands(instructions, faults)
-    bans = compile_bans(instructions, commands, compile_patterns(instructions, "writes", faults))
-    # The acts of a file with `writes` count only where a pattern matches, which its ban finds out.
-    narrowed = {number for number, file in enumerate(instructions) if file.value("writes")}
-    sending = {number: file for number, file in enumerate(instructions) if _is_sent_by_calls(file)}
-    return {
-        "commands": [
-            (max(rule.needles, key=len, default=""), rule.to_row()) for rule in commands if rule.number in sending
-        ],
-        "tool names": [(number, name) for number, file in sending.items() for name in file.value("tools")],
-        "glob needles": list(glob_needles(globs, narrowed).items()),
-        "bans": [(ban.needles, ban.to_row()) for ban in bans],
-        "duties": _rows(compile_duties(instructions, commands, faults)),
-    }
-
-
-def _is_sent_by_calls(file: Instruction) -> bool:
-    """Return whether its `commands` and `tools` send a file. Those of a duty or of `writes` only say what to check."""
-    only_checks = file.value("requires") and not file.value("pause")
-    return not (only_checks or file.value("writes"))
 
 
 def _rows(values: Iterable[Value]) -> list[object]:

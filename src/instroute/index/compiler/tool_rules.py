@@ -5,10 +5,12 @@ import shlex
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from instroute.errors import Fault
 from instroute.index import Pattern
 from instroute.index.acts import EVERY_GLOB, Ban, CommandRule, Duty, Glob, Requirement
+from instroute.index.compiler.patterns import compile_patterns
 from instroute.library.model import Instruction, users_first
 from instroute.library.schema import alternatives_in
 from instroute.shell.arguments import operands_in, program_name, without_windows_suffix
@@ -26,53 +28,64 @@ _NOT_A_PROGRAM = re.compile(r"\S*[()^*|;]|/.*/i?$|mcp__")
 _NOT_AN_ARGUMENT = re.compile(r"[|&;<>]++|\.[*+]|\([\w|-]++\)|[\w-]++\|[\w|-]++")
 
 
-def compile_commands(instructions: list[Instruction], faults: list[Fault]) -> list[CommandRule]:
-    rules = []
+def act_tables(instructions: list[Instruction], globs: list[list[Glob]], faults: list[Fault]) -> dict[str, list[Any]]:
+    """Return the tables that `index.acts` loads whole."""
+    tables: dict[str, list[Any]] = defaultdict(list)
+    writes = compile_patterns(instructions, "writes", faults)
     for number, instruction in enumerate(instructions):
+        commands = []
         for written, file, line in instruction.fields.get("commands", ()):
-            rules += _command_rules(number, [written], file, line, faults)
-    return rules
+            commands += _command_rules(number, [written], file, line, faults)
+        if _is_sent_by_calls(instruction):
+            tables["commands"] += [(rule.longest_needle, rule.to_row()) for rule in commands]
+            tables["tool names"] += [(number, name) for name in instruction.value("tools")]
+        if instruction.value("requires"):
+            if duty := _duty(number, instruction, commands, faults):
+                tables["duties"].append(duty.to_row())
+        elif ban := _ban(number, instruction, commands, writes):
+            tables["bans"].append((ban.needles, ban.to_row()))
+    tables["glob needles"] = _glob_needles(globs, instructions)
+    return tables
 
 
-def compile_duties(instructions: list[Instruction], commands: list[CommandRule], faults: list[Fault]) -> list[Duty]:
-    duties = []
-    for number, instruction in enumerate(instructions):
-        required = {one.written: one.to_row() for one in _requirements(number, instruction, faults)}
-        if not required:
-            continue
-        duty = Duty(
-            number=number,
-            name=instruction.name,
-            required_rows=list(required.values()),
-            command_rows=[rule.to_row() for rule in commands if rule.number == number],
-            tools=instruction.value("tools"),
-            has_paths=bool(instruction.value("paths")),
-            is_due_at_end=not (instruction.value("commands") or instruction.value("tools")),
-        )
-        duties.append(duty)
-    return duties
+def _is_sent_by_calls(file: Instruction) -> bool:
+    """Return whether its `commands` and `tools` send a file. Those of a duty or of `writes` only say what to check."""
+    only_checks = file.value("requires") and not file.value("pause")
+    return not (only_checks or file.value("writes"))
 
 
-def compile_bans(instructions: list[Instruction], commands: list[CommandRule], writes: list[Pattern]) -> list[Ban]:
-    bans = []
-    for number, instruction in enumerate(instructions):
-        if not (instruction.value("deny") or instruction.value("writes")) or instruction.value("requires"):
-            continue
-        patterns = [pattern.to_row() for pattern in writes if pattern.number == number]
-        if instruction.fields.get("writes") and not patterns:
-            continue  # all are broken, and without them it would hold every matching act
-        ban = Ban(
-            number=number,
-            is_final=instruction.value("deny") is True,
-            has_paths=bool(instruction.value("paths")),
-            command_rows=[rule.to_row() for rule in commands if rule.number == number],
-            tools=instruction.value("tools"),
-            pattern_rows=patterns,
-        )
-        # A ban whose commands are all broken must not become one on every edit.
-        if ban.command_rows or ban.has_paths or ban.tools or not instruction.value("commands"):
-            bans.append(ban)
-    return bans
+def _duty(number: int, instruction: Instruction, commands: list[CommandRule], faults: list[Fault]) -> Duty | None:
+    required = {one.written: one.to_row() for one in _requirements(number, instruction, faults)}
+    if not required:
+        return None
+    return Duty(
+        number=number,
+        name=instruction.name,
+        required_rows=list(required.values()),
+        command_rows=[rule.to_row() for rule in commands],
+        tools=instruction.value("tools"),
+        has_paths=bool(instruction.value("paths")),
+        is_due_at_end=not (instruction.value("commands") or instruction.value("tools")),
+    )
+
+
+def _ban(number: int, instruction: Instruction, commands: list[CommandRule], writes: list[Pattern]) -> Ban | None:
+    if not (instruction.value("deny") or instruction.value("writes")):
+        return None
+    ban = Ban(
+        number=number,
+        is_final=instruction.value("deny") is True,
+        has_paths=bool(instruction.value("paths")),
+        command_rows=[rule.to_row() for rule in commands],
+        tools=instruction.value("tools"),
+        pattern_rows=[pattern.to_row() for pattern in writes if pattern.number == number],
+    )
+    # Without its broken patterns it would hold every matching act, and without its broken commands every edit.
+    if instruction.value("writes") and not ban.pattern_rows:
+        return None
+    if instruction.value("commands") and not any((commands, ban.has_paths, ban.tools)):
+        return None
+    return ban
 
 
 def _requirements(number: int, instruction: Instruction, faults: list[Fault]) -> list[Requirement]:
@@ -166,17 +179,18 @@ def _compile_glob(written: str, room: int) -> Glob:
     return Glob(written=written, rules=glob_rules(written))
 
 
-def glob_needles(globs_by_file: list[list[Glob]], left_out: set[int]) -> dict[str, list[int]]:
+def _glob_needles(globs_by_file: list[list[Glob]], instructions: list[Instruction]) -> list[tuple[str, list[int]]]:
     """Index each glob's file by the glob's longest literal part, so that the hook can skip those that cannot match."""
     numbers: dict[str, list[int]] = defaultdict(list)
     for number, globs in enumerate(globs_by_file):
-        if not globs or number in left_out:
+        # The acts of a file with `writes` count only where a pattern matches, which its ban finds out.
+        if not globs or instructions[number].value("writes"):
             continue
         numbers[EVERY_GLOB].append(number)
         for glob in globs:
             for needle in _needles(glob.written):
                 numbers[needle].append(number)
-    return numbers
+    return list(numbers.items())
 
 
 def _needles(glob: str) -> list[str]:

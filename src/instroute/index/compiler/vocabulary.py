@@ -13,7 +13,8 @@ from instroute.index import LEXICON_SHARDS, fingerprint
 from instroute.library.model import Instruction
 from instroute.storage.memo import remembered
 from instroute.text.languages import language_of
-from instroute.text.tokens import encoding, package_folder
+from instroute.text.rarity import ranked_words
+from instroute.text.tokens import package_folder
 from instroute.text.words import ENGLISH, words
 
 _SMALL_VOCABULARY = 1000
@@ -73,7 +74,8 @@ def lexicon() -> list[tuple[bytes, bytes]]:
 
 def _compute_lexicon(folder: Path) -> list[tuple[bytes, bytes]]:
     english = _frequencies(folder, "en").keys()
-    others = set(_tokenizer_words())
+    # The tokenizer knows the names and the jargon that a dictionary lacks.
+    others = {word for word, _ in ranked_words(0, _TOKENIZER_WORDS)}
     for language in _OTHER_LANGUAGES:
         frequencies = _frequencies(folder, language)
         commonest = heapq.nlargest(_COMMONEST, frequencies, key=frequencies.__getitem__)
@@ -84,12 +86,6 @@ def _compute_lexicon(folder: Path) -> list[tuple[bytes, bytes]]:
 def _frequencies(folder: Path, language: str) -> dict[str, int]:
     frequencies: dict[str, int] = json.loads(gzip.decompress((folder / f"{language}.json.gz").read_bytes()))
     return frequencies
-
-
-def _tokenizer_words() -> list[str]:
-    """The tokenizer knows the names and the jargon that a dictionary lacks."""
-    tokens = encoding().decode_tokens_bytes(range(_TOKENIZER_WORDS))
-    return [token[1:].decode().lower() for token in tokens if token.startswith(b" ") and token[1:].isalpha()]
 
 
 def _shards(listed: Iterable[str]) -> list[bytes]:
