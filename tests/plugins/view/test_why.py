@@ -73,11 +73,11 @@ def test_a_fourth_match_has_the_reason_that_route_gives(view, talk, tab, project
     explained = cli("route", "--explain", "The invoice is late").stdout
     reasons = dict(line.split(", because ") for line in explained.splitlines() if ", because " in line)
     section = view("Conversations")
-    expect(section).to_contain_text(f"d was only named, because {reasons['d: pointed']}")
+    expect(section).to_contain_text(f"d was only named, because {reasons['d: only named']}")
     section.get_by_text("Why did other rules not come?").click()
-    expect(section.get_by_text(f"e did not come, because {reasons['e: dropped']}")).to_be_visible()
+    expect(section.get_by_text(f"e did not come, because {reasons['e: not sent']}")).to_be_visible()
     library = switch_to(tab, "Library")
-    expect(row(library, "d")).to_contain_text(f"did not come in 1 conversation, because {reasons['d: pointed']}")
+    expect(row(library, "d")).to_contain_text(f"did not come in 1 conversation, because {reasons['d: only named']}")
 
 
 def test_each_kind_of_instruction_has_a_true_row(view, project, home, tab):
