@@ -58,6 +58,10 @@ def test_every_help_fits_and_has_an_example():
         assert " ".join(["instroute", *path]) in output.partition("Examples:")[2]
 
 
+def test_no_summary_of_a_command_is_cut_short():
+    assert [line for line in cli("--help").stdout.splitlines() if line.startswith("  ") and line.endswith("...")] == []
+
+
 @pytest.mark.parametrize("broken", [False, True])
 def test_usual_output_fits_and_honours_no_color(project, library, monkeypatch, broken):
     monkeypatch.setenv("NO_COLOR", "1")

@@ -26,7 +26,7 @@ class AdoptionCost(NamedTuple):
         lead = f"Over {counted(self.replayed, f'recent {self.unit}')} here, that would have added"
         if self.tokens <= 0:
             return f"{lead} no tokens."
-        text = f"{lead} {counted(self.tokens, 'token')} to the mean request"
+        text = f"{lead} {counted(self.tokens, 'token')} to the average request to the model"
         if self.most_tokens > self.tokens:
             text += f" ({self.most_tokens:,} in the worst {self.unit})"
         if self.share_of_bill and self.share_of_bill >= 0.001:

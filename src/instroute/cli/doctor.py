@@ -20,7 +20,7 @@ _COLOURS = {"ok": "green", "fault": "red"}
 @click.command("doctor", epilog=examples("doctor"))
 @json_option
 def command(as_json: bool) -> None:
-    """Test the hook in each coding agent, and say how to mend a fault.
+    """Test the hook, and say how to mend each fault.
 
     Exits with status 1 if there is a fault.
     """

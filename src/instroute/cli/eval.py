@@ -36,7 +36,7 @@ _MEANINGS = {
 @library_option
 @json_option
 def command(cases: str | None, misses: int, library: str | None, as_json: bool, **limits: float | None) -> None:
-    """Measure how often prompts get the instructions that they should.
+    """Measure how often prompts get the right instructions.
 
     This tries the `examples` of your instructions, and the prompts in CASES, a file with one JSON object on each line:
 

@@ -32,7 +32,7 @@ from instroute.terminal import examples, json_option, say_json, say_lines
 def command(
     folder: Path | None, starter: str | None, hosts: tuple[str, ...], adopt: bool, as_json: bool, **options: object
 ) -> None:
-    """Create the library of rules, .instroute/, and register the hook.
+    """Create .instroute/ for your rules, and register the hook.
 
     This sets up FOLDER, or else the project that you are in. It is safe to run again.
     The hook goes in the project's own settings, such as .claude/settings.local.json, and not in your home folder.

@@ -1,19 +1,13 @@
 """The event PostToolBatch, which Claude Code sends after all the calls of one message, before the next request."""
 
-from __future__ import annotations
-
 import os
 import sys
 
 from instroute.errors import InstrouteError
 from instroute.project.root import checkouts_around
 from instroute.project.worktrees import main_checkout
-from instroute.storage.json_values import object_at, read_object, text_at
+from instroute.storage.json_values import object_at, read_object
 from instroute.text.files import read_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from instroute.hosts import Payload
 
 _MAX_SETTINGS_BYTES = 4_000_000
 
@@ -28,13 +22,6 @@ def is_registered(project: str) -> bool:
     for folder in (project, checkout, main_checkout(checkout)):
         paths.append(os.path.join(folder, ".claude", "settings.local.json"))
     return any(map(_has_entry, paths))
-
-
-def results_in(payload: Payload) -> dict[str, str]:
-    calls = payload.get("tool_calls")
-    if not isinstance(calls, list):
-        return {}
-    return {text_at(call, "tool_use_id"): text_at(call, "tool_response") for call in calls if isinstance(call, dict)}
 
 
 def _has_entry(path: str) -> bool:

@@ -129,9 +129,8 @@ class ClaudeCode(Host):
         return is_registered(event.project)
 
     def batch_results(self, event: Event) -> dict[str, str]:
-        from instroute.hosts.claude.batches import results_in
-
-        return results_in(event.payload)
+        calls = blocks_in(event.payload.get("tool_calls"))
+        return {text_at(call, "tool_use_id"): text_at(call, "tool_response") for call in calls}
 
     def loads_own_files(self, event: Event) -> bool:
         return not event.agent_id or event.payload.get("agent_type") not in ("Explore", "Plan")

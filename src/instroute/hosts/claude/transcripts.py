@@ -153,10 +153,7 @@ def latest_requests(event: Event, count: int) -> list[str]:
 def _requests_backwards(path: str) -> Iterator[str]:
     # Most of a transcript is tool results and copies of whole requests, which need not be parsed.
     lines = filter(_may_be_a_request, lines_backwards(path))
-    for row in rows_of(lines):
-        request = request_in(row)
-        if request:
-            yield request
+    return filter(None, map(request_in, rows_of(lines)))
 
 
 def _may_be_a_request(line: bytes) -> bool:

@@ -89,9 +89,8 @@ def _skills(folders: Places, layers: list[Settings], reader: NativeReader) -> Na
         if text_at(file.fields, "name") and text_at(file.fields, "description"):
             found.append(NativeSkill(_NOT_IN_A_NAME.sub("-", file.name), file.path))
     turned_off = [skill.path for skill in found if _is_disabled(skill.name, layers)]
-    listed = {
-        skill.name: skill for skill in found if skill.path not in turned_off
-    }  # of two with one name, the last wins
+    # Of two with one name, the last wins.
+    listed = {skill.name: skill for skill in found if skill.path not in turned_off}
     return NativeContext(skills=list(listed.values()), turned_off=turned_off)
 
 

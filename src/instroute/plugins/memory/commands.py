@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _MAX_FAULTS = 3
 
-tag_option = click.option("--tag", "tags", multiple=True, metavar="TAG", help="May be repeated.")
+tag_option = click.option("--tag", "tags", multiple=True, metavar="TAG", help="A tag of the note. May be repeated.")
 
 
 @listed_under(KEEPING_NOTES)
@@ -79,7 +79,7 @@ def timeline(id: str, as_json: bool) -> None:
 @click.option("--section", metavar="HEADING", help="Only this section.")
 @click.option("--field", metavar="NAME", help="Only this frontmatter field.")
 @click.option("--outline", is_flag=True, help="Only the headings.")
-@click.option("--budget", type=click.IntRange(1), default=4000, show_default=True, help="Tokens for all together.")
+@click.option("--budget", type=click.IntRange(1), default=4000, show_default=True, help="The most tokens to print.")
 @json_option
 def get(ids: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Print notes in full."""

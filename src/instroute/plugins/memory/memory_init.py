@@ -106,8 +106,8 @@ def set_up(chosen_folder: str | None) -> tuple[str, dict[str, object]]:
         f"Memory is on for {location.root}.",
         f"Notes ({note_count:,}): {folder}",
         f"List what every conversation should start with in {location.hot_note}",
-        f"Checkpoints contain your own words. They stay in {location.checkpoints}, "
-        f"lose whatever looks like a secret, and expire after {KEPT_DAYS} days.",
+        f"A checkpoint records where a conversation stopped, in your own words. These stay in {location.checkpoints}, "
+        f"without anything that looks like a secret, and expire after {KEPT_DAYS} days.",
         *(hook.sentence(location.root) for hook in initialized.hooks),
         f"The subagents {' and '.join(_AGENTS)} are in .claude/agents/.",
         f'The MCP server is in {_SERVERS_FILE}. Start Claude Code here, and approve "instroute" when it asks.',
