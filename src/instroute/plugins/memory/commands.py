@@ -57,7 +57,7 @@ def init(folder: str | None, as_json: bool) -> None:
 @click.option("--since", metavar="DATE", help="Only notes from this day on.")
 @click.option("--file", metavar="PATH", help="Only notes about this file or folder.")
 @click.option("--lines", is_flag=True, help="Add the matching lines.")
-@click.option("--limit", type=click.IntRange(1), default=7, show_default=True)
+@click.option("--limit", type=click.IntRange(1), default=7, show_default=True, help="The most notes to list.")
 @json_option
 def search(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     """Find notes: one line for each, with its id."""
@@ -94,7 +94,7 @@ def get(ids: tuple[str, ...], as_json: bool, **options: Any) -> None:
 @click.option("--file", "files", multiple=True, metavar="PATH", help="A file that it is about. May be repeated.")
 @json_option
 def add(title: str, as_json: bool, **fields: Any) -> None:
-    """Write a note, whose body is stdin, and print its id."""
+    """Save the text on stdin as a note, and print its id."""
     note_id = _open_memory().add(title, _read_stdin(), warn=_warn, **fields)
     if as_json:
         say_json({"id": note_id})
@@ -118,7 +118,7 @@ def close(id: str, reason: str, as_json: bool) -> None:
 @listed_under(KEEPING_NOTES)
 @click.command(epilog=examples("mcp    # as the command of a server in an MCP client"))
 def mcp() -> None:
-    """Serve memory and the instructions over stdio (MCP)."""
+    """Run the MCP server for the notes and the instructions."""
     try:
         from instroute.plugins.memory.mcp_server import build_server
     except ImportError as error:
