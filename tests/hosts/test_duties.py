@@ -46,7 +46,7 @@ class Worker(Agent):
         return super().say(prompt, *replies, script=script)
 
     def commit(self, mark):
-        return self.shell(f"git commit --dry-run; echo > {mark}")
+        return self.shell(f"git commit --short; echo > {mark}")
 
 
 class Committer(Worker):
