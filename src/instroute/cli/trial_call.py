@@ -13,7 +13,7 @@ from instroute.events import Edit, Event, Tool
 from instroute.hosts import load_host
 from instroute.index.reader import Index
 from instroute.project.root import stored_path
-from instroute.routing import DENY
+from instroute.routing import DENY, DUTY
 from instroute.routing.driver import StateStore
 from instroute.routing.duties import review_duties
 from instroute.routing.holds import why
@@ -60,7 +60,7 @@ def _tool_name(host: str, kind: str) -> str:
 def try_call(router: Router, host: str, call: Tool) -> tuple[Routed, list[DutyEffect]]:
     """Answer a call as if every duty had a change that has not been checked."""
     event = Event("before_tool", cwd=os.getcwd(), host=host, tool=call)
-    owed = frozenset(key for duty in router.read(lambda index: index.acts.duties(), host) for key in duty.keys)
+    owed = {key: DUTY for duty in router.read(lambda index: index.acts.duties(), host) for key in duty.keys}
     state = State(duties=Duties(owed=owed))
     answer, _ = router.driver(load_host(host).cap, StateStore()).answer(event, state)
     return Routed(answer or Answer()), router.read(lambda index: _effects(index, event, state.duties), host)
@@ -71,7 +71,7 @@ def _effects(index: Index, event: Event, duties: Duties) -> list[DutyEffect]:
     after = review_duties(index, event.replace(kind="after_tool"), duties)
     effects = []
     for duty in index.acts.duties():
-        unmet = after.if_run.owed.intersection(duty.keys)
+        unmet = after.if_run.owed.keys() & duty.keys
         if duty.name in due:
             effect = "due"
         elif not unmet:

@@ -7,7 +7,6 @@ shell line, the edits that calls show stand in for them.
 from __future__ import annotations
 
 import os
-import time
 
 from instroute.errors import InstrouteError
 from instroute.project.root import checkout_of
@@ -19,7 +18,7 @@ from instroute.values import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence, Set
+    from collections.abc import Callable, Collection, Mapping, Sequence, Set
     from typing import TypeVar
 
     from instroute.events import Event, Tool
@@ -30,8 +29,6 @@ if TYPE_CHECKING:
     from instroute.routing.working_tree import Lacks, WorkingTree
 
     T = TypeVar("T")
-
-_OUTDATED = "outdated"  # in place of a digest of changes, once there is a newer edit
 
 
 class Review(Value):
@@ -74,22 +71,26 @@ class _Reviewer:
 
     def review(self) -> Review:
         before = self._before
-        due = {}
-        skipped = {}
-        for required, (cause, changes) in self._lacks.items():
-            if required in before.asked_in_turn or before.asked.get(required) == changes:
-                skipped[required] = cause
-            else:
-                due[required] = cause
-        asked = {**before.asked, **{required: self._lacks[required][1] for required in due}}
+        due = {
+            required: changes
+            for required, (_, changes) in self._lacks.items()
+            if required not in before.asked_in_turn and before.asked.get(required) != changes
+        }
         return Review(
             if_run=self._duties,
-            if_held=before.replace(asked=asked, asked_in_turn=before.asked_in_turn.union(due)),
-            due=_objections(due),
-            skipped=_objections(skipped),
+            if_held=before.replace(asked={**before.asked, **due}, asked_in_turn=before.asked_in_turn.union(due)),
+            due=self._objections(due),
+            skipped=self._objections(_without(self._lacks, due)),
             checked=self._checked,
             renewed=self._renewed,
         )
+
+    def _objections(self, lacking: Collection[Required]) -> list[Objection]:
+        commands: dict[tuple[str, str], list[str]] = {}
+        for name, written in lacking:
+            cause, _ = self._lacks[name, written]
+            commands.setdefault((name, cause), []).append(written)
+        return [Objection(cause=cause, name=name, details=details) for (name, cause), details in commands.items()]
 
     def before_call(self, tool: Tool) -> None:
         steps = steps_of(self._index, self._event, tool, self._all)
@@ -116,7 +117,7 @@ class _Reviewer:
                 self._note_edits(step.edits)
             self._note_runs(step.runs, failed)
         for folder, runs in self._runs_by_project(steps).items():
-            self._record_call(folder, tool, steps, {required: required != failed for required in runs})
+            self._record_call(folder, tool, steps, runs, failed)
 
     def end_turn(self) -> None:
         duties = [duty for duty in self._all if duty.is_due_at_end]
@@ -133,9 +134,8 @@ class _Reviewer:
             return
         folder = self._project_at(os.path.dirname(tool.paths[0]) if tool.paths else self._event.cwd)
         if folder and folder not in self._duties.turn_starts:
-            name = digest(self._event.session_id, time.time())
-            self._duties = self._duties.replace(turn_starts={**self._duties.turn_starts, folder: name})
-            self._ask(folder, lambda tree: tree.start_turn(name))
+            head = self._ask(folder, lambda tree: tree.start_turn())
+            self._duties = self._duties.replace(turn_starts={**self._duties.turn_starts, folder: head})
 
     def _may_yet_check(self, running: Tool) -> bool:
         return running.kind == "agent" or any(
@@ -145,17 +145,10 @@ class _Reviewer:
     def _check_at_turn_end(self, duty: Duty) -> None:
         self._checked.add(duty.name)
         for folder in self._duties.turn_starts or [self._root]:
-            lacks = self._lacks_at_turn_end(duty, folder)
-            self._lacks |= {required: lack for required, lack in lacks.items() if lack[0] != FAILED}
-
-    def _lacks_at_turn_end(self, duty: Duty, folder: str) -> Lacks:
-        if folder in self._duties.turn_starts:
-            lacks = self._ask(folder, lambda tree: tree.lacks_at_turn_end(duty))
-            if lacks is not None:
-                return self._without_unrecorded(lacks)
-        if duty.name in self._duties.edited_in_turn:
-            return self._lacks_by_calls(duty)
-        return {}
+            found = self._ask(folder, lambda tree: tree.lacks_at_turn_end(duty)) if self._duties.turn_starts else None
+            if found is not None or duty.name in self._duties.edited_in_turn:
+                lacks = self._by_files_or_calls(duty, found)
+                self._lacks |= {required: lack for required, lack in lacks.items() if lack[0] != FAILED}
 
     def _check_at_call(self, duty: Duty, steps: Sequence[Step]) -> None:
         """Check `duty` before the last of `steps`. The others come earlier in the same line."""
@@ -163,71 +156,65 @@ class _Reviewer:
         if folder is None:
             return
         self._checked.add(duty.name)
-        found = self._ask(folder, lambda tree: tree.lacks_at_call(duty, steps))
-        lacks = self._lacks_by_calls(duty) if found is None else self._without_unrecorded(found)
+        lacks = self._by_files_or_calls(duty, self._ask(folder, lambda tree: tree.lacks_at_call(duty, steps)))
         for step in steps[:-1]:
             if duty in step.edits and not self._is_ignored(step, folder):
                 self._renewed.add(duty.name)
                 lacks = dict.fromkeys(duty.keys, (DUTY, self._call))
             if self._project_at(step.folder) in (folder, None):
-                lacks = {required: lack for required, lack in lacks.items() if required not in step.runs}
+                lacks = _without(lacks, step.runs)
         self._lacks |= lacks
 
     def _is_ignored(self, step: Step, folder: str) -> bool:
         return bool(self._ask(folder, lambda tree: tree.ignores(step.written)))
 
-    def _lacks_by_calls(self, duty: Duty) -> Lacks:
-        failed = {required: (FAILED, "") for required in duty.keys if required in self._duties.failed}
-        return failed | {required: (DUTY, "") for required in duty.keys if required in self._duties.owed}
-
-    def _without_unrecorded(self, lacks: Lacks) -> Lacks:
-        return {required: lack for required, lack in lacks.items() if required not in self._duties.unrecorded}
+    def _by_files_or_calls(self, duty: Duty, by_files: Lacks | None) -> Lacks:
+        if by_files is not None:
+            return _without(by_files, self._duties.unrecorded)
+        owed = self._duties.owed
+        return {required: (owed[required], "") for required in duty.keys if required in owed}
 
     def _let_through(self, step: Step) -> None:
         """Owe nothing more for the changes with which the agent went on after a hold."""
-        skipped = [required for required in keys_of(step.occasions) if required in self._duties.asked]
-        folder = self._project_at(step.folder) if skipped else None
-        if folder:
-            self._forget_asked(skipped)
-            duties = self._duties
-            self._duties = duties.replace(
-                owed=duties.owed.difference(skipped), failed=duties.failed.difference(skipped)
-            )
+        skipped = self._duties.asked_in_turn.union(self._duties.asked).intersection(keys_of(step.occasions))
+        if skipped and (folder := self._project_at(step.folder)):
+            self._note_runs(skipped)
             self._ask(folder, lambda tree: tree.waive(skipped))
 
     def _note_edits(self, edited: Sequence[Duty]) -> None:
-        keys = set(keys_of(edited))
-        names = {duty.name for duty in edited}
+        keys = keys_of(edited)
         duties = self._duties
-        self._renewed |= names
+        self._renewed.update(duty.name for duty in edited)
         self._duties = duties.replace(
-            owed=duties.owed | keys,
-            failed=duties.failed - keys,
-            unrecorded=duties.unrecorded - keys,
-            edited_in_turn=duties.edited_in_turn | names,
-            asked={**duties.asked, **dict.fromkeys(keys.intersection(duties.asked), _OUTDATED)},
+            owed={**duties.owed, **dict.fromkeys(keys, DUTY)},
+            asked=_without(duties.asked, keys),
+            unrecorded=duties.unrecorded.difference(keys),
+            edited_in_turn=duties.edited_in_turn | self._renewed,
         )
 
-    def _note_runs(self, runs: Sequence[Required], failed: Required | None) -> None:
+    def _note_runs(self, runs: Collection[Required], failed: Required | None = None) -> None:
         self._forget_asked(runs)
+        owed = _without(self._duties.owed, runs)
+        if failed in runs and failed in self._duties.owed:  # a failure with nothing changed holds nothing
+            owed[failed] = FAILED
+        self._duties = self._duties.replace(owed=owed)
+
+    def _forget_asked(self, commands: Collection[Required]) -> None:
         duties = self._duties
-        has_failed = duties.failed.difference(runs)
-        if failed in runs and failed in duties.owed | duties.failed:  # a failure with nothing changed holds nothing
-            has_failed |= {failed}
-        self._duties = duties.replace(owed=duties.owed.difference(runs), failed=has_failed)
+        self._duties = duties.replace(
+            asked=_without(duties.asked, commands), asked_in_turn=duties.asked_in_turn.difference(commands)
+        )
 
-    def _forget_asked(self, commands: Sequence[Required]) -> None:
-        asked = {required: changes for required, changes in self._duties.asked.items() if required not in commands}
-        self._duties = self._duties.replace(asked=asked, asked_in_turn=self._duties.asked_in_turn.difference(commands))
-
-    def _record_call(self, folder: str, tool: Tool, steps: Sequence[Step], results: dict[Required, bool]) -> None:
+    def _record_call(
+        self, folder: str, tool: Tool, steps: Sequence[Step], runs: list[Required], failed: Required | None
+    ) -> None:
         """Record the runs. What the call changed by itself is covered too, unless something else may have done it."""
         covered = covered_by(steps, self._all)
         if tool.in_background or self._duties.last_writer != call_digest(tool):
             covered.clear()
-        unrecorded = self._duties.unrecorded.difference(results)
-        if not self._ask(folder, lambda tree: tree.end_call(self._call, results, covered)):
-            unrecorded = unrecorded.union(results)
+        unrecorded = self._duties.unrecorded.difference(runs)
+        if not self._ask(folder, lambda tree: tree.end_call(self._call, runs, failed, covered)):
+            unrecorded = unrecorded.union(runs)
         self._duties = self._duties.replace(unrecorded=unrecorded)
 
     def _runs_by_project(self, steps: Sequence[Step]) -> dict[str, list[Required]]:
@@ -261,15 +248,12 @@ class _Reviewer:
         from instroute.routing.working_tree import WorkingTree  # it brings `subprocess`
 
         if folder not in self._trees:
-            self._trees[folder] = WorkingTree(self._index, folder, self._duties)
+            self._trees[folder] = WorkingTree(self._index, self._event, folder, self._duties)
         try:
-            return question(self._trees[folder])
+            return self._trees[folder].ask(question)
         except (InstrouteError, OSError):
             return None
 
 
-def _objections(causes: dict[Required, str]) -> list[Objection]:
-    commands: dict[tuple[str, str], list[str]] = {}
-    for (name, written), cause in causes.items():
-        commands.setdefault((name, cause), []).append(written)
-    return [Objection(cause=cause, name=name, details=details) for (name, cause), details in commands.items()]
+def _without(table: Mapping[Required, T], commands: Collection[Required]) -> dict[Required, T]:
+    return {required: value for required, value in table.items() if required not in commands}

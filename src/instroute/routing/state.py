@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Required = tuple[str, str]  # the name of an instruction, and one entry of its `requires`
 
-VERSION = 13  # raise it when a field changes; a stored state of another version starts afresh
+VERSION = 14  # raise it when a field changes; a stored state of another version starts afresh
 
 
 class Context(Value):
@@ -116,13 +116,12 @@ class Duties(Value):
 
     asked: Mapping[Required, str] = EMPTY  # what a hold asked for, with a digest of the changes that it was about
     asked_in_turn: frozenset[Required] = frozenset()
-    turn_starts: Mapping[str, str] = EMPTY  # by project folder, the name of its snapshot from before the turn's writes
+    turn_starts: Mapping[str, str | None] = EMPTY  # by project folder, HEAD before the turn's writes, if git told
     last_writer: str = ""  # the digest of the last call that could write
     hears_results: bool = False  # the hook's entries of 0.1.0 bring no event after an edit or a command
     unrecorded: frozenset[Required] = frozenset()  # run while git gave no answer, with no edit since
     # Where git cannot be asked, the edits that calls show stand in for the files.
-    owed: frozenset[Required] = frozenset()  # not run since an edit
-    failed: frozenset[Required] = frozenset()
+    owed: Mapping[Required, str] = EMPTY  # DUTY if it has not run since an edit, or else FAILED
     edited_in_turn: frozenset[str] = frozenset()  # the names of the duties that had an edit
 
     def in_new_turn(self) -> Duties:
