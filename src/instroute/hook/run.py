@@ -9,7 +9,7 @@ from instroute.events import TURN_END, Event, Reply
 from instroute.hook.state_file import StateFile, is_in_same_batch, main_agent_event, parent_event, reconcile, task_event
 from instroute.hosts import load_host
 from instroute.index.cache import IndexSource
-from instroute.routing import PLUGIN, advance
+from instroute.routing import PLUGIN, advance, names_of
 from instroute.routing.driver import Driver
 from instroute.routing.usage import usage_after
 from instroute.storage.records import digest
@@ -95,11 +95,13 @@ class _Hook:
     def _with_host_notes(self, event: Event, answer: Answer, before: State, state: State) -> State:
         """Record how the host may yet lose the reply, and add the reply to the counts."""
         host = self._host
-        state = advance.note_turn(state, event)
+        state = advance.note_host(state, turn_id=event.turn_id)
         if event.is_users_prompt and answer.packed.text and host.drops_blocked_replies:
             state = advance.note_unconfirmed(state, before, event, _size_of(event.transcript))
         if host.is_lost_on_resume(event):
-            by_host = answer.plan.loaded.keys() - answer.own.known.keys()  # the agent's own calls are kept
+            by_host = set(names_of(answer.plan.loaded)).difference(
+                names_of(answer.own.known)
+            )  # the agent's own calls are kept
             state = advance.note_lost_on_resume(state, event, [*answer.packed.forms, *by_host])
         return advance.note_usage(state, usage_after(state, host, event, answer, self._library))
 

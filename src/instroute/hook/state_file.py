@@ -161,7 +161,9 @@ def _end_batch(host: Host, event: Event, state: State) -> tuple[State, Event | N
     task = host.unannounced_task(event)
     if not task:
         return state, None
-    return advance.note_task(state), event.replace(kind="prompt", source="task", prompt=task, takes_text=True)
+    return advance.note_host(state, has_task=True), event.replace(
+        kind="prompt", source="task", prompt=task, takes_text=True
+    )
 
 
 def _lost_with_reasons(host: Host, event: Event, context: Context) -> frozenset[str]:
@@ -229,9 +231,9 @@ def _forget_lost_text(host: Host, event: Event, state: State) -> State:
     if host.compaction_marks:
         from instroute.hosts.compaction import check_transcript
 
-        offset = state.host.transcript_offsets.get(event.transcript, 0)
-        check = check_transcript(event, host.compaction_marks, offset, state.history.prompts)
-        state = advance.note_transcript(state, event.transcript, check.read_up_to)
+        offsets = state.host.transcript_offsets
+        check = check_transcript(event, host.compaction_marks, offsets.get(event.transcript, 0), state.history.prompts)
+        state = advance.note_host(state, transcript_offsets={**offsets, event.transcript: check.read_up_to})
         was_reset = was_reset or check.was_compacted
     if was_reset:
         return advance.owe_catalogue(advance.start_context(state))

@@ -10,10 +10,9 @@ from instroute.project.root import stored_path
 from instroute.replay.library import HostLibrary
 from instroute.routing import DENY_ONCE, Plan
 from instroute.routing.advance import insist
-from instroute.routing.bans import find_objections
+from instroute.routing.bans import with_bans
 from instroute.routing.driver import StateStore
 from instroute.routing.duty_calls import could_write
-from instroute.routing.holds import with_bans
 from instroute.routing.state import State
 from instroute.routing.steps import Answer
 from instroute.shell.line import ShellLine
@@ -62,8 +61,7 @@ def _bans_in_subagent(index: Index, event: Event, state: State) -> tuple[Plan, S
     """Return a plan with only the hold that `deny` and `writes` would have made, and the subagent's next state."""
     if not index.has("bans") or event.tool is None:
         return Plan(), state
-    objections, _ = find_objections(index, event, event.tool)
-    hold = with_bans(Plan(), index, event.tool, objections, state.context, may_hold=True).hold
+    hold = with_bans(Plan(), index, event, event.tool, state.context, may_hold=True).hold
     return Plan(hold=hold), insist(state, event.tool, hold.because_of(DENY_ONCE))
 
 

@@ -6,10 +6,10 @@ from instroute.values import EMPTY, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence, Set
+    from collections.abc import Mapping, Sequence, Set
 
     from instroute.errors import Fault
-    from instroute.index.reader import Entry
+    from instroute.index.reader import Entry, Index
     from instroute.routing.evidence import Evidence
 
 # The causes of a hold.
@@ -61,9 +61,6 @@ class Hold(Value):
     def __bool__(self) -> bool:
         return bool(self.objections)
 
-    def plus(self, objections: Iterable[Objection]) -> Hold:
-        return self.replace(objections=[*self.objections, *objections])
-
     def because_of(self, *causes: str) -> list[Objection]:
         return [objection for objection in self.objections if objection.cause in causes]
 
@@ -101,12 +98,32 @@ class Plan(Value):
     fired: Mapping[int, list[str]] = EMPTY  # the triggers that fired, by file number
     stems: Set[str] = frozenset()  # the event's words, by which the sections of a long file are chosen
     causes: Sequence[Fault] = ()  # the faults that brought the full prompt
+    slow_patterns: Sequence[Fault] = ()  # those of `writes` that took too long
     has_paths: bool = True  # False leaves out each line that sends the model to a file
     # These add nothing to the reply. They go into the next state.
-    loaded: Mapping[str, frozenset[str]] = EMPTY  # the digests of the sections that the model got by other means
+    loaded: Sequence[Entry] = ()  # the files that the model got whole by other means
     skills_in_use: Sequence[Entry] = ()
     insisted: Sequence[Objection] = ()  # of `deny: once`, which the agent overrules by repeating its call
     index_version: str = ""  # of the index in which the sent files were checked for edits
+
+    def held(self, objections: Sequence[Objection]) -> Plan:
+        """Return the plan with more reasons for a hold. A reminder would only distract from them."""
+        if not objections:
+            return self
+        return self.replace(hold=Hold(objections=[*self.hold.objections, *objections]), reminders=())
+
+    def with_texts_of(self, index: Index, objections: Sequence[Objection]) -> Plan:
+        """Add the instructions that object, after those that hold the call already. `pack` skips what the model has."""
+        numbers = {number for objection in objections if (number := index.number(objection.name)) is not None}
+        own = map(index.entry, sorted(numbers.difference(index.view.native, index.view.skills)))
+        holding = {objection.name for objection in self.hold.objections}
+
+        def others(entries: Sequence[Entry]) -> list[Entry]:
+            return [entry for entry in entries if entry.number not in numbers]
+
+        selected = others(self.selected) + [entry for entry in own if not entry.fault]
+        selected.sort(key=lambda entry: (entry.name not in holding, entry.number not in numbers))
+        return self.replace(selected=selected, pointers=others(self.pointers), overflow=others(self.overflow))
 
     @property
     def is_empty(self) -> bool:
@@ -133,11 +150,11 @@ class Plan(Value):
         triggers = self.triggers_by_name.get(name)
         if triggers:
             return ", ".join(f'"{trigger}"' for trigger in triggers)
-        if any(entry.name == name for entry in (*self.selected, *self.rest)):
+        if name in names_of(self.selected, self.rest):
             return _REASONS[self.reason]
-        if any(entry.name == name for entry in self.chosen):
+        if name in names_of(self.chosen):
             return _REASONS["match"]
-        if any(entry.name == name for entry in self.edited):
+        if name in names_of(self.edited):
             return "edited"
         return "always"
 
@@ -172,3 +189,7 @@ class PackedReply(Value):
         """The form in which each file was sent, by its name."""
         forms = {delivery.entry.name: delivery.form for delivery in self.deliveries}
         return forms | {entry.name: "named" for entry in self.skills}
+
+
+def names_of(*lists: Sequence[Entry]) -> list[str]:
+    return [entry.name for entries in lists for entry in entries]

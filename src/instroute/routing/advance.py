@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import time
 
-from instroute.routing import DENY_ONCE
+from instroute.routing import DENY_ONCE, names_of
 from instroute.routing.state import Context, State, Unconfirmed, Usage, call_digest
-from instroute.routing.usage import with_empty_context
+from instroute.routing.usage import summed, with_empty_context
 from instroute.storage.records import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence, Set
+    from collections.abc import Iterable, Mapping, Sequence, Set
 
     from instroute.events import Event, PluginResults, Tool
+    from instroute.index.reader import Entry, Index
     from instroute.routing import Objection, Plan
     from instroute.routing.state import History, PluginNotes
     from instroute.routing.steps import Answer
@@ -46,6 +47,17 @@ def begin(state: State, event: Event, *, in_same_batch: bool = False) -> State:
     return state.replace(history=history)
 
 
+def fit_to_index(state: State, index: Index) -> State:
+    """Note what the host has loaded into a new context. With a new budget, what was too long may fit."""
+    context = state.context
+    if context.native is None:
+        context = context.replace(native=frozenset(index.view.native_digests.values()))
+    if context.max_tokens != index.config.max_tokens:
+        sent = {name: digests - context.too_long.get(name, frozenset()) for name, digests in context.sent.items()}
+        context = context.replace(sent=sent, too_long={}, max_tokens=index.config.max_tokens)
+    return state.replace(context=context)
+
+
 def release(state: State, event: Event) -> State:
     """Mark the text that came with the last calls as read, so that it holds no more calls."""
     context = state.context.replace(unseen=frozenset(), unseen_duties=frozenset())
@@ -59,8 +71,8 @@ def release(state: State, event: Event) -> State:
 def end_batch(state: State, event: Event, lost: Set[str]) -> State:
     """Release the batch. The files that are `lost` did not reach the model, so they may hold a call again."""
     context = _without_files(state.context, lost).replace(paused=state.context.paused - lost)
-    host = state.host.replace(ends_batches=True)
-    return release(state.replace(context=context, host=host, duties=state.duties.replace(hears_results=True)), event)
+    state = state.replace(context=context, duties=state.duties.replace(hears_results=True))
+    return release(note_host(state, ends_batches=True), event)
 
 
 def confirm_reply(state: State) -> State:
@@ -101,6 +113,11 @@ def resume(state: State) -> State:
     return state.replace(context=context, unconfirmed=unconfirmed)
 
 
+def note_host(state: State, **notes: object) -> State:
+    """Set fields of `HostNotes`."""
+    return state.replace(host=state.host.replace(**notes))
+
+
 def note_event(state: State, event_key: str, seen_by: Sequence[str]) -> State:
     """Remember which registrations of the hook have seen an event."""
     answered = dict(state.host.answered)
@@ -108,24 +125,17 @@ def note_event(state: State, event_key: str, seen_by: Sequence[str]) -> State:
     answered[event_key] = seen_by
     if len(answered) > _RECENT_EVENTS:
         del answered[next(iter(answered))]
-    return state.replace(host=state.host.replace(answered=answered))
+    return note_host(state, answered=answered)
 
 
-def note_added(state: State, added: dict[str, frozenset[str]]) -> State:
-    """Record the section digests of files that the host added earlier."""
+def note_added(state: State, added: Sequence[Entry]) -> State:
+    """Record files that the host added earlier."""
     return state.replace(context=state.context.with_loaded(added))
-
-
-def note_transcript(state: State, path: str, offset: int) -> State:
-    offsets = {**state.host.transcript_offsets, path: offset}
-    return state.replace(host=state.host.replace(transcript_offsets=offsets))
 
 
 def take_over_task(state: State, task: State) -> State:
     """Count what a subagent's task was sent as being in the subagent's context."""
-    sent = dict(state.context.sent)
-    for name, digests in task.context.sent.items():
-        sent[name] = sent.get(name, frozenset()) | digests
+    sent = _united(state.context.sent, task.context.sent)
     return state.replace(
         context=state.context.replace(sent=sent, pointed=state.context.pointed | task.context.pointed),
         history=_with_matches(state.history, task.history.recent),
@@ -136,9 +146,9 @@ def take_over_task(state: State, task: State) -> State:
 def hand_down(state: State) -> State:
     """Return the state of a fork, which has its parent's context without what came with the calls of this batch."""
     context = _without_files(state.context, state.context.unseen)
-    context = context.replace(paused=context.paused - context.unseen, unseen=frozenset(), held_calls={})
+    paused = context.paused - context.unseen
     return State(
-        context=context.replace(unseen_duties=frozenset()),
+        context=context.replace(paused=paused, unseen=frozenset(), unseen_duties=frozenset(), held_calls={}),
         history=state.history.replace(forked=True),
         usage=Usage(context_is_counted=True),
     )
@@ -153,10 +163,6 @@ def expect_request(state: State) -> State:
     return state.replace(usage=state.usage.replace(request_is_due=True))
 
 
-def note_task(state: State) -> State:
-    return state.replace(host=state.host.replace(has_task=True))
-
-
 def _without_files(context: Context, names: Set[str]) -> Context:
     return context.replace(
         sent={name: digests for name, digests in context.sent.items() if name not in names},
@@ -169,12 +175,9 @@ def _without_files(context: Context, names: Set[str]) -> Context:
 
 def advance(state: State, event: Event, answer: Answer) -> State:
     """Record what the reply contains, and what the plugins stored."""
-    before = state.context.for_budget(answer.max_tokens)
-    context = _with_mentions(_with_texts(before, answer), answer, state.history.prompts)
-    if context.native is None:
-        context = context.replace(native=answer.native)
+    context = _with_mentions(_with_texts(state.context, answer), answer, state.history.prompts)
     if event.tool:
-        context = _with_call(context, before, event.tool, answer)
+        context = _with_call(context, state.context, event.tool, answer)
     return note_duties(state, answer).replace(
         context=context,
         history=_history_after(state.history, answer.plan),
@@ -198,10 +201,6 @@ def note_lost_on_resume(state: State, event: Event, names: Iterable[str]) -> Sta
     if context.has_catalogue and event.kind == "prompt":
         context = context.replace(catalogue_lost_on_resume=True)
     return state.replace(context=context)
-
-
-def note_turn(state: State, event: Event) -> State:
-    return state.replace(host=state.host.replace(turn_id=event.turn_id))
 
 
 def note_unconfirmed(state: State, before: State, event: Event, offset: int) -> State:
@@ -246,19 +245,20 @@ def _with_texts(context: Context, answer: Answer) -> Context:
 def _with_mentions(context: Context, answer: Answer, prompts: int) -> Context:
     """Record the reply's single lines, so that none is repeated."""
     plan, packed = answer.plan, answer.packed
-    mentioned = [*packed.pointers, *packed.skills, *plan.overflow, *plan.skills_in_use]
+    mentioned = names_of(packed.pointers, packed.skills, plan.overflow, plan.skills_in_use)
+    fresh = [*names_of(plan.loaded, packed.reminders), *packed.forms]
     return context.replace(
         has_catalogue=context.has_catalogue or packed.has_catalogue,
         has_lookup=context.has_lookup or packed.has_lookup,
-        remind_from=_next_reminders(context, answer, prompts),
-        pointed=context.pointed.union(entry.name for entry in mentioned),
+        remind_from={**context.remind_from, **dict.fromkeys(fresh, prompts + _PROMPTS_BETWEEN_REMINDERS)},
+        pointed=context.pointed.union(mentioned),
         fell_back=context.fell_back.union(digest(str(fault)) for fault in plan.causes),
     )
 
 
 def _with_call(context: Context, before: Context, call: Tool, answer: Answer) -> Context:
     """Record what came with a tool call. The model reads it only when the whole batch is over."""
-    loaded = answer.plan.loaded.keys() - before.sent.keys()
+    loaded = names_of(answer.plan.loaded) - before.sent.keys()
     context = context.replace(
         unseen=context.unseen.union(answer.packed.forms, loaded),
         had_before_call={**context.had_before_call, **answer.own.had_before},
@@ -270,7 +270,7 @@ def _with_call(context: Context, before: Context, call: Tool, answer: Answer) ->
     if not answer.hold.is_by_instruction:
         return context
     return context.replace(
-        paused=context.paused.union(entry.name for entry in answer.plan.selected),
+        paused=context.paused.union(names_of(answer.plan.selected)),
         held_calls={**context.held_calls, call_digest(call): call.id},
         unseen_duties=context.unseen_duties.union(answer.hold.missing),
     )
@@ -289,16 +289,11 @@ def _with_insistence(context: Context, call: Tool, objections: Sequence[Objectio
     )
 
 
-def _next_reminders(context: Context, answer: Answer, prompts: int) -> dict[str, int]:
-    names = [*answer.plan.loaded, *answer.packed.forms, *(entry.name for entry in answer.packed.reminders)]
-    return {**context.remind_from, **dict.fromkeys(names, prompts + _PROMPTS_BETWEEN_REMINDERS)}
-
-
 def _history_after(history: History, plan: Plan) -> History:
     if plan.reason == "default":
         return history.replace(had_defaults=True)
     if plan.reason == "match":
-        return _with_matches(history, [entry.name for entry in plan.selected])
+        return _with_matches(history, names_of(plan.selected))
     return history
 
 
@@ -308,10 +303,12 @@ def _with_matches(history: History, names: Sequence[str]) -> History:
 
 
 def _plugins_after(notes: PluginNotes, results: PluginResults) -> PluginNotes:
-    saved = dict(notes.saved)
-    for name, tokens in results.saved.items():
-        saved[name] = saved.get(name, 0) + tokens
-    watched = dict(notes.watched)
-    for name, paths in results.watched.items():
-        watched[name] = watched.get(name, frozenset()).union(paths)
-    return notes.replace(states={**notes.states, **results.states}, saved=saved, watched=watched)
+    return notes.replace(
+        states={**notes.states, **results.states},
+        saved=summed(notes.saved, results.saved.items()),
+        watched=_united(notes.watched, results.watched),
+    )
+
+
+def _united(sets: Mapping[str, frozenset[str]], more: Mapping[str, Set[str]]) -> dict[str, frozenset[str]]:
+    return {**sets, **{name: sets.get(name, frozenset()).union(items) for name, items in more.items()}}

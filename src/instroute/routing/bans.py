@@ -5,34 +5,47 @@ from __future__ import annotations
 import os
 
 from instroute.project.root import PROJECT_LIBRARY, stored_path
-from instroute.routing import DENY, DENY_ONCE, Objection, tool_rules
+from instroute.routing import DENY, DENY_ONCE, Objection, Plan, tool_rules
 from instroute.routing.patterns import Searcher, may_match
+from instroute.routing.state import call_digest
 from instroute.shell.programs import searchable
 from instroute.text.files import decode_piped, with_plain_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from instroute.errors import Fault
     from instroute.events import Edit, Event, Tool
     from instroute.index import Pattern
     from instroute.index.acts import Ban
     from instroute.index.reader import Index
+    from instroute.routing.state import Context
     from instroute.shell.line import ShellLine
 
 _MAX_FILE_BYTES = 10_000_000
 _MAX_LINE = 100  # characters on each side of a match's start
 
 
-def find_objections(index: Index, event: Event, tool: Tool) -> tuple[list[Objection], list[Fault]]:
-    """Return an objection for each instruction that bans the call, and a fault for each pattern that took too long."""
+def with_bans(plan: Plan, index: Index, event: Event, tool: Tool, context: Context, may_hold: bool) -> Plan:
+    """Hold the call if an instruction bans it. `deny: true` needs no state, and overrides all else."""
     call = _Call(index, event, tool)
-    objections = []
+    final = []
+    once = []
     for ban in index.acts.bans_for(call.folded):
         cause, quote = call.judge_text(ban) if ban.pattern_rows else (call.judge_act(ban), "")
-        if cause:
-            entry = index.entry(ban.number)
-            objections.append(Objection(cause=cause, name=entry.name, file=entry.label, quote=quote))
-    return objections, call.searcher.faults
+        if not cause:
+            continue
+        entry = index.entry(ban.number)
+        objection = Objection(cause=cause, name=entry.name, file=entry.label, quote=quote)
+        if cause == DENY:
+            final.append(objection)
+        elif entry.name not in context.resting:
+            once.append(objection)
+    if final:
+        plan = Plan().with_texts_of(index, final).held(final)
+    elif context.has_held(tool) or call_digest(tool) in context.awaiting_leave:
+        plan = plan.replace(insisted=once)
+    elif may_hold:
+        plan = plan.with_texts_of(index, once).held(once)
+    return plan.replace(slow_patterns=call.searcher.faults)
 
 
 class _Call:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from instroute.errors import Fault
 from instroute.index import comes_with_acts
-from instroute.routing import BATCH, PAUSE, Hold, Objection, Plan
+from instroute.routing import BATCH, PAUSE, Objection, Plan, names_of
 from instroute.routing.messages import lookup, pointer
 from instroute.routing.state import digests_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence, Set
+    from collections.abc import Sequence
 
     from instroute.events import Event
     from instroute.index.reader import Entry, Index
@@ -20,21 +21,35 @@ MAX_POINTERS = 3
 _MAX_OVERFLOW = 20
 
 
-def choose(
-    index: Index, event: Event, matches: Matches, context: Context, history: History, may_hold: bool
-) -> Plan | None:
-    """Return the files for `event`, or None if it is not an occasion to choose any."""
+def choose(index: Index, event: Event, matches: Matches, context: Context, history: History, may_hold: bool) -> Plan:
+    """Return the files for `event`, or the full prompt if a fault keeps one of them from being sent."""
+    plan = None
     if event.tool:
-        return _for_tool_call(index, event, matches, context, history, may_hold)
-    if event.kind == "prompt":
-        return _for_prompt(index, matches, context, history)
-    if event.source == "compact" and event.takes_text:
-        return _after_compaction(index, context, history)
-    return None
+        plan = _for_tool_call(index, event, matches, context, history, may_hold)
+    elif event.kind == "prompt":
+        plan = _for_prompt(index, matches, context, history)
+    elif event.source == "compact" and event.takes_text:
+        plan = _after_compaction(index, context, history)
+    if plan is None:  # the event is no occasion to choose any
+        return Plan()
+    if faults := _library_faults(index, plan):
+        from instroute.routing.fallback import after_library_faults
+
+        return after_library_faults(plan, index, faults, matches, context)
+    return plan
+
+
+def _library_faults(index: Index, plan: Plan) -> list[tuple[int, Fault]]:
+    """Return each fault that keeps a needed file from being sent, after the number of its library."""
+    faults = [(library, Fault(*row)) for library, row in index.header.fatal_errors.items()]
+    needed = [*map(index.entry, index.view.always), *plan.selected]
+    return faults + [(entry.library, entry.fault) for entry in needed if entry.fault]
 
 
 def with_additions(plan: Plan, index: Index, event: Event, matches: Matches, context: Context) -> Plan:
     """Add what goes beside the chosen files, or beside the full prompt."""
+    if matches.evidence:
+        plan = plan.replace(stems=matches.evidence.ranking.stems)
     plan = _with_standing_text(plan, index, event, context)
     plan = _with_skills(plan, index, event, matches, context)
     if event.kind == "prompt":
@@ -46,11 +61,10 @@ def _with_standing_text(plan: Plan, index: Index, event: Event, context: Context
     """Add what every context gets: the `always` files and the catalogue."""
     if event.tool or not event.takes_text or event.source == "task":  # a subagent gets these when it starts
         return plan
-    not_selected = [number for number in index.view.named_always if number not in _numbers(plan.selected)]
-    named = [
-        entry for entry in _unmentioned(index, context, not_selected) if entry.number not in _numbers(plan.overflow)
-    ]
-    plan = plan.replace(always=always_files(index), overflow=[*named, *plan.overflow])
+    listed = names_of(plan.selected, plan.overflow)
+    named = [entry for entry in _unmentioned(index, context, index.view.named_always) if entry.name not in listed]
+    always = [entry for entry in map(index.entry, index.view.always) if not entry.fault]
+    plan = plan.replace(always=always, overflow=[*named, *plan.overflow])
     if context.owes_catalogue and not context.has_catalogue:
         return plan.replace(catalogue=index.catalogue())
     return plan
@@ -92,14 +106,6 @@ def _removed(index: Index, context: Context) -> list[str]:
     return [name for name in missing if not context.sent[name] <= current]
 
 
-def _numbers(entries: Sequence[Entry]) -> set[int]:
-    return {entry.number for entry in entries}
-
-
-def always_files(index: Index) -> list[Entry]:
-    return [entry for entry in map(index.entry, index.view.always) if not entry.fault]
-
-
 def _for_prompt(index: Index, matches: Matches, context: Context, history: History) -> Plan:
     if matches.numbers:
         return _for_matches(index, matches, context, history)
@@ -107,7 +113,7 @@ def _for_prompt(index: Index, matches: Matches, context: Context, history: Histo
     defaults = index.view.defaults
     if evidence:
         defaults = [number for number in defaults if number not in evidence.vetoed]
-    plan = _fill_slots(index, context, defaults, matches.near).replace(stems=_stems_of(matches))
+    plan = _fill_slots(index, context, defaults, matches.near)
     if defaults:
         plan = plan.replace(reason="default")
     if evidence and evidence.reading.is_foreign and not (matches.skills or context.has_lookup):
@@ -128,7 +134,9 @@ def _for_tool_call(
     # The call is held only once, so every file that pauses it gets a slot.
     matches = matches.replace(numbers=pausing + others)
     plan = _for_matches(index, matches, context, history, min_slots=len(pausing))
-    return _with_pause(plan, [index.entry(number).name for number in pausing], context)
+    names = [index.entry(number).name for number in pausing]
+    cause = BATCH if context.unseen.issuperset(names) else PAUSE
+    return plan.held([Objection(cause=cause, name=name) for name in names])
 
 
 def _pausing(index: Index, matches: Matches, context: Context) -> list[int]:
@@ -147,14 +155,6 @@ def _pauses(entry: Entry) -> bool:
     return bool(triggers["pause"]) and not triggers["deny"]  # which holds the call by its own rules
 
 
-def _with_pause(plan: Plan, names: list[str], context: Context) -> Plan:
-    cause = PAUSE
-    if names and context.unseen.issuperset(names):
-        cause = BATCH
-        plan = plan.replace(reminders=())
-    return plan.replace(hold=Hold(objections=[Objection(cause=cause, name=name) for name in names]))
-
-
 def _after_compaction(index: Index, context: Context, history: History) -> Plan:
     """Send again what the agent was working with, since it may carry on with no prompt."""
     wanted = [number for number in map(index.number, history.recent) if number is not None]
@@ -168,13 +168,7 @@ def _for_matches(index: Index, matches: Matches, context: Context, history: Hist
     present = [entry for entry in plan.selected if context.contains(entry)]
     due = [entry for entry in present if context.is_reminder_due(entry, history.prompts)]
     reminders = due[: index.config.max_files]
-    return plan.replace(reason="match", reminders=reminders, fired=matches.fired, stems=_stems_of(matches))
-
-
-def _stems_of(matches: Matches) -> Set[str]:
-    if matches.evidence:
-        return matches.evidence.ranking.stems
-    return frozenset()
+    return plan.replace(reason="match", reminders=reminders)
 
 
 def _fill_slots(index: Index, context: Context, wanted: Sequence[int], near: Sequence[int], min_slots: int = 0) -> Plan:
@@ -206,6 +200,6 @@ def _is_worth_a_pointer(entry: Entry) -> bool:
     return entry.tokens > pointer_tokens and not comes_with_acts(entry.triggers)
 
 
-def _unmentioned(index: Index, context: Context, numbers: list[int]) -> list[Entry]:
+def _unmentioned(index: Index, context: Context, numbers: Sequence[int]) -> list[Entry]:
     mentioned = context.pointed.union(context.sent)
     return [entry for entry in map(index.entry, numbers) if not entry.fault and entry.name not in mentioned]

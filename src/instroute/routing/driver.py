@@ -5,6 +5,7 @@ The hook, `Conversation` and `replay` all use it. They differ only in where the 
 
 from __future__ import annotations
 
+from instroute.hosts import load_host
 from instroute.index.cache import IndexSource, with_nested_files
 from instroute.routing import advance
 from instroute.routing.state import State
@@ -13,7 +14,7 @@ from instroute.routing.steps import SIGNS_OF_AN_INSTRUCTION, Answer, Subscribers
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from instroute.events import Event, SizeCap
-    from instroute.index.reader import Index
+    from instroute.index.reader import Entry, Index
     from instroute.routing.state import Context, Duties
 
 
@@ -64,7 +65,7 @@ class Driver:
 
         def answer_from(index: Index) -> tuple[Answer, State]:
             index = with_nested_files(index, key, event, [*state.context.sent, *state.history.recent])
-            return self._answer_from(index, event, state, plugins, explain)
+            return self._answer_from(index, event, advance.fit_to_index(state, index), plugins, explain)
 
         return self._source.read_at(key, answer_from, glance=_is_checked_enough(event, state))
 
@@ -118,14 +119,19 @@ def _is_checked_enough(event: Event, state: State) -> bool:
     return not any(sign in touched for sign in signs)
 
 
-def _added_by_host(index: Index, event: Event, answer: Answer, context: Context) -> dict[str, frozenset[str]]:
-    """Return the section digests of the answer's files that the host has added already, where no event said so."""
+def _added_by_host(index: Index, event: Event, answer: Answer, context: Context) -> list[Entry]:
+    """Return the answer's files whose current text the host has added already, where no event said so."""
     if event.kind == "start" or not event.transcript:  # a compaction may not be in the transcript yet
-        return {}
+        return []
     chosen = [*answer.plan.selected, *answer.plan.pointers, *answer.plan.overflow]
     lacking = [entry for entry in chosen if index.is_host_rule(entry.number) and not context.contains(entry)]
-    if not lacking:
-        return {}
-    from instroute.routing.host_texts import found_in_transcript
+    added = lacking and _parts_of(load_host(event.host).added_texts(event))
+    if not added:
+        return []
+    return [entry for entry in lacking if _parts_of([section.text for section in entry.sections]) <= added]
 
-    return found_in_transcript(lacking, event)
+
+def _parts_of(texts: list[str]) -> set[str]:
+    from instroute.text.paragraphs import fingerprints, headings  # few events get here
+
+    return {part for text in texts for part in (*fingerprints(text), *headings(text))}

@@ -10,7 +10,7 @@ import os
 
 from instroute.errors import InstrouteError
 from instroute.project.root import checkout_of
-from instroute.routing import DUTY, FAILED, Objection
+from instroute.routing import BATCH, DUTY, FAILED, Objection, Plan
 from instroute.routing.duty_calls import could_write, covered_by, failed_run, keys_of, steps_of
 from instroute.routing.state import call_digest
 from instroute.storage.records import digest
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from instroute.index.acts import Duty
     from instroute.index.reader import Index
     from instroute.routing.duty_calls import Step
-    from instroute.routing.state import Duties, Required
+    from instroute.routing.state import Context, Duties, Required
     from instroute.routing.working_tree import Lacks, WorkingTree
 
     T = TypeVar("T")
@@ -51,6 +51,17 @@ def review_duties(index: Index, event: Event, duties: Duties) -> Review:
     else:
         reviewer.after_call(event.tool)
     return reviewer.review()
+
+
+def with_duties(plan: Plan, index: Index, event: Event, review: Review, context: Context, may_hold: bool) -> Plan:
+    """Hold the call or the turn for what is due, and send the duties' own instructions with that."""
+    if review.due and (may_hold or event.takes_text):
+        plan = plan.with_texts_of(index, review.due)
+    if not may_hold:
+        return plan
+    if review.due or plan.hold:
+        return plan.held(review.due)
+    return plan.held([Objection(cause=BATCH, name=name) for name in context.unseen_duties.intersection(review.checked)])
 
 
 class _Reviewer:
@@ -195,7 +206,7 @@ class _Reviewer:
     def _note_runs(self, runs: Collection[Required], failed: Required | None = None) -> None:
         self._forget_asked(runs)
         owed = _without(self._duties.owed, runs)
-        if failed in runs and failed in self._duties.owed:  # a failure with nothing changed holds nothing
+        if failed and failed in runs and failed in self._duties.owed:  # a failure with nothing changed holds nothing
             owed[failed] = FAILED
         self._duties = self._duties.replace(owed=owed)
 

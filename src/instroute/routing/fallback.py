@@ -22,9 +22,11 @@ if TYPE_CHECKING:
 _ROOM_FOR_FALLBACK_FILE = 0.8  # of `max_tokens`
 
 
-def after_library_faults(plan: Plan, index: Index, matches: Matches, context: Context) -> Plan:
+def after_library_faults(
+    plan: Plan, index: Index, faults: list[tuple[int, Fault]], matches: Matches, context: Context
+) -> Plan:
     """Return `plan` without its unreadable files, and with the full prompt of each library that has a new fault."""
-    new = [(library, fault) for library, fault in _library_faults(index, plan) if _is_new(fault, context)]
+    new = [(library, fault) for library, fault in faults if _is_new(fault, context)]
     plan = plan.replace(selected=[entry for entry in plan.selected if not entry.fault])
     if not new:
         return plan
@@ -32,13 +34,6 @@ def after_library_faults(plan: Plan, index: Index, matches: Matches, context: Co
     ranked = sorted(range(index.header.size), key=evidence.order)
     plan = _with_full_prompt(plan, index, {library for library, _ in new}, ranked)
     return plan.replace(causes=[fault for _, fault in new])
-
-
-def _library_faults(index: Index, plan: Plan) -> list[tuple[int, Fault]]:
-    """Return each fault that keeps a needed file from being sent, after the number of its library."""
-    faults = [(library, Fault(*row)) for library, row in index.header.fatal_errors.items()]
-    needed = [*map(index.entry, index.view.always), *plan.selected]
-    return faults + [(entry.library, entry.fault) for entry in needed if entry.fault]
 
 
 def after_crash(index: Index, event: Event, fault: Fault, context: Context) -> Plan:

@@ -1,11 +1,9 @@
-"""Making a hold out of objections: the plan that sends their instructions, and the lines that say why."""
+"""The lines that say why a call or a turn is held, for the model and for the user."""
 
 from __future__ import annotations
 
-from instroute.events import TURN_END
-from instroute.routing import BATCH, DENY, DENY_ONCE, DUTY, FAILED, PAUSE, Hold, Objection, Plan
+from instroute.routing import BATCH, DENY, DENY_ONCE, DUTY, FAILED, PAUSE, Hold, Objection
 from instroute.routing.messages import estimated, quoted
-from instroute.routing.state import call_digest
 from instroute.text.display import one_line, shortened
 from instroute.text.prompts import HELD, escape_closing_tags
 
@@ -13,11 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from instroute.events import Event, Tool
-    from instroute.index.reader import Entry, Index
-    from instroute.routing.duties import Review
     from instroute.routing.messages import Piece
-    from instroute.routing.state import Context
 
 NOT_RUN = "This call was not run"
 _PAUSED = (
@@ -50,51 +44,8 @@ _DUTY_LINES = {
     DUTY: "No run was seen since the last change, so run what is required by the instruction",
     FAILED: "The last run failed, so mend the cause and run again what is required by the instruction",
 }
+_ADVICE = {DENY: _DENIED, DENY_ONCE: _DENIED_ONCE, DUTY: _BEFORE_A_CALL, FAILED: _BEFORE_A_CALL}
 _MAX_REASON = 160  # characters
-
-
-def with_bans(
-    plan: Plan, index: Index, call: Tool, objections: Sequence[Objection], context: Context, may_hold: bool
-) -> Plan:
-    """Hold the call for the objections of `deny` and `writes`. A final one needs no state, and overrides all else."""
-    final = [objection for objection in objections if objection.cause == DENY]
-    if final:
-        return _with_texts(Plan(), index, final).replace(hold=Hold(objections=final))
-    once = [objection for objection in objections if objection.name not in context.resting]
-    if context.has_held(call) or call_digest(call) in context.awaiting_leave:
-        return plan.replace(insisted=once)
-    if once and may_hold:
-        return _with_texts(plan, index, once).replace(hold=plan.hold.plus(once))
-    return plan
-
-
-def with_duty_hold(plan: Plan, index: Index, event: Event, review: Review, context: Context, may_hold: bool) -> Plan:
-    """Hold the call or the turn for what is due, and send the duties' own instructions with that."""
-    if review.due and (may_hold or event.takes_text):
-        plan = _with_texts(plan, index, review.due)
-    if not may_hold:
-        return plan
-    if review.due:
-        return plan.replace(hold=plan.hold.plus(review.due).replace(at_turn_end=event.kind == TURN_END))
-    waiting = [Objection(cause=BATCH, name=name) for name in context.unseen_duties.intersection(review.checked)]
-    if waiting and not plan.hold:
-        return plan.replace(hold=plan.hold.plus(waiting), reminders=())
-    return plan
-
-
-def _with_texts(plan: Plan, index: Index, objections: Sequence[Objection]) -> Plan:
-    """Add the instructions that object, after those that hold the call already. `pack` skips what the model has."""
-    numbers = {number for objection in objections if (number := index.number(objection.name)) is not None}
-    left_to_host = index.view.native.union(index.view.skills)
-    own = [index.entry(number) for number in sorted(numbers - left_to_host)]
-    holding = {objection.name for objection in plan.hold.objections}
-
-    def others(entries: Sequence[Entry]) -> list[Entry]:
-        return [entry for entry in entries if entry.number not in numbers]
-
-    selected = [*others(plan.selected), *(entry for entry in own if not entry.fault)]
-    selected.sort(key=lambda entry: (entry.name not in holding, entry.number not in numbers))
-    return plan.replace(selected=selected, reminders=(), pointers=others(plan.pointers), overflow=others(plan.overflow))
 
 
 def headline(hold: Hold) -> Piece:
@@ -105,35 +56,22 @@ def headline(hold: Hold) -> Piece:
 
 def preface(hold: Hold) -> list[Piece]:
     """Return the lines that tell the model why it is held, and what to do."""
-    lines = [*_ban_lines(hold), *_duty_lines(hold)]
-    if not lines and hold.because_of(PAUSE):
-        lines.append(_PAUSED)
-    if not lines and hold.because_of(BATCH):
-        lines.append(_WAITING)
-    if lines and hold.in_script:
+    lines = []
+    for objection in hold.because_of(*_ADVICE):
+        lines += [_AT_THE_END if hold.at_turn_end else _ADVICE[objection.cause], _detail(objection)]
+    if not lines:
+        lines.append(_PAUSED if hold.because_of(PAUSE) else _WAITING)
+    if hold.in_script:
         lines.append(_IN_SCRIPT)
-    return [estimated(escape_closing_tags(line)) for line in lines]
+    return [estimated(escape_closing_tags(line)) for line in dict.fromkeys(lines)]
 
 
-def _ban_lines(hold: Hold) -> list[str]:
-    objections = hold.because_of(DENY, DENY_ONCE)
-    if not objections:
-        return []
-    lines = [_DENIED if hold.because_of(DENY) else _DENIED_ONCE]
-    for objection in objections:
-        if objection.quote:
-            lines.append(f"{_AGAINST} {objection.file}, in this line: {objection.quote}")
-        else:
-            lines.append(f"{_AGAINST} {objection.file}.")
-    return lines
-
-
-def _duty_lines(hold: Hold) -> list[str]:
-    objections = hold.because_of(DUTY, FAILED)
-    if not objections:
-        return []
-    lines = [_AT_THE_END if hold.at_turn_end else _BEFORE_A_CALL]
-    return lines + [f"{_DUTY_LINES[one.cause]} {one.name!r}: {quoted(one.details)}" for one in objections]
+def _detail(objection: Objection) -> str:
+    if objection.cause in _DUTY_LINES:
+        return f"{_DUTY_LINES[objection.cause]} {objection.name!r}: {quoted(objection.details)}"
+    if objection.quote:
+        return f"{_AGAINST} {objection.file}, in this line: {objection.quote}"
+    return f"{_AGAINST} {objection.file}."
 
 
 def why(objections: Sequence[Objection]) -> str:
@@ -158,4 +96,4 @@ def _reason(objection: Objection) -> str:
 
 def is_reason_for_hold(paragraph: str) -> bool:
     """Return whether a paragraph says why a call was held, and is still true without the instruction's text."""
-    return paragraph.startswith((_DENIED, _DENIED_ONCE, _AGAINST, _BEFORE_A_CALL, *_DUTY_LINES.values()))
+    return paragraph.startswith((_AGAINST, *_ADVICE.values(), *_DUTY_LINES.values()))

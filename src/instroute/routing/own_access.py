@@ -7,7 +7,6 @@ import time
 
 from instroute.events import POWERSHELL
 from instroute.project.root import as_stored, possible_paths, stored_path
-from instroute.routing.state import digests_of
 from instroute.routing.tool_rules import parsed, patched_files
 from instroute.shell.programs import only_looks
 
@@ -49,13 +48,13 @@ class OwnAccess:
             had[entry.name] = was_sent or entry.number in self._index.view.native
         return had
 
-    def known_after(self, context: Context) -> dict[str, frozenset[str]]:
-        """Return the section digests of each file whose whole text the model has, now that the call is over."""
+    def known_after(self, context: Context) -> list[Entry]:
+        """Return the files whose whole text the model has, now that the call is over."""
         known = [entry for entry in self._entries if self._shows(entry)]
         if any(context.had_before_call.get(entry.name) for entry in self._entries):
             edited = self._entries_at(self._typed_into())
             known += [entry for entry in edited if context.had_before_call.get(entry.name)]
-        return {entry.name: digests_of(entry.sections) for entry in known}
+        return known
 
     def _shows(self, entry: Entry) -> bool:
         """Return whether the model read all of a file in the call's result, or wrote all of it in the call."""

@@ -13,6 +13,7 @@ from instroute.index import IndexKey
 from instroute.index.cache import IndexSource
 from instroute.index.reader import Index
 from instroute.project.root import find_libraries
+from instroute.routing import names_of
 from instroute.routing.driver import Driver, StateStore
 from instroute.routing.messages import skill_line
 from instroute.routing.steps import Answer
@@ -107,10 +108,10 @@ class Routed(Record):
     def __init__(self, answer: Answer) -> None:
         plan = answer.plan
         packed = answer.packed
-        self.names = [entry.name for entry in (*plan.chosen, *plan.rest)]  # best first
+        self.names = names_of(plan.chosen, plan.rest)  # best first
         self.reason = plan.reason
-        self.pointers = [entry.name for entry in packed.pointers]  # named, not selected
-        self.overflow = [entry.name for entry in packed.pointers if entry.number in plan.crowded_out]
+        self.pointers = names_of(packed.pointers)  # named, not selected
+        self.overflow = answer.crowded_out
         self.text = packed.text  # what the model sees
         self.tokens = packed.tokens  # of `text`, from compiled counts; it errs a little high
         self.extra_tokens = packed.extra_tokens  # those of them that went on reminders, pointers and the catalogue

@@ -48,21 +48,13 @@ class Context(Value):
     lost_on_resume: frozenset[str] = frozenset()  # files sent in a way that the host does not keep
     catalogue_lost_on_resume: bool = False
 
-    def for_budget(self, max_tokens: int) -> Context:
-        """Forget which sections were too long if the budget has changed, since they may fit the new one."""
-        if max_tokens == self.max_tokens:
-            return self
-        sent = {name: digests - self.too_long.get(name, frozenset()) for name, digests in self.sent.items()}
-        return self.replace(sent=sent, too_long={}, max_tokens=max_tokens)
-
     def has_held(self, call: Tool) -> bool:
         """Return whether the same call was held in this turn."""
         return call_digest(call) in self.held_calls
 
-    def with_loaded(self, loaded: Mapping[str, frozenset[str]]) -> Context:
-        """Return the context with files that the model got whole by other means. `loaded` has their digests."""
-        if not loaded:
-            return self
+    def with_loaded(self, entries: Sequence[Entry]) -> Context:
+        """Return the context with files that the model got whole by other means."""
+        loaded = {entry.name: digests_of(entry.sections) for entry in entries}
         too_long = {name: digests for name, digests in self.too_long.items() if name not in loaded}
         return self.replace(sent={**self.sent, **loaded}, too_long=too_long, complete=self.complete.union(loaded))
 

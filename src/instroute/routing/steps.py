@@ -10,7 +10,6 @@ import os
 from instroute.events import SILENT_KINDS, TURN_END, PluginResults
 from instroute.project.root import possible_paths
 from instroute.routing import DENY, PLUGIN, Hold, Matches, Objection, PackedReply, Plan
-from instroute.routing.state import digests_of
 from instroute.storage.records import Damaged
 from instroute.values import EMPTY, Value
 
@@ -37,7 +36,7 @@ class OwnUse(Value):
     named: Set[int] = frozenset()  # the files that a call names
     reading: Sequence[Entry] = ()  # before a call: those that it is about to read
     had_before: Mapping[str, bool] = EMPTY  # before a call: whether the model has each named file
-    known: Mapping[str, frozenset[str]] = EMPTY  # the section digests of the files that the model now has whole
+    known: Sequence[Entry] = ()  # the files that the model now has whole
 
 
 class Answer(Value):
@@ -53,13 +52,16 @@ class Answer(Value):
     own: OwnUse = OwnUse()
     library_tokens: int = 0
     moved_tokens: int = 0
-    native: frozenset[str] | None = None  # digests of the files that the host would load if a context started now
-    max_tokens: int = 0
     notify: bool = True
 
     @property
     def hold(self) -> Hold:
         return self.plan.hold
+
+    @property
+    def crowded_out(self) -> list[str]:
+        """The names of the files that got a pointer only because they lacked a slot."""
+        return [entry.name for entry in self.packed.pointers if entry.number in self.plan.crowded_out]
 
     @property
     def skipped(self) -> Sequence[Objection]:
@@ -137,15 +139,12 @@ def answer_event(
     explain: bool,
 ) -> Answer:
     """Take `event` through the steps. `load_duties` is called only in a library with `requires`."""
-    max_tokens = index.config.max_tokens
     if event.kind in SILENT_KINDS:
-        results = plugins.ask(index).replace(declines=(), result="", notices=())
-        return Answer(plugins=results, max_tokens=max_tokens)
+        return Answer(plugins=plugins.ask(index).replace(declines=(), result="", notices=()))
 
-    context = state.context.for_budget(max_tokens)
-    index = _as_host_loaded_it(index, context)
-    own = _own_use(index, event, context, plugins)
-    context = context.with_loaded(own.known)
+    index = _as_host_loaded_it(index, state.context)
+    own = _own_use(index, event, state.context, plugins)
+    context = state.context.with_loaded(own.known)
     if event.takes_late_text and event.tool and (own.named or event.tool.changed):
         event = event.replace(takes_text=True)
     matches, plan = _match_and_choose(index, event, context, state.history, own, plugins, may_hold)
@@ -153,11 +152,11 @@ def answer_event(
         from instroute.routing.choose import with_additions
 
         plan = with_additions(plan, index, event, matches, context)
-    plan, ban_faults = _with_bans(plan, index, event, context, may_hold)
-    plan, review = _with_duties(plan, index, event, context, may_hold, load_duties)
+    plan, review = _with_checks(plan, index, event, context, may_hold, load_duties)
     results = plugins.ask(index)
-    plan = plan.replace(hold=_whole_hold(plan.hold, event, results))
-    plan = plan.replace(loaded={**_loaded_by_host(index, event, matches), **own.known}, has_paths=event.takes_pointers)
+    if results.declines:
+        plan = plan.held([Objection(cause=PLUGIN, details=results.declines)])
+    plan = _fitted_to_event(plan, index, event, matches, own)
     packed = PackedReply()
     if results.additions or not plan.is_empty:
         from instroute.routing.pack import pack
@@ -174,51 +173,40 @@ def answer_event(
         plugins=results,
         packed=packed,
         duties=review,
-        faults=[*index.faults, *matches.faults, *ban_faults, *results.faults],
+        faults=[*index.faults, *matches.faults, *plan.slow_patterns, *results.faults],
         warnings=index.overflow_errors + index.warnings,
         candidates=candidates,
         own=own,
         library_tokens=index.view.tokens,
         moved_tokens=index.view.moved_tokens,
-        native=frozenset(index.view.native_digests.values()),
-        max_tokens=max_tokens,
         notify=index.config.notify,
     )
 
 
-def _with_bans(plan: Plan, index: Index, event: Event, context: Context, may_hold: bool) -> tuple[Plan, list[Fault]]:
-    if not index.has("bans") or event.kind != "before_tool" or event.tool is None:
-        return plan, []
-    from instroute.routing.bans import find_objections
-
-    objections, faults = find_objections(index, event, event.tool)
-    if not objections:
-        return plan, faults
-    from instroute.routing.holds import with_bans
-
-    return with_bans(plan, index, event.tool, objections, context, may_hold), faults
-
-
-def _with_duties(
+def _with_checks(
     plan: Plan, index: Index, event: Event, context: Context, may_hold: bool, load_duties: Callable[[], Duties]
 ) -> tuple[Plan, Review | None]:
+    """Add what the bans and the duties object to."""
+    if index.has("bans") and event.kind == "before_tool" and event.tool:
+        from instroute.routing.bans import with_bans
+
+        plan = with_bans(plan, index, event, event.tool, context, may_hold)
     is_act = event.tool is not None or event.kind == TURN_END
     if not (index.has("duties") and is_act) or plan.hold.because_of(DENY):
         return plan, None
-    from instroute.routing.duties import review_duties
+    from instroute.routing.duties import review_duties, with_duties
 
     review = review_duties(index, event, load_duties())
-    if not (review.due or context.unseen_duties):
-        return plan, review
-    from instroute.routing.holds import with_duty_hold
-
-    return with_duty_hold(plan, index, event, review, context, may_hold), review
+    return with_duties(plan, index, event, review, context, may_hold), review
 
 
-def _whole_hold(hold: Hold, event: Event, results: PluginResults) -> Hold:
-    if results.declines:
-        hold = hold.plus([Objection(cause=PLUGIN, details=results.declines)])
-    return hold.replace(in_script=event.tool is not None and event.tool.in_script)
+def _fitted_to_event(plan: Plan, index: Index, event: Event, matches: Matches, own: OwnUse) -> Plan:
+    """Add what the event says of the reply's wording, and of the texts that the model got without a reply."""
+    hold = plan.hold.replace(at_turn_end=event.kind == TURN_END, in_script=bool(event.tool and event.tool.in_script))
+    loaded = list(own.known)
+    if event.kind == "after_tool":
+        loaded += map(index.entry, matches.host_loads)
+    return plan.replace(hold=hold, has_paths=event.takes_pointers, loaded=loaded)
 
 
 def _as_host_loaded_it(index: Index, context: Context) -> Index:
@@ -249,11 +237,7 @@ def _match_and_choose(
             return matches, Plan()
         from instroute.routing.choose import choose
 
-        plan = choose(index, event, matches, context, history, may_hold)
-        if plan is not None and _has_fault(index, plan):
-            from instroute.routing.fallback import after_library_faults
-
-            plan = after_library_faults(plan, index, matches, context)
+        return matches, choose(index, event, matches, context, history, may_hold)
     except Damaged:
         raise
     except Exception as error:
@@ -262,7 +246,6 @@ def _match_and_choose(
 
         fault = unexpected_fault("routing", error)
         return Matches(faults=[fault]), after_crash(index, event, fault, context)
-    return matches, plan or Plan()
 
 
 def match(index: Index, event: Event, rescore: Rescore | None) -> Matches:
@@ -272,29 +255,10 @@ def match(index: Index, event: Event, rescore: Rescore | None) -> Matches:
 
         return match_call(index, event, event.tool)
     if event.kind == "prompt":
-        return _match_prompt(index, event, rescore)
+        from instroute.routing.evidence import match_prompt
+
+        return match_prompt(index, event, rescore)
     return Matches()
-
-
-def _match_prompt(index: Index, event: Event, rescore: Rescore | None) -> Matches:
-    from instroute.routing.evidence import decide, weigh_prompt
-
-    evidence, skills_in_use = weigh_prompt(index, event, rescore)
-    numbers, near, skills = decide(index, evidence)
-    return Matches(
-        numbers=numbers,
-        near=near,
-        skills=skills,
-        skills_in_use=skills_in_use,
-        fired=evidence.fired,
-        evidence=evidence,
-        faults=evidence.faults,
-    )
-
-
-def _has_fault(index: Index, plan: Plan) -> bool:
-    needed = [*map(index.entry, index.view.always), *plan.selected]
-    return bool(index.header.fatal_errors) or any(entry.fault for entry in needed)
 
 
 def _reply_budget(index: Index, event: Event, plan: Plan, context: Context) -> int:
@@ -309,9 +273,8 @@ def _reply_budget(index: Index, event: Event, plan: Plan, context: Context) -> i
 def _own_use(index: Index, event: Event, context: Context, plugins: Subscribers) -> OwnUse:
     tool = event.tool
     if tool is None:
-        attached = [index.entry(number) for number in index.numbers_at(event.attached)]
-        short = [entry for entry in attached if entry.tokens <= _MAX_ATTACHED_TOKENS]
-        return OwnUse(known={entry.name: digests_of(entry.sections) for entry in short})
+        attached = map(index.entry, index.numbers_at(event.attached))
+        return OwnUse(known=[entry for entry in attached if entry.tokens <= _MAX_ATTACHED_TOKENS])
     named = " ".join([tool.command, *tool.paths]).lower()
     if not any(sign in named for sign in SIGNS_OF_AN_INSTRUCTION):
         return OwnUse()
@@ -324,10 +287,3 @@ def _own_use(index: Index, event: Event, context: Context, plugins: Subscribers)
     if plugins.ask(index).result:  # a plugin's text replaces the result
         return own
     return own.replace(known=access.known_after(context))  # a line may fail after it has made its edit
-
-
-def _loaded_by_host(index: Index, event: Event, matches: Matches) -> dict[str, frozenset[str]]:
-    """Return the section digests of the host's own rules that a finished call has put in the context."""
-    if event.kind != "after_tool":
-        return {}
-    return {entry.name: digests_of(entry.sections) for entry in map(index.entry, matches.host_loads)}

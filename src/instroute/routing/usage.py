@@ -9,10 +9,11 @@ from __future__ import annotations
 import time
 
 from instroute.events import SILENT_KINDS, TURN_END
+from instroute.routing import names_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable, Mapping
     from typing import Any
 
     from instroute.events import Event
@@ -53,7 +54,7 @@ def usage_after(state: State, host: Host, event: Event, answer: Answer, library:
         session=event.session_id,
         agent=event.agent_id,
         time=time.time(),
-        counts=_plus(usage.counts, added),
+        counts=summed(usage.counts, added),
         names_in_context=usage.names_in_context.union(packed.forms),
     )
 
@@ -63,7 +64,7 @@ def with_request_counted(usage: Usage) -> Usage:
     if not usage.request_is_due:
         return usage
     added: Counts = [(("requests",), 1), (("extra requests",), int(usage.request_is_extra))]
-    return usage.replace(counts=_plus(usage.counts, added), request_is_due=False, request_is_extra=False)
+    return usage.replace(counts=summed(usage.counts, added), request_is_due=False, request_is_extra=False)
 
 
 def with_empty_context(usage: Usage) -> Usage:
@@ -93,7 +94,7 @@ def _leads_to_request(event: Event, is_held: bool, has_batch_end: bool) -> bool:
     return not has_batch_end and (is_held or event.kind != "before_tool")
 
 
-def _plus(totals: Mapping[Any, int], added: list[tuple[Any, int]]) -> dict[Any, int]:
+def summed(totals: Mapping[Any, int], added: Iterable[tuple[Any, int]]) -> dict[Any, int]:
     sums = dict(totals)
     for key, amount in added:
         if amount:
@@ -136,9 +137,9 @@ def _describe_reply(event: Event, answer: Answer, prompts: int) -> dict[str, Any
         "prompt": prompts,
         "event": event.source or event.kind,
         "sent": {name: (form, answer.plan.why(name)) for name, form in packed.forms.items()},
-        "pointers": [entry.name for entry in packed.pointers],
-        "overflow": [entry.name for entry in packed.pointers if entry.number in answer.plan.crowded_out],
-        "reminders": [entry.name for entry in packed.reminders],
+        "pointers": names_of(packed.pointers),
+        "overflow": answer.crowded_out,
+        "reminders": names_of(packed.reminders),
         "missing": answer.hold.missing,
         "held": [
             {"cause": objection.cause, "name": objection.name, "details": list(objection.details)}
