@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from instroute.index.acts import Duty
     from instroute.index.reader import Index
     from instroute.routing.state import Required
-    from instroute.shell.line import ShellLine
+    from instroute.shell.line import Pipeline
 
 # What these bring into the files was written elsewhere, or by git's own hooks. It is no edit.
 _GIT_UPDATES = ("commit", "pull", "merge", "rebase", "switch", "checkout", "reset")
@@ -41,7 +41,7 @@ class Step(Value):
     updates_files: bool = False  # as `git pull` does
     may_edit: bool = False  # it is no update by git, and is not known to change nothing
     in_background: bool = False
-    may_fail: bool = True  # its failure may be the line's
+    may_fail: bool = False  # its failure may be the line's
     is_piped: bool = False
 
     @property
@@ -52,7 +52,7 @@ class Step(Value):
 
 def steps_of(index: Index, event: Event, tool: Tool, duties: Sequence[Duty]) -> list[Step]:
     occasions = [duty for duty in duties if any(tool_rules.is_named(tool, name) for name in duty.tools)]
-    steps = [Step(folder=event.cwd, occasions=occasions, git_command=_git_command_of(tool), may_fail=False)]
+    steps = [Step(folder=event.cwd, occasions=occasions, git_command=_git_command_of(tool))]
     if tool.kind == "shell" and _may_matter(searchable(tool), event, duties):
         pipelines = tool_rules.parsed(tool, event.cwd).pipelines()
         steps += [_step_of(pipeline, index, event, duties) for pipeline in pipelines]
@@ -60,7 +60,7 @@ def steps_of(index: Index, event: Event, tool: Tool, duties: Sequence[Duty]) -> 
         if any(step.changes_by_itself for step in steps):
             tool = tool.replace(changed=[])
         edits = _edited(index, event, duties, tool_rules.edited_by(tool), [])
-        steps.append(Step(folder=event.cwd, edits=edits, may_fail=False))
+        steps.append(Step(folder=event.cwd, edits=edits))
     return steps
 
 
@@ -118,7 +118,7 @@ def _may_be_named(line: str, duty: Duty) -> bool:
     return any(rule.may_run(line) for rule in duty.commands)
 
 
-def _step_of(pipeline: ShellLine, index: Index, event: Event, duties: Sequence[Duty]) -> Step:
+def _step_of(pipeline: Pipeline, index: Index, event: Event, duties: Sequence[Duty]) -> Step:
     folder = _folder_of(pipeline, event.cwd)
     runs = []
     occasions = []
@@ -142,13 +142,13 @@ def _step_of(pipeline: ShellLine, index: Index, event: Event, duties: Sequence[D
     return _with_git_effects(step, pipeline)
 
 
-def _folder_of(pipeline: ShellLine, cwd: str) -> str | None:
+def _folder_of(pipeline: Pipeline, cwd: str) -> str | None:
     if pipeline.folder is None:
         return None
     return absolute_path(pipeline.folder, cwd)
 
 
-def _with_git_effects(step: Step, pipeline: ShellLine) -> Step:
+def _with_git_effects(step: Step, pipeline: Pipeline) -> Step:
     command = next((word for word in ("push", "add", *_GIT_UPDATES) if pipeline.runs(["git", word])), "")
     if not command:
         harmless = (words[0] in _NEVER_FAILING or only_looks(words) for words in pipeline.commands)
@@ -159,7 +159,7 @@ def _with_git_effects(step: Step, pipeline: ShellLine) -> Step:
     return step.replace(stages=_staged_by(pipeline, command, step.folder))
 
 
-def _staged_by(pipeline: ShellLine, command: str, folder: str | None) -> list[str]:
+def _staged_by(pipeline: Pipeline, command: str, folder: str | None) -> list[str]:
     """Return the operands of `git add` or `git commit` as paths. A message is among them, and names no file."""
     from instroute.shell.arguments import operands_in
 
@@ -176,7 +176,7 @@ def _may_name_any_file(operands: list[str]) -> bool:
     return not operands or any(sign in word for word in operands for sign in "$`{:")
 
 
-def _attempted(pipeline: ShellLine, duty: Duty) -> list[Required]:
+def _attempted(pipeline: Pipeline, duty: Duty) -> list[Required]:
     from instroute.shell.equivalents import attempts
 
     commands = pipeline.commands + pipeline.spellings
@@ -187,7 +187,7 @@ def _attempted(pipeline: ShellLine, duty: Duty) -> list[Required]:
     return attempted
 
 
-def _is_occasion(pipeline: ShellLine, duty: Duty) -> bool:
+def _is_occasion(pipeline: Pipeline, duty: Duty) -> bool:
     from instroute.shell.equivalents import is_rehearsal
 
     rules = tool_rules.rules_run_in(pipeline, duty.commands)

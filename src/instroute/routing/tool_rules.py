@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from instroute.index.acts import CommandRule, Glob
     from instroute.index.reader import Index
     from instroute.routing.keywords import ByFile
-    from instroute.shell.line import ShellLine
+    from instroute.shell.line import Pipeline, ShellLine
 
 _PATCH_MARKS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 _EDITING_KINDS = ("edit", "write")
@@ -145,7 +145,7 @@ def rules_run_by(line: ShellLine, rules: Sequence[CommandRule]) -> list[CommandR
     return [rule for pipeline in line.pipelines() for rule in rules_run_in(pipeline, rules)]
 
 
-def rules_run_in(pipeline: ShellLine, rules: Sequence[CommandRule]) -> list[CommandRule]:
+def rules_run_in(pipeline: Pipeline, rules: Sequence[CommandRule]) -> list[CommandRule]:
     """Do the same for one of a line's pipelines."""
     with_wrappers = pipeline.replace(commands=[*pipeline.wrappers, *pipeline.commands])
     found: list[CommandRule] = []

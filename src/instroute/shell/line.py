@@ -1,9 +1,6 @@
 """The commands that a shell line runs, and the files that it reads and writes."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 
@@ -34,15 +31,34 @@ from instroute.shell.programs import COPIERS, READERS, WRITERS
 from instroute.text.path_case import native_path
 from instroute.values import Record
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 MAX_LENGTH = 200_000  # of a line; anything past that is nearly always a here-document
 _MAX_NESTING = 3
 _MAX_INPUTS = 20
 _MAX_VARIABLE_LENGTH = 1000
 _RUNS_ELSEWHERE = ("ssh", "docker", "docker-compose", "podman", "kubectl", "vagrant")
+
+
+class Pipeline(Record):
+    """The commands of a line that pipes join, and what they write. The first four lists are as in `ShellLine`."""
+
+    def __init__(self, folder: str | None = "", in_background: bool = False) -> None:
+        self.commands: list[list[str]] = []
+        self.spellings: list[list[str]] = []
+        self.written: list[str] = []
+        self.replaced: list[str] = []
+        self.wrappers: list[list[str]] = []  # the commands whose script it is part of, as in `ssh host 'make'`
+        self.folder = folder  # where it works, from the line's own folder; None if only the shell knows
+        self.in_background = in_background
+        self.is_piped = False  # so its exit status is that of its last command
+
+    def runs(self, rule: list[str]) -> bool:
+        """Return whether one of its commands matches `rule`, as in `ShellLine.runs`."""
+        leading = operands_in(rule)
+        commands = self.commands + self.spellings
+        if len(leading) > 1:  # one word among a program's arguments is as likely the name of a package or a folder
+            for words in self.commands:
+                commands += commands_among_arguments(words, leading[0])
+        return any(positions_after(words, leading) and has_options(words, rule) for words in commands)
 
 
 class ShellLine(Record):
@@ -57,76 +73,46 @@ class ShellLine(Record):
     overwritten: the files whose text it certainly replaces with a text that is not made from the old one.
     """
 
-    # These describe one of the `pipelines`.
-    folder: str | None = ""  # where it works, from the line's own folder; None if only the shell knows
-    is_piped = False  # so its exit status is that of its last command
-    in_background = False
-    wrappers: Sequence[list[str]] = ()  # the commands whose script it is part of, as in `ssh host 'make'`
-
     def __init__(self, line: str, cwd: str = "", shell: str = "") -> None:
         walker = _Walker(cwd)
         if shell == POWERSHELL:
             walker.walk_powershell(line[:MAX_LENGTH], depth=0)
         else:
             walker.walk(line[:MAX_LENGTH], depth=0)
-        self.commands = walker.commands
-        self.spellings = walker.spellings
+        self._pipelines = pipelines = walker.pipelines
+        self.commands = [words for pipeline in pipelines for words in pipeline.commands]
+        self.spellings = [words for pipeline in pipelines for words in pipeline.spellings]
+        self.written = [path for pipeline in pipelines for path in pipeline.written]
+        self.replaced = [path for pipeline in pipelines for path in pipeline.replaced]
         self.read = walker.read
-        self.written = walker.written
-        self.replaced = walker.replaced
         self.overwritten = walker.overwritten
         self.edited = walker.edited
         self.here_documents = walker.here_documents
-        self._starts = [*walker.starts, walker.position()]
-        self._settings = walker.settings
 
-    def pipelines(self) -> list[ShellLine]:
-        """Return the parts that run one after another, each with its own commands and what it writes."""
-        parts = []
-        for (start, end), settings in zip(pairwise(self._starts), self._settings, strict=True):
-            commands, spellings, written, replaced = map(slice, start, end)
-            part = self.replace(
-                commands=self.commands[commands],
-                spellings=self.spellings[spellings],
-                written=self.written[written],
-                replaced=self.replaced[replaced],
-                **settings,
-            )
-            parts.append(part)
-        return parts
+    def pipelines(self) -> list[Pipeline]:
+        """Return the parts that run one after another."""
+        return self._pipelines
 
     def runs(self, rule: list[str]) -> bool:
         """Return whether a command starts with the words of `rule`, and has its options anywhere."""
-        leading = operands_in(rule)
-        commands = self.commands + self.spellings
-        if len(leading) > 1:  # one word among a program's arguments is as likely the name of a package or a folder
-            for words in self.commands:
-                commands += commands_among_arguments(words, leading[0])
-        return any(positions_after(words, leading) and has_options(words, rule) for words in commands)
+        return any(pipeline.runs(rule) for pipeline in self._pipelines)
 
 
 class _Walker:
     """Goes through a line in the order in which it runs, following its variables and its `cd`."""
 
     def __init__(self, cwd: str) -> None:
-        self.commands: list[list[str]] = []
-        self.spellings: list[list[str]] = []
+        self._current = Pipeline()
+        self.pipelines = [self._current]
         self.read: list[str] = []
-        self.written: list[str] = []
-        self.replaced: list[str] = []
         self.overwritten: list[str] = []
         self.edited: list[str] = []
         self.here_documents: list[Edit] = []
-        self.starts = [self.position()]  # of each pipeline
-        self.settings: list[dict[str, Any]] = [{}]  # how each runs
         self._cwd = cwd
         self._variables: dict[str, str] = {}
         self._folder = ""
         self._knows_folder = True
         self._inputs: dict[str, tuple[str, ...]] = {}  # the files from which each one that is written may be made
-
-    def position(self) -> tuple[int, int, int, int]:
-        return len(self.commands), len(self.spellings), len(self.written), len(self.replaced)
 
     def walk(self, line: str, depth: int) -> None:
         tree = _parser().parse(line.encode("utf-8", "replace"))
@@ -156,23 +142,23 @@ class _Walker:
             self._start_command(follows_a_pipe, in_background=False)
             for output in outputs:
                 paths = self._paths([output.replace("\\", "/")] if output.lower() != "nul" else [])
-                self.written += paths
+                self._current.written += paths
                 if output not in appended:
                     self._overwrite_unless_read(paths)
             if not words:
                 continue
             *as_written, plain = spellings_of(words)
-            self.spellings += as_written
+            self._current.spellings += as_written
             if not scripts_in(program_name(plain[0]), plain):  # in a script for bash, a backslash is no slash
                 plain = [word.replace("\\", "/") for word in plain]
             self._add_command(plain, depth)
 
     def _start_command(self, follows_a_pipe: bool, in_background: bool) -> None:
         if follows_a_pipe:
-            self.settings[-1]["is_piped"] = True
+            self._current.is_piped = True
             return
-        self.starts.append(self.position())
-        self.settings.append({"folder": self._folder if self._knows_folder else None, "in_background": in_background})
+        self._current = Pipeline(self._folder if self._knows_folder else None, in_background)
+        self.pipelines.append(self._current)
 
     def _visit_assignment(self, node: tree_sitter.Node) -> None:
         value = node.child_by_field_name("value")
@@ -201,15 +187,14 @@ class _Walker:
         if ">" not in operator:
             self.read += paths
             return
-        self.written += paths
+        self._current.written += paths
         if ">>" not in operator:
             self._overwrite(paths, self._named_in_pipeline() + self.read[-1:])
 
     def _visit_here_document(self, node: tree_sitter.Node) -> None:
         """Its body comes after all else of its pipeline, so the files that it goes to are known by now."""
-        first_command, _, first_written, _ = self.starts[-1]
-        if all(words[0] in ("cat", "tee", "sudo") for words in self.commands[first_command:]):
-            for path in self.written[first_written:]:
+        if all(words[0] in ("cat", "tee", "sudo") for words in self._current.commands):
+            for path in self._current.written:
                 removed = None if path in self.overwritten else ""
                 self.here_documents.append(Edit(path=path, added=_text(node), removed=removed))
 
@@ -217,10 +202,10 @@ class _Walker:
         if not words or depth > _MAX_NESTING:
             return
         words = self._with_checkouts_dashes(words)
-        self.commands.append(words)
+        self._current.commands.append(words)
         for option, value in pairwise(words):
-            if option in FOLDER_OPTIONS and not self.settings[-1].get("is_piped"):
-                self.settings[-1]["folder"] = next(iter(self._paths([value])), None)
+            if option in FOLDER_OPTIONS and not self._current.is_piped:
+                self._current.folder = next(iter(self._paths([value])), None)
         name = program_name(words[0])
         operands = operands_in(words[1:])
         if name == "git" and operands[:1] in (["rm"], ["mv"]):
@@ -244,15 +229,15 @@ class _Walker:
 
     def _add_inner_commands(self, name: str, words: list[str], depth: int) -> None:
         overwritten_before = len(self.overwritten)
-        pipelines_before = len(self.settings)
+        pipelines_before = len(self.pipelines)
         for script in scripts_in(name, words):
             self.walk(script, depth + 1)
         for script in windows_scripts_in(name, words):
             self.walk_powershell(script, depth + 1)
         for command in wrapped_commands(words) + script_files_in(name, words):
             self._add_command(command, depth + 1)
-        for settings in self.settings[pipelines_before:]:
-            settings.setdefault("wrappers", []).append(words)
+        for pipeline in self.pipelines[pipelines_before:]:
+            pipeline.wrappers.append(words)
         if name in _RUNS_ELSEWHERE:
             del self.overwritten[overwritten_before:]
 
@@ -266,10 +251,10 @@ class _Walker:
         if name in ("sed", "awk", "perl"):
             operands = files_after_script(words)
         if name in ("sed", "perl") and edits_in_place(words):
-            self.written += self._paths(operands)
+            self._current.written += self._paths(operands)
             self.edited += self._paths(operands)
         elif name in WRITERS:
-            self.written += self._paths(operands)
+            self._current.written += self._paths(operands)
             if empties_its_files(name, words):
                 self._overwrite_unless_read(self._paths(operands))
         elif name in READERS:
@@ -310,13 +295,12 @@ class _Walker:
         self._inputs |= dict.fromkeys(paths, (*sources, *sorted(earlier)[:_MAX_INPUTS]))
 
     def _named_in_pipeline(self) -> list[str]:
-        first = self.starts[-1][0]
-        pipeline = self.commands[first : first + _MAX_INPUTS]
-        return self._paths([word for words in pipeline for word in words[1:_MAX_INPUTS]])
+        commands = self._current.commands[:_MAX_INPUTS]
+        return self._paths([word for words in commands for word in words[1:_MAX_INPUTS]])
 
     def _replace(self, paths: list[str]) -> None:
-        self.written += paths
-        self.replaced += paths
+        self._current.written += paths
+        self._current.replaced += paths
 
     def _paths(self, operands: list[str]) -> list[str]:
         """Return the operands as paths, without those that depend on what only the shell knows."""
