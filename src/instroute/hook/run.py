@@ -99,9 +99,8 @@ class _Hook:
         if event.is_users_prompt and answer.packed.text and host.drops_blocked_replies:
             state = advance.note_unconfirmed(state, before, event, _size_of(event.transcript))
         if host.is_lost_on_resume(event):
-            by_host = set(names_of(answer.plan.loaded)).difference(
-                names_of(answer.own.known)
-            )  # the agent's own calls are kept
+            kept = names_of(answer.own.known)  # the agent's own calls
+            by_host = set(names_of(answer.plan.loaded)).difference(kept)
             state = advance.note_lost_on_resume(state, event, [*answer.packed.forms, *by_host])
         return advance.note_usage(state, usage_after(state, host, event, answer, self._library))
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from instroute.events import Event, PluginResults, Tool
     from instroute.index.reader import Entry, Index
     from instroute.routing import Objection, Plan
-    from instroute.routing.state import History, PluginNotes
+    from instroute.routing.state import Duties, History, PluginNotes
     from instroute.routing.steps import Answer
 
 _PROMPTS_BETWEEN_REMINDERS = 10
@@ -178,22 +178,19 @@ def advance(state: State, event: Event, answer: Answer) -> State:
     context = _with_mentions(_with_texts(state.context, answer), answer, state.history.prompts)
     if event.tool:
         context = _with_call(context, state.context, event.tool, answer)
-    return note_duties(state, answer).replace(
+    state = state.replace(
         context=context,
         history=_history_after(state.history, answer.plan),
+        duties=_duties_after(state.duties, answer),
         plugins=_plugins_after(state.plugins, answer.plugins),
     )
+    if event.tool and answer.plan.insisted and not answer.hold:
+        return insist(state, event.tool, answer.plan.insisted)
+    return state
 
 
-def note_duties(state: State, answer: Answer) -> State:
-    """Record what a call edited and ran, or what its hold asked for."""
-    if answer.duties is None:
-        return state
-    if answer.hold.missing:
-        return state.replace(duties=answer.duties.if_held)
-    if answer.hold:
-        return state
-    return state.replace(duties=answer.duties.if_run)
+def with_duties_of(state: State, other: State) -> State:
+    return state.replace(duties=other.duties)
 
 
 def note_lost_on_resume(state: State, event: Event, names: Iterable[str]) -> State:
@@ -263,8 +260,6 @@ def _with_call(context: Context, before: Context, call: Tool, answer: Answer) ->
         unseen=context.unseen.union(answer.packed.forms, loaded),
         had_before_call={**context.had_before_call, **answer.own.had_before},
     )
-    if answer.plan.insisted and not answer.hold:
-        return _with_insistence(context, call, answer.plan.insisted)
     if answer.hold.because_of(DENY_ONCE):
         context = context.replace(unrepeated=context.unrepeated | {call_digest(call)})
     if not answer.hold.is_by_instruction:
@@ -277,16 +272,19 @@ def _with_call(context: Context, before: Context, call: Tool, answer: Answer) ->
 
 
 def insist(state: State, call: Tool, objections: Sequence[Objection]) -> State:
-    """Record that the agent went on in spite of `deny: once`, where no event shows the repeat of its call."""
-    return state.replace(context=_with_insistence(state.context, call, objections))
+    """Record that the agent went on in spite of `deny: once`. A rule with `writes` rests until the next prompt."""
+    context = state.context
+    resting = context.resting.union(objection.name for objection in objections if objection.quote)
+    return state.replace(context=context.replace(unrepeated=context.unrepeated - {call_digest(call)}, resting=resting))
 
 
-def _with_insistence(context: Context, call: Tool, objections: Sequence[Objection]) -> Context:
-    """A rule with `writes` rests until the next prompt."""
-    overruled = [objection.name for objection in objections if objection.quote]
-    return context.replace(
-        unrepeated=context.unrepeated - {call_digest(call)}, resting=context.resting.union(overruled)
-    )
+def _duties_after(duties: Duties, answer: Answer) -> Duties:
+    """Record what a call edited and ran, or what its hold asked for."""
+    if answer.duties and answer.hold.missing:
+        return answer.duties.if_held
+    if answer.duties and not answer.hold:
+        return answer.duties.if_run
+    return duties
 
 
 def _history_after(history: History, plan: Plan) -> History:

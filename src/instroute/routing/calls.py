@@ -16,34 +16,23 @@ _MAX_COMMAND_CHARACTERS = 500
 
 
 def match_call(index: Index, event: Event, tool: Tool) -> Matches:
-    matches = _match_rules(index, event, tool)
-    view = index.view
-    if not view.host_rules and not view.skills:
-        return matches
-    return matches.replace(
-        numbers=[number for number in matches.numbers if number not in view.skills],
-        changing=matches.changing - view.skills.keys(),
-        skills=[number for number in matches.numbers if number in view.skills],
-        skills_in_use=_skills_called_by(index, tool),
-        host_loads=_rules_loaded_by(index, event, tool),
-    )
-
-
-def _match_rules(index: Index, event: Event, tool: Tool) -> Matches:
+    matches = Matches(skills_in_use=_skills_called_by(index, tool), host_loads=_rules_loaded_by(index, event, tool))
     if not index.has_tool_rules or not event.matches_acts:
-        return Matches()
+        return matches
     from instroute.routing.tool_rules import match_tool_rules
 
     fired, changing = match_tool_rules(index, event, tool)
     if not fired:
-        return Matches()
+        return matches
     from instroute.routing.evidence import gather_evidence
 
     # The call's own words order the files, and choose among the sections of a long one.
     subject = [*map(os.path.basename, tool.paths), tool.command[:_MAX_COMMAND_CHARACTERS]]
     evidence = gather_evidence(index, " ".join(subject))
-    return Matches(
-        numbers=sorted(fired, key=evidence.order),
+    skills = fired.keys() & index.view.skills
+    return matches.replace(
+        numbers=sorted(fired.keys() - skills, key=evidence.order),
+        skills=sorted(skills, key=evidence.order),
         fired=fired,
         changing=changing,
         evidence=evidence,
@@ -78,6 +67,8 @@ def is_loaded_by(rule: HostRule, tool_kind: str, paths: list[str]) -> bool:
 def _skills_called_by(index: Index, tool: Tool) -> set[int]:
     """Return the skills whose file the call reads, or that a call of the host's skill tool names."""
     skills = index.view.skills
+    if not skills:
+        return set()
     called = skills.keys() & index.numbers_at(tool.paths)
     if "skill" in tool.name.lower():
         called |= {number for number, name in skills.items() if name and name in tool.input.values()}

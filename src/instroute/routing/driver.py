@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from instroute.events import Event, SizeCap
     from instroute.index.reader import Entry, Index
-    from instroute.routing.state import Context, Duties
+    from instroute.routing.state import Context
 
 
 _MAX_HELD_CALLS = 100  # in one turn
@@ -73,32 +73,30 @@ class Driver:
         self, index: Index, event: Event, state: State, plugins: Subscribers, explain: bool
     ) -> tuple[Answer, State]:
         def run_steps(may_hold: bool) -> Answer:
-            return answer_event(index, event, state, plugins, self._cap, lambda: self._duties(state), may_hold, explain)
+            return answer_event(index, event, state, plugins, self._cap, may_hold, explain)
+
+        main_store = self._main_store if event.tool and index.has("duties") else None
+        if main_store:
+            state = advance.with_duties_of(state, main_store.load())
+
+        def share_duties(after: State) -> bool:
+            """Count a subagent's edits and commands as the main agent's. Return False if they could not be stored."""
+            return main_store is None or main_store.save(advance.with_duties_of(main_store.load(), after))
 
         may_hold = not event.was_held and len(state.context.held_calls) < _MAX_HELD_CALLS
         answer = run_steps(may_hold)
         if added := _added_by_host(index, event, answer, state.context):
             state = advance.note_added(state, added)
             answer = run_steps(may_hold)
+        after = advance.advance(state, event, answer)
         if answer.hold.is_by_instruction:
-            held = advance.advance(state, event, answer)
-            if self._store.save(held) and self._share_duties(answer):
-                return answer, held
+            if self._store.save(after) and share_duties(after):
+                return answer, after
             # A hold that is not stored would meet every repeat, as only `deny: true` may.
             answer = run_steps(may_hold=False)
-        self._share_duties(answer)
-        return answer, advance.advance(state, event, answer)
-
-    def _duties(self, state: State) -> Duties:
-        if self._main_store:
-            return self._main_store.load().duties
-        return state.duties
-
-    def _share_duties(self, answer: Answer) -> bool:
-        """Count a subagent's edits and commands as the main agent's. Return False if they could not be stored."""
-        if self._main_store is None or answer.duties is None:
-            return True
-        return self._main_store.save(advance.note_duties(self._main_store.load(), answer))
+            after = advance.advance(state, event, answer)
+        share_duties(after)
+        return answer, after
 
 
 def _is_from_machine(prompt: str) -> bool:

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from instroute.index.reader import Entry, Index
     from instroute.routing.state import Context
 
-# With these, the new text of a file is what the command itself says.
-_TYPING = ("sed", "echo", "printf", "cat", "tee")
 _MAX_SECONDS = 0.5  # for listing folders
 
 
@@ -73,12 +71,11 @@ class OwnAccess:
         if tool.kind != "shell":
             return []
         line = parsed(self._tool, self._cwd)
-        if not all(words[0] in _TYPING or only_looks(words) for words in line.commands):
-            return []
-        writing = [part for part in line.pipelines() if part.written]
-        if all(_spells_out(words) for part in writing for words in part.commands):
-            return self._absolute(line.written)
-        return []
+        for pipeline in line.pipelines():
+            is_in_plain_sight = _spells_out if pipeline.written else only_looks
+            if not all(map(is_in_plain_sight, pipeline.commands)):
+                return []
+        return self._absolute(line.written)
 
     def _entries_at(self, paths: list[str]) -> list[Entry]:
         """A skill is left out, since its text is never sent."""

@@ -15,7 +15,7 @@ from instroute.values import EMPTY, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence, Set
+    from collections.abc import Mapping, Sequence, Set
 
     from instroute.contract.registry import Registry
     from instroute.errors import Fault
@@ -129,16 +129,9 @@ def _maybe_written(tool: Tool, cwd: str, watched: Set[str]) -> list[str]:
 
 
 def answer_event(
-    index: Index,
-    event: Event,
-    state: State,
-    plugins: Subscribers,
-    cap: SizeCap,
-    load_duties: Callable[[], Duties],
-    may_hold: bool,
-    explain: bool,
+    index: Index, event: Event, state: State, plugins: Subscribers, cap: SizeCap, may_hold: bool, explain: bool
 ) -> Answer:
-    """Take `event` through the steps. `load_duties` is called only in a library with `requires`."""
+    """Take `event` through the steps."""
     if event.kind in SILENT_KINDS:
         return Answer(plugins=plugins.ask(index).replace(declines=(), result="", notices=()))
 
@@ -152,7 +145,7 @@ def answer_event(
         from instroute.routing.choose import with_additions
 
         plan = with_additions(plan, index, event, matches, context)
-    plan, review = _with_checks(plan, index, event, context, may_hold, load_duties)
+    plan, review = _with_checks(plan, index, event, context, state.duties, may_hold)
     results = plugins.ask(index)
     if results.declines:
         plan = plan.held([Objection(cause=PLUGIN, details=results.declines)])
@@ -184,7 +177,7 @@ def answer_event(
 
 
 def _with_checks(
-    plan: Plan, index: Index, event: Event, context: Context, may_hold: bool, load_duties: Callable[[], Duties]
+    plan: Plan, index: Index, event: Event, context: Context, duties: Duties, may_hold: bool
 ) -> tuple[Plan, Review | None]:
     """Add what the bans and the duties object to."""
     if index.has("bans") and event.kind == "before_tool" and event.tool:
@@ -196,7 +189,7 @@ def _with_checks(
         return plan, None
     from instroute.routing.duties import review_duties, with_duties
 
-    review = review_duties(index, event, load_duties())
+    review = review_duties(index, event, duties)
     return with_duties(plan, index, event, review, context, may_hold), review
 
 
