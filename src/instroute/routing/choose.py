@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from instroute.errors import Fault
 from instroute.index import comes_with_acts
 from instroute.routing import BATCH, PAUSE, Objection, Plan, names_of
 from instroute.routing.messages import lookup, pointer
@@ -32,18 +31,13 @@ def choose(index: Index, event: Event, matches: Matches, context: Context, histo
         plan = _after_compaction(index, context, history)
     if plan is None:  # the event is no occasion to choose any
         return Plan()
-    if faults := _library_faults(index, plan):
+    needed = [*map(index.entry, index.view.always), *plan.selected]
+    unreadable = [(entry.library, entry.fault) for entry in needed if entry.fault]
+    if unreadable or index.header.fatal_errors:
         from instroute.routing.fallback import after_library_faults
 
-        return after_library_faults(plan, index, faults, matches, context)
+        return after_library_faults(plan, index, unreadable, matches, context)
     return plan
-
-
-def _library_faults(index: Index, plan: Plan) -> list[tuple[int, Fault]]:
-    """Return each fault that keeps a needed file from being sent, after the number of its library."""
-    faults = [(library, Fault(*row)) for library, row in index.header.fatal_errors.items()]
-    needed = [*map(index.entry, index.view.always), *plan.selected]
-    return faults + [(entry.library, entry.fault) for entry in needed if entry.fault]
 
 
 def with_additions(plan: Plan, index: Index, event: Event, matches: Matches, context: Context) -> Plan:

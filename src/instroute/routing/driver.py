@@ -75,8 +75,9 @@ class Driver:
         def run_steps(may_hold: bool) -> Answer:
             return answer_event(index, event, state, plugins, self._cap, may_hold, explain)
 
-        main_store = self._main_store if event.tool and index.has("duties") else None
-        if main_store:
+        main_store = None
+        if self._main_store and event.tool and index.has("duties"):
+            main_store = self._main_store
             state = advance.with_duties_of(state, main_store.load())
 
         def share_duties(after: State) -> bool:

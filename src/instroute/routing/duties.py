@@ -156,7 +156,9 @@ class _Reviewer:
     def _check_at_turn_end(self, duty: Duty) -> None:
         self._checked.add(duty.name)
         for folder in self._duties.turn_starts or [self._root]:
-            found = self._ask(folder, lambda tree: tree.lacks_at_turn_end(duty)) if self._duties.turn_starts else None
+            found = None
+            if folder in self._duties.turn_starts:
+                found = self._ask(folder, lambda tree: tree.lacks_at_turn_end(duty))
             if found is not None or duty.name in self._duties.edited_in_turn:
                 lacks = self._by_files_or_calls(duty, found)
                 self._lacks |= {required: lack for required, lack in lacks.items() if lack[0] != FAILED}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from instroute.routing import Matches
 from instroute.routing.keywords import AS_TYPED, Reading, find_keywords
 from instroute.routing.ranking import rank
 from instroute.text.prompts import own_words
@@ -161,8 +160,8 @@ def _passes_as_short_file(index: Index, evidence: Evidence, number: int) -> bool
     return number in ranking.singled_out and not ranking.stems.isdisjoint(index.distinctive_terms(number))
 
 
-def match_prompt(index: Index, event: Event, rescore: Rescore | None) -> Matches:
-    """Return what the user's own words match, and the skills that they call."""
+def weigh_prompt(index: Index, event: Event, rescore: Rescore | None) -> tuple[Evidence, set[int]]:
+    """Return the evidence in the user's own words, and the skills that they call."""
     globs = {}
     if index.has_tool_rules and index.acts.files_with_globs_for(event.prompt):
         from instroute.routing.tool_rules import match_paths_in_prompt
@@ -174,16 +173,7 @@ def match_prompt(index: Index, event: Event, rescore: Rescore | None) -> Matches
     evidence = gather_evidence(index, text, globs, read_prompt(index, text))
     if rescore:
         evidence = _rescored(index, event, evidence, rescore)
-    numbers, near, skills = decide(index, evidence)
-    return Matches(
-        numbers=numbers,
-        near=near,
-        skills=skills,
-        skills_in_use=_skills_called_in(index, text),
-        fired=evidence.fired,
-        evidence=evidence,
-        faults=evidence.faults,
-    )
+    return evidence, _skills_called_in(index, text)
 
 
 def read_prompt(index: Index, text: str) -> Reading:

@@ -23,10 +23,14 @@ _ROOM_FOR_FALLBACK_FILE = 0.8  # of `max_tokens`
 
 
 def after_library_faults(
-    plan: Plan, index: Index, faults: list[tuple[int, Fault]], matches: Matches, context: Context
+    plan: Plan, index: Index, unreadable: list[tuple[int, Fault]], matches: Matches, context: Context
 ) -> Plan:
-    """Return `plan` without its unreadable files, and with the full prompt of each library that has a new fault."""
-    new = [(library, fault) for library, fault in faults if _is_new(fault, context)]
+    """Return `plan` without its unreadable files, and with the full prompt of each library that has a new fault.
+
+    `unreadable` has the fault of each such file, after the number of its library.
+    """
+    fatal = [(library, Fault(*row)) for library, row in index.header.fatal_errors.items()]
+    new = [(library, fault) for library, fault in fatal + unreadable if _is_new(fault, context)]
     plan = plan.replace(selected=[entry for entry in plan.selected if not entry.fault])
     if not new:
         return plan

@@ -72,8 +72,9 @@ class OwnAccess:
             return []
         line = parsed(self._tool, self._cwd)
         for pipeline in line.pipelines():
-            is_in_plain_sight = _spells_out if pipeline.written else only_looks
-            if not all(map(is_in_plain_sight, pipeline.commands)):
+            is_typing = all(map(_spells_out, pipeline.commands))
+            is_looking = not pipeline.written and all(map(only_looks, pipeline.commands))
+            if not (is_typing or is_looking):
                 return []
         return self._absolute(line.written)
 

@@ -247,11 +247,21 @@ def match(index: Index, event: Event, rescore: Rescore | None) -> Matches:
         from instroute.routing.calls import match_call
 
         return match_call(index, event, event.tool)
-    if event.kind == "prompt":
-        from instroute.routing.evidence import match_prompt
+    if event.kind != "prompt":
+        return Matches()
+    from instroute.routing.evidence import decide, weigh_prompt
 
-        return match_prompt(index, event, rescore)
-    return Matches()
+    evidence, skills_in_use = weigh_prompt(index, event, rescore)
+    numbers, near, skills = decide(index, evidence)
+    return Matches(
+        numbers=numbers,
+        near=near,
+        skills=skills,
+        skills_in_use=skills_in_use,
+        fired=evidence.fired,
+        evidence=evidence,
+        faults=evidence.faults,
+    )
 
 
 def _reply_budget(index: Index, event: Event, plan: Plan, context: Context) -> int:

@@ -88,7 +88,9 @@ class WorkingTree:
         after = self._all_changes()
         before = self._snapshots.pop(name, after)
         for required in commands:
-            self._note_run(required, before, FAILED if required == failed else _PASSED)
+            self._note_run(required, before, _PASSED)
+        if failed and failed in commands:
+            self._note_run(failed, before, FAILED)
         for required in carried:
             _carry_over(self._results.setdefault(required, {}), before, after)
         return True
@@ -146,13 +148,17 @@ class WorkingTree:
             changed = [
                 (path, content) for path, content in changed if matches(rules, path, deadline, any_case=any_case)
             ]
-        enough = [_PASSED] if self._hears_results else [_PASSED, _STARTED]
+        enough = [_PASSED]
+        if not self._hears_results:
+            enough.append(_STARTED)
         lacks = {}
         for required in duty.keys:
             results = self._results.get(required, {})
-            if unchecked := [change for change in changed if results.get(change) not in enough]:
-                has_failed = all(results.get(change) == FAILED for change in unchecked)
-                lacks[required] = FAILED if has_failed else DUTY, digest(unchecked)
+            unchecked = [change for change in changed if results.get(change) not in enough]
+            if any(results.get(change) != FAILED for change in unchecked):
+                lacks[required] = DUTY, digest(unchecked)
+            elif unchecked:
+                lacks[required] = FAILED, digest(unchecked)
         return lacks
 
     def _all_changes(self) -> Contents:
