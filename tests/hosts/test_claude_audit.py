@@ -187,3 +187,9 @@ def test_the_settings_for_what_is_unused_remove_it_and_save_the_tokens_stated(ri
     saved = count_tokens(json.dumps(before.body)) - count_tokens(json.dumps(after.body))
     assert sum(tokens.values()) == pytest.approx(saved, rel=0.15)
     assert [finding for finding in audit(rig)["findings"] if finding["kind"] == "unused"] == []
+
+
+def test_a_rule_with_globs_is_loaded_at_the_start(rig, project):
+    write(project, {".claude/rules/a.md": "---\nglobs: src/**\n---\nGLOBS-RULE\n"})
+    assert "GLOBS-RULE" in rig.claude("hi").last
+    assert [finding["kind"] for finding in audit(rig)["findings"]] == ["always-loaded"]

@@ -99,6 +99,21 @@ def test_the_list_groups_a_rules_calls_and_redacts_their_lines(project, home):
     for text in (LOG, LOG, f"console.log('{secret}')"):
         shell(written(transcript.prompt("Go"), text), "npm install").reply("Done.")
     text = cli("replay", transcript.save(home)).stdout
-    assert "pnpm, 3 holds: it forbids the call.\n  3x Bash npm install\n" in text
-    assert "rule, 3 holds: the call goes against it.\n  3x Write src/a.js\n     > console.log(1)\n     > con" in text
+    assert "pnpm, 3 holds: the rule forbids the call.\n  3x Bash npm install\n" in text
+    assert "rule, 3 holds: the call goes against the rule.\n  3x Write src/a.js\n     > console.log(1)\n" in text
     assert secret not in text
+
+
+def test_a_ban_that_held_nothing_is_not_called_missing(project, home):
+    write(project, {".instroute/instructions/pnpm.md": "---\ncommands: [npm]\ndeny: true\n---\nUse pnpm.\n"})
+    ClaudeTranscript(project).prompt("Go").reply("Done.").save(home)
+    output = cli("replay").stdout
+    assert "would have held nothing: pnpm." in output
+    assert "Never arrived" not in output
+
+
+def test_a_ban_whose_file_is_missing_is_still_named(project):
+    write(
+        project / ".instroute", {"keymaps/a.yaml": "pnpm.md: {commands: [npm], deny: true}", "instructions/b.md": "B"}
+    )
+    assert "pnpm forbids it" in cli("route", "--command", "npm install x").stdout

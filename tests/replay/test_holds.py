@@ -131,3 +131,19 @@ def test_a_subagents_check_counts_or_the_hold_says_that_it_is_unknown(project, h
     if place == "its own file":
         write(path.with_suffix(""), {"subagents/agent-a1.jsonl": "\n".join(map(json.dumps, rows))})
     assert [hold["has_unread_subagent"] for hold in report()["holds"]] == [True] * (place == "nowhere")
+
+
+def test_a_long_line_shows_the_start_of_each_command(project, home):
+    write(project, AT_COMMIT)
+    line = f"git add {'src/a.py ' * 30}&& git commit -m 'TOKEN=hunter2hunter2 {'and so on ' * 30}'"
+    (hold,) = holds(shell(edited(project), line), home)
+    assert "; git commit -m" in hold["call"] and len(hold["call"]) < 120
+    assert "hunter2" not in hold["call"]
+
+
+def test_a_patch_counts_among_the_files_edited(project, home):
+    write(project, AT_COMMIT)
+    transcript = CodexTranscript(project).prompt("Go")
+    transcript.call("apply_patch", "*** Begin Patch\n*** Add File: src/a.py\n+pass\n*** End Patch")
+    (hold,) = holds(transcript.call("exec_command", {"cmd": "git commit -am x"}), home)
+    assert hold["edited"] == ["src/a.py"]

@@ -367,7 +367,7 @@ def test_the_next_step_names_the_file_that_the_host_loads(project, home, monkeyp
     CodexTranscript(project).prompt("Go").reply("Done.").save(home)
     monkeypatch.chdir(project / "api")
     output = cli("replay").stdout
-    assert output.endswith("To try a split: instroute replay --plan ../AGENTS.md\n")
+    assert output.endswith("To see if a split would pay: instroute split ../AGENTS.md\n")
     assert "$0.00 less" not in output
 
 

@@ -129,7 +129,7 @@ def _say_next_step(report: Report) -> None:
     if report.file_to_split:
         file = os.path.relpath(report.file_to_split).replace(os.sep, "/")  # which every shell takes without quotes
         say()
-        say_next("To try a split:", shlex.join(["instroute", "replay", "--plan", file]))
+        say_next("To see if a split would pay:", shlex.join(["instroute", "split", file]))
     elif not report.instructions:
         _say_apart("No instruction is routed here yet. Tell your agent to run `instroute brief` and follow it.")
 
@@ -138,7 +138,7 @@ def _say_sources(report: Report) -> None:
     if report.source == "git log" and report.conversations:
         _say_apart(
             "With no conversation to replay, each commit's subject stands for a prompt, and its files for edits. "
-            "A real conversation reads more files, so it usually saves less."
+            "A real conversation reads more files, so more rules would be sent in it."
         )
     if report.skipped:
         _say_apart(f"{counted(report.skipped, 'transcript')} could not be read, and did not count.")
@@ -239,6 +239,10 @@ def _say_holds(report: Report) -> None:
         for hold in holds[: max(1, _MAX_HOLDS // len(largest))]:
             _say_hold(hold)
             shown += 1
+    holding = {hold.instruction for hold in report.holds}
+    quiet = [one for one in report.instructions if one.is_check and one.name not in holding]
+    if report.source == "transcripts":
+        _say_names("These checks would have held nothing", quiet)
     if any(hold.commands for hold in report.holds):
         _say_apart("If a command that ran is as good, add it as an alternative: `requires: [[make test, make ci]]`.")
     if shown < len(report.holds):
@@ -270,7 +274,7 @@ def _say_hold(hold: HoldReport) -> None:
         "held": hold.call or "the turn's end",
         "last edited": ", ".join(hold.edited),
         "ran since": _commands(hold.commands),
-        "ran earlier": _commands(hold.earlier_commands),
+        "ran before that edit": _commands(hold.earlier_commands),
     }
     if hold.has_unread_subagent:
         lines["unknown"] = "what a subagent ran"

@@ -138,7 +138,7 @@ def _notice(event: Event, answer: Answer, faults: list[str]) -> str:
     if len(faults) > _MAX_FAULT_LINES:
         lines.append(f"{len(faults) - _MAX_FAULT_LINES} more faults. `instroute list` shows them all.")
     if answer.packed.deliveries and answer.plan.causes:
-        lines[0] += f" Sent the full prompt ({answer.packed.tokens:,} tokens)."
+        lines[0] += f" Sent all instructions ({answer.packed.tokens:,} tokens). Checks may be off until it is mended."
     elif answer.packed.forms and answer.notify and not answer.hold.is_by_instruction:
         lines.append(_what_was_sent(answer))
     if answer.notify:

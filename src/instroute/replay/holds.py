@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import takewhile
 
-from instroute.events import Event
+from instroute.events import Event, Tool
 from instroute.hosts.recordings import Call, Recording, Request
 from instroute.replay.player import Answered, files_written
 from instroute.replay.report import HoldReport
@@ -15,9 +15,11 @@ from instroute.routing import BATCH, DENY, DENY_ONCE, DUTY, FAILED, PAUSE, Objec
 from instroute.shell.arguments import program_name
 from instroute.shell.line import ShellLine
 from instroute.shell.programs import COPIERS, READERS, REMOVERS, WRITERS
+from instroute.text.display import one_line
 from instroute.text.secrets import redacted_start
 
 _MAX_COMMAND = 120  # characters
+_MAX_START = 32
 _MAX_COMMANDS = 20
 _MAX_FILES = 5
 _MAX_WORDS = 4  # that name a command, as in `npx tsc --noEmit`
@@ -27,9 +29,9 @@ _NEVER_A_CHECK = frozenset([*READERS, *WRITERS, *REMOVERS, *COPIERS, *_LOOKS_ARO
 _REASONS = {
     DUTY: "no run was seen of {}",
     FAILED: "the last run failed: {}",
-    PAUSE: "it must be read first",
-    DENY: "it forbids the call",
-    DENY_ONCE: "the call goes against it",
+    PAUSE: "the rule must be read first",
+    DENY: "the rule forbids the call",
+    DENY_ONCE: "the call goes against the rule",
 }
 
 
@@ -56,7 +58,7 @@ def _report(objection: Objection, recording: Recording, answers: Sequence[Answer
         why=why_held(objection),
         cause=objection.cause,
         conversation=recording.id,
-        call=redacted_start(describe(answers[-1].event), _MAX_COMMAND),
+        call=_held_call(answers[-1].event),
         quote=redacted_start(objection.quote, 2 * _MAX_COMMAND),
         edited=list(dict.fromkeys(files))[:_MAX_FILES],
         commands=_latest_commands(answers[last_edit:]),
@@ -64,6 +66,20 @@ def _report(objection: Objection, recording: Recording, answers: Sequence[Answer
         has_unread_subagent=any(isinstance(step, Call) and step.has_unread_subagent for step in steps),
         request=answers[-1].request,
     )
+
+
+def _held_call(event: Event) -> str:
+    """Of a long line, show the start of each command, since any of them may be the one that was held."""
+    call = describe(event)
+    if len(call) <= _MAX_COMMAND or event.tool is None or event.tool.kind != "shell":
+        return redacted_start(call, _MAX_COMMAND)
+    starts = [redacted_start(shlex.join(words), _MAX_START) for words in _first_commands(event.tool, event.cwd)]
+    return one_line(f"{event.tool.name} {'; '.join(starts[:_MAX_COMMANDS])}")
+
+
+def _first_commands(tool: Tool, cwd: str) -> list[list[str]]:
+    pipelines = ShellLine(tool.command, cwd, tool.shell).pipelines()
+    return [pipeline.commands[0] for pipeline in pipelines if pipeline.commands]
 
 
 def describe(event: Event) -> str:
@@ -120,8 +136,7 @@ def _commands_run(event: Event) -> list[str]:
     tool = event.tool
     if tool is None or tool.kind != "shell" or (event.kind != "after_tool" and tool.exit_code is None):
         return []
-    pipelines = ShellLine(tool.command, event.cwd, tool.shell).pipelines()
-    commands = [pipeline.commands[0] for pipeline in pipelines if pipeline.commands]
+    commands = _first_commands(tool, event.cwd)
     return [
         redacted_start(" ".join(shlex.join(words).split()), _MAX_COMMAND) for words in commands if _may_check(words)
     ]

@@ -15,6 +15,7 @@ from instroute.routing.driver import StateStore
 from instroute.routing.duty_calls import could_write
 from instroute.routing.state import State
 from instroute.routing.steps import Answer
+from instroute.routing.tool_rules import patched_files
 from instroute.shell.line import ShellLine
 from instroute.text.prompts import is_from_machine
 
@@ -154,7 +155,7 @@ def files_written(event: Event) -> list[str]:
     tool = event.tool
     if tool is None or not could_write(tool):
         return []
-    paths = tool.paths + tool.changed
+    paths = tool.paths + tool.changed + patched_files(tool.command)
     if tool.kind == "shell":
         paths += ShellLine(tool.command, event.cwd, tool.shell).written
     return [stored_path(path, event.cwd) for path in paths]

@@ -83,6 +83,7 @@ class InstructionReport(NamedTuple):
     was_loaded: bool = False  # without instroute the host would load its text, so its absence counts as a saving
     is_untested: bool = False  # it never arrived, but it waits for commands or tools, which commits do not show
     only_named: int = 0  # of `conversations`, those in which only its name came
+    is_check: bool = False  # a duty or a ban, whose text need never come
 
 
 class BusyTrigger(NamedTuple):
@@ -154,7 +155,7 @@ class Report(NamedTuple):
 
     @property
     def never_arrived(self) -> list[InstructionReport]:
-        return [one for one in self.instructions if not one.conversations and not one.is_untested]
+        return [one for one in self.instructions if not (one.conversations or one.is_untested or one.is_check)]
 
     @property
     def only_named(self) -> list[InstructionReport]:

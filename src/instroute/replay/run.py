@@ -229,6 +229,7 @@ class Replayer:
                 report = reports.get(entry.name, InstructionReport(entry.name, is_untested=waits))
                 reports[entry.name] = report._replace(
                     tokens=entry.tokens,
+                    is_check=any(map(entry.triggers.get, ("requires", "deny", "writes"))),
                     read_by_agent=self._missed[entry.name],
                     was_loaded=report.was_loaded or entry.number in index.view.moved,
                 )

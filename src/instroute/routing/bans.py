@@ -34,7 +34,8 @@ def with_bans(plan: Plan, index: Index, event: Event, tool: Tool, context: Conte
         if not cause:
             continue
         entry = index.entry(ban.number)
-        objection = Objection(cause=cause, name=entry.name, file=entry.label, quote=quote)
+        file = entry.label or entry.name  # a missing file has no label
+        objection = Objection(cause=cause, name=entry.name, file=file, quote=quote)
         if cause == DENY:
             final.append(objection)
         elif entry.name not in context.resting:

@@ -164,3 +164,8 @@ def test_what_claude_code_skips_is_not_counted(project):
 def test_a_skipped_agents_file_is_a_finding_only_beside_a_stub(project, claude, expected):
     write(project, {"CLAUDE.md": claude, "AGENTS.md": "one\ntwo\n"})
     assert found(audit()) == expected
+
+
+def test_a_rule_with_another_tools_key_for_paths_is_a_finding(project):
+    write(project / ".claude/rules", {"a.md": "---\nglobs: src/**\n---\nOne", "b.md": "---\npaths: src/**\n---\nTwo"})
+    assert found(audit()) == [("always-loaded", "a.md", 1)]

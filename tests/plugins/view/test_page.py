@@ -91,7 +91,7 @@ def test_a_saving_is_shown_with_its_share_of_the_bill_and_the_context(tab, libra
 def test_a_cost_is_shown_as_a_cost(tab, library):
     section = show(tab, report_of(conversation(totals=COST), conversation(totals=COST), totals=COST))
     expect(section).to_contain_text(re.compile(r"added to a request\s+700\s+Extra cost, on a bill of \$50.00\s+\$1.50"))
-    expect(section).to_contain_text("2 cost more money")
+    expect(section).to_contain_text("2 conversations cost more money")
     expect(switch_to(tab, "Conversations")).to_contain_text("$1.50 more")
 
 
@@ -101,7 +101,7 @@ def test_a_timeline_says_which_rule_came_when_and_why(tab, library):
     expect(section.locator(".timeline li")).to_contain_text(
         ["Start", "request 1Run pytesttesting arrived, brought by keyword pytest", "heldrequest 4git commit"]
     )
-    expect(section).to_contain_text("git held it: no run was seen of make lint")
+    expect(section).to_contain_text("git held the agent, because no run was seen of make lint")
 
 
 def test_long_conversations_keep_what_instroute_did_and_say_what_is_left_out(tab, library):
@@ -110,7 +110,7 @@ def test_long_conversations_keep_what_instroute_did_and_say_what_is_left_out(tab
     expect(section).to_contain_text("Only the latest 300 are listed")
     section.get_by_role("button").last.click()
     expect(section.locator(".timeline")).to_contain_text("803 steps left out")
-    expect(section.locator(".timeline")).to_contain_text("git held it: no run was seen of make lint")
+    expect(section.locator(".timeline")).to_contain_text("git held the agent, because no run was seen of make lint")
 
 
 def test_the_library_has_triggers_and_arrivals(tab, library):
@@ -236,13 +236,13 @@ def test_without_a_library_the_context_and_the_conversations_are_shown(tab, proj
     section = switch_to(tab, "Overview")
     expect(section).to_contain_text("instroute init")
     expect(section).to_contain_text("What fills the context")
-    expect(section).not_to_contain_text("By conversation")
+    expect(section).not_to_contain_text("Each conversation")
     expect(switch_to(tab, "Conversations").locator(".text")).to_have_text("Fix the login")
 
 
 def test_what_may_flatter_a_saving_stands_beside_it(tab, library):
     section = show(tab, report_of(conversation(), source="git log", instructions=[arrivals("git", 0)]))
-    expect(section).to_contain_text("usually saves less")
+    expect(section).to_contain_text("more rules would be sent")
     expect(section).to_contain_text("never arrived save up to 10 tokens")
 
 

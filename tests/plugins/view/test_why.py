@@ -136,7 +136,7 @@ def test_the_legend_counts_what_holds_cost(view, talk, project):
     rules(project, pnpm="commands: [npm]\ndeny: once")
     talk("Go", ("npm install x", ""))
     talk("Go")
-    expect(view("Overview").locator(".legend")).to_contain_text("1 cost more money")
+    expect(view("Overview").locator(".legend")).to_contain_text("1 conversation cost more money")
 
 
 def test_enter_moves_the_keys_to_the_pane_and_a_reload_keeps_the_choice(view, talk, tab, project):

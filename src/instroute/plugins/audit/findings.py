@@ -133,6 +133,9 @@ def _check_instruction_file(file: InstructionFile) -> Iterator[Finding]:
     if file.page.path.suffix.lower() != ".md":
         return
     yield from _find_dead_links(file.page, file.boundary)
+    if file.kind == "rule" and "paths" not in file.page.fields and file.page.fields.get("globs"):
+        message = "Claude Code ignores `globs`, so this rule loads in every conversation. Rename the key to `paths`."
+        yield Finding("always-loaded", file.page.path, 1, message)
     if not file.when:
         yield from _find_dates(file.page)
         yield from _find_status(file.page)

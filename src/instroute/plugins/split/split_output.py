@@ -135,7 +135,7 @@ def _trial_notes(split: Split, trial: Report) -> list[str]:
         return ["The saving is smaller, since topics arrive. There is no conversation or commit to measure it on."]
     notes = [trial.verdict]
     if trial.source == "git log":
-        notes[0] += " A real conversation reads more files, so it usually saves less."
+        notes[0] += " A real conversation reads more files, so more rules would be sent in it."
     never = _never_arrived(split, trial)
     if never:
         remedy = "If that work needed one, give it more triggers or leave it in the core."

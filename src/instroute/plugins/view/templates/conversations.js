@@ -56,7 +56,7 @@ function timelineLine(moment) {
   }
   const holders = new Set(moment.holds.map(([name]) => name));
   line.append(
-    ...reasonLines(moment.holds, "cost", "held it:"),
+    ...reasonLines(moment.holds, "cost", "held the agent, because"),
     ...reasonLines(moment.sent.filter(([name]) => !holders.has(name)), "", "arrived, brought by"),
     ...reasonLines(moment.named, "neutral", "was only named, because"),
   );
