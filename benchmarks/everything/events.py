@@ -107,7 +107,7 @@ CASES = {
     "PreToolUse, a rule for a path": partial(before_tool, "Edit"),
     "PreToolUse, a denied command": partial(banned_call, "Bash", "pnpm.md forbids", command="npm install x"),
     "PreToolUse, an edit that `writes` holds": partial(
-        banned_call, "Write", "typed.md objects", file_path="a.ts", content="let a: any"
+        banned_call, "Write", "typed.md has a rule against", file_path="a.ts", content="let a: any"
     ),
     "PreToolUse, a commit that a duty holds": partial(
         after_an_edit, "PreToolUse", "make lint", tool_name="Bash", tool_input={"command": "git commit -am x"}
