@@ -111,6 +111,16 @@ def test_a_glob_that_matches_or_may_match_one_day_is_no_warning(project, library
     assert stale_globs() == []
 
 
+@pytest.mark.symlinks
+@pytest.mark.parametrize("glob", ["link/gone/**", "src/../../gone/**"])
+def test_a_path_that_git_refuses_hides_no_ignored_one(project, library, glob):
+    git("init")
+    write(project, {"src/app.py": "", ".gitignore": "dist/"})
+    (project / "link").symlink_to("src")
+    write(library, {MORE: f'git:\n  paths:\n    - dist/**\n    - "{glob}"'})
+    assert (f".instroute/{MORE}", 3) not in stale_globs()
+
+
 def test_the_globs_of_the_users_library_and_of_other_tools_are_not_checked(project, library):
     write(Path(user_folder("config")), {"instructions/mine.md": "---\npaths: [old/gone/**]\n---\nMine."})
     write(project, {".cursor/rules/theirs.mdc": "---\nglobs: old/gone/**\n---\nTheirs."})

@@ -29,7 +29,7 @@ class CompiledLibrary:
 
     @cached_property
     def _compiled(self) -> bytes:
-        return _compile(self.sources, self.watch)
+        return _compile(self.sources, self.watch, cache_key=[str(place.folder) for place in self.places])
 
     @cached_property
     def index(self) -> Index:
@@ -71,12 +71,12 @@ def compile_in_memory(libraries: list[tuple[str, str]]) -> CompiledLibrary:
     )
 
 
-def _compile(sources: list[Library], watch: Watch) -> bytes:
+def _compile(sources: list[Library], watch: Watch, cache_key: object = None) -> bytes:
     """Compile for a host that loads no rules by itself, so that no instruction is left out."""
-    from instroute.index.compiler.build import compile_libraries
+    from instroute.index.compiler.build import compile_libraries, derivations
     from instroute.index.compiler.host_view import Audience
 
-    return compile_libraries(sources, watch, Audience(DEFAULT_CAP))
+    return compile_libraries(sources, watch, Audience(DEFAULT_CAP), derive=derivations(cache_key))
 
 
 def normalize_prompt(prompt: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import takewhile
@@ -21,8 +22,17 @@ _WILDCARD = re.compile(r"[*?]+|\[[^\]]*\]")
 
 
 def stale_paths(library: CompiledLibrary) -> Iterator[Fault]:
-    """Check the globs that the project's own library has. The user's serve many projects, and others are not ours."""
+    for root, globs in _unmatched_globs(library).items():
+        ignored = _ignored([choice for glob, _, _ in globs for choice in alternatives(glob)], root)
+        for glob, file, line in globs:
+            if ignored.isdisjoint(alternatives(glob)):
+                yield Fault(file, line, f'the glob "{glob}" matches no file in the project. Correct it, or remove it.')
+
+
+def _unmatched_globs(library: CompiledLibrary) -> dict[str, list[tuple[str, str, int]]]:
+    """Return them by the project's root. The user's own globs serve many projects, and other tools' are not ours."""
     files_below = cache(project_files)
+    unmatched = defaultdict(list)
     for instruction in library.instructions.values():
         place = library.places[instruction.library]
         if place.kind == "user" or place.root == place.folder:
@@ -30,11 +40,12 @@ def stale_paths(library: CompiledLibrary) -> Iterator[Fault]:
         if instruction.value("deny"):  # it may be there to keep such a file from being made
             continue
         for glob, file, line in instruction.fields.get("paths", ()):
-            if Path(place.root, file).is_relative_to(place.folder) and _is_stale(glob, place.root, files_below):
-                yield Fault(file, line, f'the glob "{glob}" matches no file in the project. Correct it, or remove it.')
+            if Path(place.root, file).is_relative_to(place.folder) and _matches_nothing(glob, place.root, files_below):
+                unmatched[place.root].append((glob, file, line))
+    return unmatched
 
 
-def _is_stale(glob: str, root: str, files_below: Callable[[str, str], list[str] | None]) -> bool:
+def _matches_nothing(glob: str, root: str, files_below: Callable[[str, str], list[str] | None]) -> bool:
     try:
         choices, rules = alternatives(glob), glob_rules(glob)
     except ValueError:  # the compiler reports it
@@ -43,7 +54,7 @@ def _is_stale(glob: str, root: str, files_below: Callable[[str, str], list[str] 
         return False
     for choice in choices:
         files = files_below(root, _fixed_folder(choice))
-        if files is None or any(matches(rules, file) for file in files) or _is_ignored(choice, root):
+        if files is None or any(matches(rules, file) for file in files):
             return False
     return True
 
@@ -76,7 +87,12 @@ def project_files(root: str, folder: str) -> list[str] | None:
         return None
 
 
-def _is_ignored(glob: str, root: str) -> bool:
-    """Return whether git would ignore a match, which is then a build's output that a fresh clone lacks."""
-    example = _WILDCARD.sub("x", glob).lstrip("/")
-    return bool(run_git(Path(root), "check-ignore", "--no-index", "--stdin", "-z", stdin=f"./{example}\0"))
+def _ignored(globs: list[str], root: str) -> set[str]:
+    """Return the globs of which git would ignore a match. That is a build's output, which a fresh clone lacks."""
+    real_root = real_path(root)
+    examples = {glob: "./" + _WILDCARD.sub("x", glob).lstrip("/") for glob in globs}
+    # git refuses the whole list if one path leads through a symlink or out of the project.
+    asked = [path for path in examples.values() if real_path(real_root / path) == real_root / path]
+    answer = run_git(real_root, "check-ignore", "--no-index", "--stdin", "-z", stdin="\0".join([*asked, ""]))
+    ignored = set(answer.split("\0"))
+    return {glob for glob, path in examples.items() if path in ignored}

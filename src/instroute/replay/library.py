@@ -9,7 +9,7 @@ from instroute.hosts import load_host
 from instroute.hosts.native import NativeContext, NativeFile, OnDemandFile
 from instroute.hosts.setup import host_setup
 from instroute.index import HostRule
-from instroute.index.compiler.build import compile_libraries, load_libraries_cached
+from instroute.index.compiler.build import compile_libraries, derivations, load_libraries_cached
 from instroute.index.compiler.host_view import Audience, host_rule
 from instroute.index.reader import Index
 from instroute.library.documents import parse_document
@@ -40,7 +40,10 @@ class HostLibrary:
         native = self._with_planned_texts(self.setup.native_context(root, lambda path: None))
         libraries = find_libraries(library, str(root))
         loaded = _with_planned_topics(libraries, root, self._planned)
-        self.index = Index(io.BytesIO(compile_libraries(loaded, Watch(), Audience(self.host.cap, native))))
+        derive = derivations(cache_key=(libraries, host, bool(planned)))
+        self.index = Index(
+            io.BytesIO(compile_libraries(loaded, Watch(), Audience(self.host.cap, native), derive=derive))
+        )
         self.index.header = self.index.header.replace(subscriptions={})
         self.router = FixedRouter(self.index, libraries or [("project", str(root / PROJECT_LIBRARY))], root)
 

@@ -172,6 +172,20 @@ def test_the_finding_goes_once_the_instructions_deal_with_it(talk, project, mend
     assert of_kind("failing-command") == []
 
 
+@pytest.mark.parametrize("file", ["CLAUDE.md", "café two/AGENTS.md"])
+@pytest.mark.parametrize(("now", "findings"), [("Run `gh pr diff --stat`.\nBe brief.\n", 1), ("Be brief.\n", 0)])
+def test_git_shows_whether_the_line_has_changed_since_the_error(talk, project, monkeypatch, file, now, findings):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{START - 1000:.0f} +0000")
+    write(project, {file: "Run `gh pr diff --stat`.\n"})
+    git("init")
+    git("config", "color.ui", "always")
+    git("add", "-A")
+    git("commit", "-m", "Start")
+    talk(STAT)
+    write(project, {file: now})
+    assert len(of_kind("failing-command")) == findings
+
+
 def test_the_costliest_finding_is_first(talk, project):
     write_before_the_talk(project, "[a](gone.md)\n")
     talk(STAT)

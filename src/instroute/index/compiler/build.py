@@ -38,6 +38,7 @@ from instroute.text.tokens import count_tokens, encoding
 from instroute.values import Value
 
 _PACKAGE = Path(__file__).parents[2]
+Derive = Callable[[list[Instruction]], Derivations]
 
 
 def build_index(key: IndexKey, path: str | None, *, limited: bool = False) -> bytes | None:
@@ -79,12 +80,19 @@ def load_libraries_cached(
     return loaded
 
 
+def derivations(cache_key: object) -> Derive:
+    """Let a compilation in memory reuse the work of the last one with this key. With None, nothing is kept."""
+    if cache_key is None:
+        return Derivations
+    return partial(Derivations, shelf=cache_shelf(("derived", sys.prefix, cache_key), _code_version()))
+
+
 def compile_libraries(
     loaded: list[Library],
     watch: Watch,
     audience: Audience,
     project: Project | None = None,
-    derive: Callable[[list[Instruction]], Derivations] = Derivations,
+    derive: Derive = Derivations,
 ) -> bytes:
     """Return the index of libraries that are already loaded. By default nothing is cached."""
     tailored = tailor(loaded, audience)

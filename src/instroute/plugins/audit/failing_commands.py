@@ -50,7 +50,7 @@ def find_failing_commands(past: list[PastConversation], pages: list[Page], root:
             continue
         ways = _working_ways(failures)
         last_time = max(failure.run.time for failure in failures)
-        is_mended = any(_is_dealt_with(page, form, _wrapper(form, ways), last_time, root) for page in pages)
+        is_mended = _is_warned_of(form, pages) or _has_changed(form, _wrapper(form, ways), last_time, pages, root)
         if not is_mended and not _exists_now(form, root):
             yield _finding(failures, ways, len(past), pages, root)
 
@@ -186,16 +186,35 @@ def _names(text: str, form: Form, wrapper: str) -> bool:
     return any(form in forms_of(words) for code in lines for words in commands_in(code))
 
 
-def _is_dealt_with(page: Page, form: Form, wrapper: str, last_time: float, root: Path) -> bool:
-    """Return whether a file warns of the command, or has changed what it says of it since the last error."""
-    lines = {line.text.strip() for line in page.lines}
-    if any(_NEGATION.search(text.rpartition(form[-1])[0]) and _names(text, form, "") for text in lines):
-        return True
-    if os.path.getmtime(page.path) <= last_time:
-        return False
-    old_text = ""
-    commit = run_git(root, "rev-list", "--max-count=1", f"--before={last_time:.0f}", "HEAD")
-    if commit and page.path.is_relative_to(root):
-        old_text = run_git(root, "cat-file", "blob", f"{commit}:./{page.path.relative_to(root).as_posix()}")
-    old_lines = {line.text.strip() for line in Page(page.path, old_text).lines}
-    return any(_names(text, form, wrapper) for text in lines ^ old_lines)
+def _lines_with(program: str, page: Page) -> set[str]:
+    return {line.text.strip() for line in page.lines if program in line.text}
+
+
+def _is_warned_of(form: Form, pages: list[Page]) -> bool:
+    lines = (text for page in pages for text in _lines_with(form[0], page))
+    return any(_NEGATION.search(text.rpartition(form[-1])[0]) and _names(text, form, "") for text in lines)
+
+
+def _has_changed(form: Form, wrapper: str, last_time: float, pages: list[Page], root: Path) -> bool:
+    """Return whether a file has changed what it says of the command since the last error."""
+    touched = [page for page in pages if os.path.getmtime(page.path) > last_time]
+    old_texts = _texts_that_had(form[0], touched, last_time, root)
+    for page in touched:
+        old_page = Page(page.path, old_texts.get(page.path, ""))
+        if any(_names(text, form, wrapper) for text in _lines_with(form[0], page) ^ _lines_with(form[0], old_page)):
+            return True
+    return False
+
+
+def _texts_that_had(program: str, pages: list[Page], time: float, root: Path) -> dict[Path, str]:
+    """Return the committed text, at `time`, of each of `pages` that named `program` then."""
+    commit = run_git(root, "rev-list", "--max-count=1", f"--before={time:.0f}", "HEAD")
+    if not commit or not pages:
+        return {}
+    kinds = {f"*{page.path.suffix or page.path.name}" for page in pages}
+    found = run_git(
+        root, "grep", "--no-textconv", "--no-color", "--no-full-name", "-lFz", "-e", program, commit, "--", *kinds
+    )
+    names = {root / name: name for name in (match.partition(":")[2] for match in found.split("\0"))}
+    wanted = names.keys() & {page.path for page in pages}
+    return {path: run_git(root, "cat-file", "blob", f"{commit}:./{names[path]}") for path in wanted}

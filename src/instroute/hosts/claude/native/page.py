@@ -67,9 +67,10 @@ class Page:
     def lines(self) -> list[Line]:
         """The lines without the frontmatter, comments that start a top-level block, and blank lines at either end."""
         kept = dict(enumerate(self._body_lines))
-        for token in self.blocks:
-            if token.map and _starts_with_comment(token):
-                _remove_comments(kept, *token.map)
+        if "<!--" in self.source:  # which spares parsing most files
+            for token in self.blocks:
+                if token.map and _starts_with_comment(token):
+                    _remove_comments(kept, *token.map)
         filled = [index for index, text in kept.items() if text.strip()]
         if not filled:
             return []
