@@ -21,7 +21,7 @@ BANS = {
 }
 INPUTS = """\
 For each instruction file there are 4 notes, 4 messages, 2 labelled prompts, 1 past conversation, 10 lines of
-MEMORY.md (beyond 200), 1.1 KB of CLAUDE.md, and 2 KB of each file that is mapped.
+MEMORY.md (beyond 200), 1 KB of CLAUDE.md, and 2 KB of each file that is mapped.
 For every five there is a transcript."""
 
 
@@ -52,7 +52,7 @@ class Workspace(Project):
         self._write_texts()
         self._write_notes()
         self.write_memory_index()
-        output_of("git", "init", cwd=self.root, env=self.env)
+        self.commit()
         self.output("memory init --dir ../notes")
         time.sleep(SETTLE_SECONDS)
         self.note_id = self.output("memory add Zeppelin --type decision", "We chose the zeppelin.").strip()
@@ -107,7 +107,7 @@ class Workspace(Project):
     def _describe_a_folder(self, name: str) -> str:
         """Make a folder, and return a section on it. `split` moves only what it can give a trigger."""
         self.write(f"packages/{name}/main.py", "")
-        return f"## {name.title()} architecture\n\nThe code is in `packages/{name}/`.\n\n{self.writer.prose(1000)}\n\n"
+        return f"## {name.title()} architecture\n\nThe code is in `packages/{name}/`.\n\n{self.writer.prose(850)}\n\n"
 
     def _write_texts(self) -> None:
         writer = self.writer

@@ -134,10 +134,13 @@ class Project:
         """Make the project a large checkout with a duty, and with one edit that no check has seen."""
         (self.root / ".instroute/instructions/duty.md").write_text(DUTY)
         self.add_files("src", CHECKOUT_FILES)
+        self.commit()
+        (self.root / "src0/0.py").write_text("edited")
+
+    def commit(self) -> None:
         time.sleep(1)  # git reads each file again that is as new as its index
         for arguments in ("init", "add -A", "-c user.name=a -c user.email=a@example.com commit -m start"):
             output_of("git", *arguments.split(), cwd=self.root, env=self.env)
-        (self.root / "src0/0.py").write_text("edited")
 
     def add_files(self, name: str, count: int) -> None:
         """Spread the files over 20 top folders."""

@@ -339,7 +339,7 @@ def test_without_transcripts_commits_stand_in(project):
     assert found["source"] == "git log" and found["totals"]["share_of_bill_saved"] is None
     assert {name: row["conversations"] for name, row in by_name(found).items()} == {"api": 1, "billing": 1, "checks": 0}
     assert found["never_arrived"] == found["duties"] == []  # commits show no commands
-    assert "Over 3 commits" in cli("replay").stdout
+    assert "Over 2 commits" in cli("replay").stdout
 
 
 def test_a_conversation_without_a_bill_does_not_swell_the_share_saved(project, home):

@@ -6,20 +6,20 @@ from pathlib import Path
 
 from instroute.errors import Fault, InstrouteError, did_you_mean
 from instroute.library.discovery import Discovery, Parse
+from instroute.library.documents import parse_document
 from instroute.library.fields import read_fields
-from instroute.library.folder import YAML, LibraryFolder
+from instroute.library.folder import INSTRUCTION_SUFFIXES, YAML, LibraryFolder
 from instroute.library.formats import SKILL_RULES
 from instroute.library.inherited import added_triggers, settle_shared_names
 from instroute.library.keymaps import KEYMAP_NAMES, KeymapEntry, read_keymaps, read_skill_rules
 from instroute.library.mistakes import dead_triggers, unread_parts, unread_texts, unusable_bans
-from instroute.library.model import Instruction, Library
-from instroute.library.parsecache import ParseCache
+from instroute.library.model import Document, Instruction, Library
 from instroute.library.schema import CONFIG_KEYS, Fields, combined
 from instroute.library.yamltree import is_empty, line_of, parse_yaml
 from instroute.project.root import find_libraries
-from instroute.storage.memo import Shelf
 from instroute.storage.stamps import Watch
 from instroute.text.files import with_plain_lines
+from instroute.text.frontmatter import find_frontmatter
 from instroute.values import EMPTY
 
 CONFIG_NAMES = ("config.yaml", "config.yml", "config.yaml.txt")
@@ -51,8 +51,14 @@ def load_libraries(
 def instruction_names(root: str | os.PathLike[str]) -> set[str]:
     """Return the names of the instructions in use at `root`, the user's own too. This writes nothing."""
     libraries = find_libraries(None, os.fspath(root))
-    parse = ParseCache(Shelf()).document
-    return {name for library in load_libraries(libraries, Watch(), parse) for name in library.instructions}
+    return {name for library in load_libraries(libraries, Watch(), _without_body) for name in library.instructions}
+
+
+def _without_body(place: LibraryFolder, path: str) -> Document:
+    """The frontmatter alone decides whether a file is in use, and the body is slow to parse."""
+    text = place.read(path, INSTRUCTION_SUFFIXES)
+    frontmatter = find_frontmatter(text)
+    return parse_document(text[: frontmatter.body_start if frontmatter else 0], place.shown(path))
 
 
 def load_library(

@@ -90,7 +90,9 @@ class Commit(NamedTuple):
 
 def recent_commits(root: Path) -> list[Commit]:
     """Return the commits that changed something below `root`, latest first. Outside a repository there are none."""
-    options = ["--no-merges", "--no-renames", "--no-show-signature", "--relative", "--name-only", "-z"]
+    # A first commit, or the oldest of a shallow clone, adds every file.
+    ordinary = ["--min-parents=1", "--no-merges"]
+    options = [*ordinary, "--no-renames", "--no-show-signature", "--relative", "--name-only", "-z"]
     log = run_git(root, "log", f"--max-count={MAX_COMMITS}", "--format=%x00%x01%h %ct %s", *options, "--", ".")
     commits = []
     for record in log.split(f"\0{_COMMIT_MARK}")[1:]:

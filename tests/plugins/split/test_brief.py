@@ -59,7 +59,8 @@ def test_the_example_is_a_plan_that_split_accepts(project, newline):
 @pytest.mark.git
 def test_folders_and_files_come_with_their_share_of_the_commits(project):
     put(project / "CLAUDE.md", "# Shop\n\nTax is in `billing/tax.py`, and not in `gone.py`.\n")
-    commit(project, "Start", "docs/index.md")
+    commit(project, "Start", "src/billing/tax.py")  # the first commit is no piece of work
+    commit(project, "Add a page", "docs/index.md")
     for subject in ("Fix invoices", "Round an invoice", "Number the invoices"):
         commit(project, subject, "src/billing/tax.py")
     text = brief()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from instroute.plugins.split.blocks import with_context
 from instroute.plugins.split.repository import Repository
@@ -122,6 +123,7 @@ def has_keyword(prompt: str, keywords: Iterable[str]) -> bool:
     return any(_spaced(keyword) in _spaced(prompt) for keyword in keywords)
 
 
+@cache
 def _spaced(text: str) -> str:
     """Return the stems of `text` between spaces, so that a substring test matches only whole words."""
     return f" {' '.join(terms(text.replace(BREAK, ' ')))} "
