@@ -44,6 +44,7 @@ class Workspace(Project):
 
         self.write(self.home / ".config/instroute/config.yaml", CONFIG)
         self.write(".instroute/instructions/duty.md", DUTY)
+        self.write("duty/main.py", "")
         for name, text in BANS.items():
             self.write(f".instroute/instructions/{name}.md", text)
         self.add_rules_for_acts()
