@@ -127,6 +127,9 @@ def test_without_conversations_commits_are_replayed_and_without_those_no_figure_
     put(".cursor/rules/api.mdc", RULE)
     git("init")
     assert report()["costs"] == {}
+    git("add", ".")
+    git("commit", "-m", "Start")
+    assert report()["costs"] == {}  # a first commit is no piece of work
     for path in ("api/a.py", "web/a.py"):
         put(path)
         git("add", path)
