@@ -83,11 +83,12 @@ def test_the_chart_adds_nothing_that_a_terminal_may_lack(project):
     ("text", "expected"),
     [
         ("---\na: 2026-01-02\n---\nUpdated on 3 March 2026\n", [("date", 4)]),
-        ("x\n" * 30 + "Since 2026-01-02\nToday is Monday\n", [("date", 32)]),
+        ("x\n" * 30 + "Since 2026-01-02\nToday is Monday, 5 January 2026\n", [("date", 32)]),
+        ("The default today is 30 seconds.\nPrint the current date: the user asks for it.\n", []),
         ("Use `2026-01-02` and model-2025-01-01\n\n<!-- 2026-01-02 -->\n", []),
         ("# A\n## TODO\n- [ ] one\n## B\n- [x] two\n", [("status", 2), ("status", 5)]),
         ("## Before you commit\n- [ ] lint\n## Status codes\n", []),
-        (f"{RULE}\n- {RULE.upper()}", [("repeat", 3)]),
+        (f"- Postgres\n  - {RULE}- SQLite\n  - {RULE}", []),
         (f"# A\n{RULE}# B\n{RULE}", []),
         ("| 種類 | ツール | 実行コマンド |\n|--|--|--|\n\n" * 2, []),
         (f"# A\n{RULE}a {RULE}b {RULE}# B\n{RULE}a {RULE}b {RULE}", [("repeat", 6)]),
@@ -100,6 +101,11 @@ def test_the_chart_adds_nothing_that_a_terminal_may_lack(project):
 def test_a_finding_names_its_line(project, save, text, expected):
     write(project, {"CLAUDE.md": save(text)})
     assert found(audit()) == [(kind, "CLAUDE.md", line) for kind, line in expected]
+
+
+def test_one_line_in_two_files_is_a_repeat(project):
+    write(project, {"CLAUDE.md": f"{RULE}\n@more.md\n", "more.md": f"# More\n- {RULE.upper()}"})
+    assert found(audit()) == [("repeat", "more.md", 2)]
 
 
 @pytest.mark.parametrize(

@@ -62,8 +62,8 @@ _KINDS_AND_MESSAGES = {
 _TOP_LINES = 20
 _MAX_STUB_LINES = 20
 _MIN_REPEATED_WORDS = 8
-_SECTION_START = re.compile(r"#|\*\*|.*:\W*$")  # a heading, a bold title or the lead-in of a list
-_TODAY = re.compile(r"\b(?:today is|today['\u2019]s date(?: is|:)|current (?:date|time)(?: is|:))", re.IGNORECASE)
+_TODAY_IS = r"today is|today['\u2019]s date(?: is|:)|current (?:date|time)(?: is|:)"
+_TODAY = re.compile(rf"\b(?:{_TODAY_IS}).{{0,30}}\b20\d\d\b", re.IGNORECASE)  # without a year it is ordinary prose
 _STAMP = re.compile(r"\W*+(?:last )?(?:updated|modified|generated|date)\b.{0,20}\d", re.IGNORECASE)
 _STATUS_NAME = (
     r"to[- ]?dos?(?: list)?|(?:current|project) (?:sprint|tasks?|focus|work)|(?:work )?in progress"
@@ -189,8 +189,8 @@ def _find_repeats(pages: list[Page], start: Path) -> Iterator[Finding]:
         for is_repeat, numbers in groupby(firsts, key=repeated.__contains__):
             number, *more = numbers
             path, line = firsts[number]
-            # Two sections may each need a line or two, as when they describe similar things.
-            if is_repeat and (len(more) > 1 or path != page.path or _in_one_section(page, line, number)):
+            # One file may need a line or two twice, as when it describes similar things.
+            if is_repeat and (len(more) > 1 or path != page.path):
                 message = f"This text also stands at {short_path(path, start)}:{line}. Keep one."
                 yield Finding("repeat", page.path, number, message)
 
@@ -200,10 +200,6 @@ def _long_lines(page: Page) -> Iterator[tuple[int, tuple[str, ...]]]:
         line_words = tuple(word for word in words(text) if word != BREAK)
         if len(line_words) >= _MIN_REPEATED_WORDS and not text.startswith(("#", "|")):  # a heading or a table may recur
             yield number, line_words
-
-
-def _in_one_section(page: Page, first: int, last: int) -> bool:
-    return not any(first < number < last and _SECTION_START.match(text) for number, text in page.prose)
 
 
 def _find_dead_links(page: Page, boundary: Path | None) -> Iterator[Finding]:
