@@ -62,8 +62,10 @@ _KINDS_AND_MESSAGES = {
 _TOP_LINES = 20
 _MAX_STUB_LINES = 20
 _MIN_REPEATED_WORDS = 8
+_SECTION_START = re.compile(r"#|\*\*|.*:\W*$")  # a heading, a bold title or the lead-in of a list
 _TODAY_IS = r"today is|today['\u2019]s date(?: is|:)|current (?:date|time)(?: is|:)"
-_TODAY = re.compile(rf"\b(?:{_TODAY_IS}).{{0,30}}\b20\d\d\b", re.IGNORECASE)  # without a year it is ordinary prose
+_YEAR_OR_WEEKDAY = r"20\d\d|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_TODAY = re.compile(rf"\b(?:{_TODAY_IS}).{{0,30}}\b(?:{_YEAR_OR_WEEKDAY})\b", re.IGNORECASE)
 _STAMP = re.compile(r"\W*+(?:last )?(?:updated|modified|generated|date)\b.{0,20}\d", re.IGNORECASE)
 _STATUS_NAME = (
     r"to[- ]?dos?(?: list)?|(?:current|project) (?:sprint|tasks?|focus|work)|(?:work )?in progress"
@@ -189,8 +191,8 @@ def _find_repeats(pages: list[Page], start: Path) -> Iterator[Finding]:
         for is_repeat, numbers in groupby(firsts, key=repeated.__contains__):
             number, *more = numbers
             path, line = firsts[number]
-            # One file may need a line or two twice, as when it describes similar things.
-            if is_repeat and (len(more) > 1 or path != page.path):
+            # Two sections may each need a line or two, as when they describe similar things.
+            if is_repeat and (len(more) > 1 or path != page.path or _in_one_section(page, line, number)):
                 message = f"This text also stands at {short_path(path, start)}:{line}. Keep one."
                 yield Finding("repeat", page.path, number, message)
 
@@ -200,6 +202,13 @@ def _long_lines(page: Page) -> Iterator[tuple[int, tuple[str, ...]]]:
         line_words = tuple(word for word in words(text) if word != BREAK)
         if len(line_words) >= _MIN_REPEATED_WORDS and not text.startswith(("#", "|")):  # a heading or a table may recur
             yield number, line_words
+
+
+def _in_one_section(page: Page, first: int, last: int) -> bool:
+    """A list item counts as a section for the lines that are nested in it."""
+    *between, repeat = [text for number, text in page.outside_fences if first < number <= last and text.strip()]
+    indent = repeat.removesuffix(repeat.lstrip())
+    return all(text.startswith(indent) and not _SECTION_START.match(text.strip()) for text in between)
 
 
 def _find_dead_links(page: Page, boundary: Path | None) -> Iterator[Finding]:
